@@ -1,0 +1,31 @@
+"""Kernels from priors over weights, and exact bounds from marginal tables."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that importing the package costs neither numba nor cvxpy.
+_HOMES = {
+    "priors": ("Bernoulli", "Beta", "Dirichlet", "Gamma", "Normal"),
+    "kernels.base": ("PriorKernel",),
+    "kernels.deep": ("DeepKernel",),
+    "learners.svm": ("SVMClassifier",),
+    "learners.gp_regressor": ("GPRegressor",),
+    "learners.gp_classifier": ("GPClassifier",),
+}
+
+__all__ = [name for names in _HOMES.values() for name in names]
+
+
+def __getattr__(name: str) -> object:
+    if name == "plot":
+        return _import_module(".plot", __name__)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(_import_module(f".{module}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, "__version__"])

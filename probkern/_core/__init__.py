@@ -1,0 +1,1 @@
+"""Every compiled function, on plain arrays."""

@@ -1,0 +1,1 @@
+"""The map over blocks, progress, and checks of input and memory."""

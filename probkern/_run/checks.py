@@ -1,0 +1,81 @@
+"""Checks of arguments, with errors that name the cause and the place."""
+
+import math
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+
+def check_number(value: Any, name: str, wanted: str, holds: Callable[[float], bool]) -> float:
+    """A finite number for which `holds` is true; `wanted` says so in words."""
+    number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (number and math.isfinite(value) and holds(value)):
+        raise ValueError(f"{name} must be {wanted}, got {value!r}.")
+    return float(value)
+
+
+def check_positive(value: Any, name: str) -> float:
+    return check_number(value, name, "a positive, finite number", lambda v: v > 0)
+
+
+def check_confidence(value: Any) -> float:
+    return check_number(value, "confidence", "between 0 and 1, such as 0.95", lambda v: 0 < v < 1)
+
+
+def check_integer(value: Any, name: str, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")
+    return int(value)
+
+
+def listing(items: Iterable[Any], most: int = 12) -> str:
+    """Items for a message, cut short if there are many."""
+    items = list(items)
+    rest = f", … ({len(items):,} in all)" if len(items) > most else ""
+    return ", ".join(map(repr, items[:most])) + rest
+
+
+def check_finite(X: Any, name: str) -> None:
+    """Name the first NaN or infinity of a dense or sparse matrix."""
+    values = X.data if sparse.issparse(X) else X
+    with np.errstate(over="ignore", invalid="ignore"):
+        if np.isfinite(values.sum()) or np.isfinite(values).all():
+            return
+    cells = X.tocoo() if sparse.issparse(X) else sparse.coo_array(np.where(np.isfinite(X), 0, X))
+    at = np.flatnonzero(~np.isfinite(cells.data))[0]
+    kind = "NaN" if np.isnan(cells.data[at]) else "infinity"
+    raise ValueError(f"{name} contains {kind} at row {cells.row[at]}, column {cells.col[at]}.")
+
+
+def check_matrix(X: Any, name: str) -> Any:
+    """Finite float32 or float64 rows: a C-ordered array, or a CSR array in canonical form."""
+    from sklearn.utils import check_array
+
+    if not sparse.issparse(X) and not hasattr(X, "shape"):
+        try:
+            X = np.asarray(X)
+        except ValueError as error:
+            raise ValueError(f"{name} has rows of different lengths.") from error
+    if len(X.shape) != 2:
+        raise ValueError(
+            f"{name} must have shape (rows, columns), got shape {X.shape}. Reshape your data: "
+            "reshape(-1, 1) gives one column and reshape(1, -1) one row."
+        )
+    if 0 in X.shape:
+        raise ValueError(f"{name} has no {'columns' if X.shape[0] else 'rows'}: shape {X.shape}.")
+    X = check_array(
+        X,
+        accept_sparse="csr",
+        dtype=[np.float64, np.float32],
+        order="C",
+        ensure_all_finite=False,
+        input_name=name,
+    )
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, copy=not X.has_canonical_format)
+        X.sum_duplicates()
+    check_finite(X, name)
+    return X

@@ -1,0 +1,36 @@
+"""Refuse an allocation that cannot fit, before the system kills the process for it."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+_ALWAYS_FITS = 2**26
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available_bytes() -> float:
+    """The least of the limits that this system reports; infinite if it reports none."""
+    limits = [float("inf")]
+    with suppress(AttributeError, ValueError, OSError):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    with suppress(OSError):
+        found = re.findall(r"MemAvailable:\s*(\d+) kB", Path("/proc/meminfo").read_text())
+        limits += [1024 * int(kilobytes) for kilobytes in found]
+    for path in _CONTAINER_LIMITS:
+        with suppress(ValueError, OSError):
+            limits.append(int(Path(path).read_text()))
+    with suppress(ImportError):
+        import resource
+
+        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+    return min(limit for limit in limits if limit > 0)
+
+
+def require_memory(n_bytes: float, what: str, advice: str) -> None:
+    """Raise MemoryError, with the size, if `what` would not fit."""
+    if n_bytes > _ALWAYS_FITS and n_bytes > (available := available_bytes()):
+        raise MemoryError(
+            f"{what} needs {n_bytes / 1e9:,.1f} GB of memory, but {available / 1e9:,.1f} GB "
+            f"is available. {advice}"
+        )

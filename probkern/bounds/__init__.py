@@ -1,0 +1,1 @@
+"""Marginal tables, and the bounds on probabilities that they imply."""

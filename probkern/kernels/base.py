@@ -1,0 +1,271 @@
+"""The base class: validation, tiling, sampling, normalisation and gradients for every kernel."""
+
+import inspect
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.gaussian_process.kernels import Kernel
+
+from .._core.tiles import store
+from .._run.blocks import map_blocks, spans
+from .._run.checks import check_integer, check_matrix
+from .._run.memory import require_memory
+
+_TILE = 504  # a multiple of BLAS's panel sizes; a power of two would alias in the cache
+_LOG_STEP = 1e-5
+
+
+class PriorKernel(Kernel):
+    """Base class of the kernels K(x, x′) = E_w f(x, w) f(x′, w), for a model f and a prior on w.
+
+    Every one is a scikit-learn Gaussian-process kernel, so it can be cloned, tuned, added to and
+    multiplied with theirs, and passed to ``SVC``. It is also a function: equal arguments give equal
+    values, to rounding, on any call, thread count or machine.
+
+    Attributes
+    ----------
+    n_draws : int or None
+        How many draws of w to average over. None means the exact integral.
+    normalize : bool
+        Whether to divide by √(K(x, x) K(x′, x′)). A row with K(x, x) = 0 stays 0.
+    random_state : int
+        Fixes the draws.
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> from sklearn.gaussian_process.kernels import RBF
+    >>> k = pk.DeepKernel(widths=(8,))
+    >>> isinstance(k, pk.PriorKernel)
+    True
+    >>> (2 * k + RBF()).diag([[1.0, 2.0]])
+    array([2.])
+    """
+
+    n_draws: int | None = None
+    normalize: bool = False
+    random_state: int = 0
+
+    @abstractmethod
+    def _draw(self, draws: range, n_columns: int) -> Any:
+        """The weights of these draws. Draw i is the same in whichever range it is asked for."""
+
+    @abstractmethod
+    def _evaluate(self, rows: Any, weights: Any) -> np.ndarray:
+        """f for each row and draw: shape (rows, draws), or (rows, draws, outputs)."""
+
+    def _closed_form(self, rows: Any, others: Any) -> np.ndarray:
+        """One tile of the exact kernel, as a new array."""
+        raise ValueError(f"{type(self).__name__} has no closed form: set n_draws to sample it.")
+
+    def _closed_diag(self, rows: Any) -> np.ndarray:
+        blocks = (rows[span] for span in spans(rows.shape[0], 32))
+        return np.concatenate([self._closed_form(block, block).diagonal() for block in blocks])
+
+    def _prepare(self, X: Any) -> tuple[Any, np.ndarray]:
+        """Rows as the methods above take them, and a factor of each row's f that they leave out.
+
+        The rows need `shape` and slicing. The factor lets a kernel keep huge or tiny magnitudes
+        out of its arithmetic; normalisation cancels it.
+        """
+        return X, np.ones(X.shape[0])
+
+    def _draws_per_block(self, n_columns: int) -> int:
+        return 512
+
+    def _check_parameters(self) -> None:
+        if self.n_draws is not None:
+            check_integer(self.n_draws, "n_draws", 1)
+        check_integer(self.random_state, "random_state", 0)
+        if not isinstance(self.normalize, bool | np.bool_):
+            raise ValueError(f"normalize must be True or False, got {self.normalize!r}.")
+
+    def __call__(self, X: Any, Y: Any = None, eval_gradient: bool = False) -> Any:
+        """Compute the Gram matrix.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+        Y : array-like or sparse matrix of shape (m, d), optional
+            By default X, and then only one triangle is computed.
+        eval_gradient : bool, default=False
+            Also return the gradient in ``theta``, the logarithms of the free parameters.
+
+        Returns
+        -------
+        K : ndarray of shape (n, m)
+            float32 if all input is, and float64 otherwise.
+        gradient : ndarray of shape (n, n, n_dims)
+            Only with `eval_gradient`. It is a central difference, on fixed draws.
+
+        Raises
+        ------
+        MemoryError
+            If K would not fit, before it is allocated.
+        """
+        self._check_parameters()
+        if eval_gradient and Y is not None:
+            raise ValueError("The gradient can only be evaluated when Y is None.")
+        symmetric = Y is None or Y is X
+        X = check_matrix(X, "X")
+        if symmetric:
+            K = self._gram(X, X)
+            return (K, self._gradient(X)) if eval_gradient else K
+        Y = check_matrix(Y, "Y")
+        if X.shape[1] != Y.shape[1]:
+            raise ValueError(
+                f"X and Y must have the same number of columns, got shapes {X.shape} and {Y.shape}."
+            )
+        dtype = np.result_type(X.dtype, Y.dtype)
+        return self._gram(X.astype(dtype, copy=False), Y.astype(dtype, copy=False))
+
+    def diag(self, X: Any) -> np.ndarray:
+        """Compute K(x, x) for each row, without the rest of the matrix.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
+        self._check_parameters()
+        X = check_matrix(X, "X")
+        rows, scale = self._prepare(X)
+        diag = self._raw_diag(rows)
+        if self.normalize:
+            return ((diag > 0) & (scale > 0)).astype(X.dtype)
+        self._check_range(scale, diag, scale, diag, X.dtype)
+        return (diag * scale * scale).astype(X.dtype)
+
+    def is_stationary(self) -> bool:
+        """False: these kernels depend on more than x − x′."""
+        return False
+
+    def __repr__(self) -> str:
+        changed = (
+            f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value!r}"
+            for name, parameter in inspect.signature(type(self)).parameters.items()
+            if repr(value := getattr(self, name)) != repr(parameter.default)
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _weight_blocks(self, n_columns: int) -> Iterator[Any]:
+        assert self.n_draws is not None
+        for span in spans(self.n_draws, self._draws_per_block(n_columns)):
+            yield self._draw(range(span.start, span.stop), n_columns)
+
+    def _features(self, rows: Any, weights: Any) -> np.ndarray:
+        """One block of the features whose dot products, summed over blocks, are the kernel."""
+        assert self.n_draws is not None
+        blocks = map_blocks(lambda s: self._evaluate(rows[s], weights), spans(rows.shape[0], _TILE))
+        features = np.concatenate(blocks, dtype=float).reshape(rows.shape[0], -1)
+        features /= np.sqrt(self.n_draws)
+        return features
+
+    def _raw_diag(self, rows: Any) -> np.ndarray:
+        if self.n_draws is None:
+            return self._closed_diag(rows)
+        diag = np.zeros(rows.shape[0])
+        for weights in self._weight_blocks(rows.shape[1]):
+            diag += _squared_norms(self._features(rows, weights))
+        return diag
+
+    def _gram(self, X: Any, Y: Any) -> np.ndarray:
+        n, m, symmetric = X.shape[0], Y.shape[0], X is Y
+        require_memory(
+            n * m * X.dtype.itemsize,
+            f"A Gram matrix of {n:,} × {m:,} {X.dtype} values",
+            "Use fewer rows, or compute it in blocks with kernel(X[i:j], X).",
+        )
+        rows, row_scale = self._prepare(X)
+        others, other_scale = (rows, row_scale) if symmetric else self._prepare(Y)
+        K = np.zeros((n, m), X.dtype)
+
+        # A flat matrix gets long tiles, so that each is worth its overhead.
+        tiles = [
+            (down, across)
+            for down in spans(n, _TILE * max(1, _TILE // m))
+            for across in spans(m, _TILE * max(1, _TILE // n))
+            if not symmetric or across.start >= down.start
+        ]
+        tile: Callable[[slice, slice], np.ndarray]
+        if self.n_draws is None:
+            row_diag, other_diag = self._closed_diag(rows), self._closed_diag(others)
+            tile = lambda down, across: self._closed_form(rows[down], others[across])  # noqa: E731
+        else:
+            row_diag, other_diag = self._add_draws(K, tiles, rows, others)
+            tile = lambda down, across: K[down, across].copy()  # noqa: E731
+
+        if self.normalize:
+            row_scale, other_scale = _unit(row_scale, row_diag), _unit(other_scale, other_diag)
+        else:
+            self._check_range(row_scale, row_diag, other_scale, other_diag, K.dtype)
+
+        def finish(place: tuple[slice, slice]) -> None:
+            down, across = place
+            values = np.ascontiguousarray(tile(down, across), K.dtype)
+            store(
+                K, down.start, across.start, values, row_scale[down], other_scale[across], symmetric
+            )
+
+        map_blocks(finish, tiles)
+        return K
+
+    def _add_draws(
+        self, K: np.ndarray, tiles: list[tuple[slice, slice]], rows: Any, others: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Sum the sampled kernel into the tiles of K, and return the diagonal of each side."""
+        row_diag, other_diag = np.zeros(K.shape[0]), np.zeros(K.shape[1])
+
+        def add(place: tuple[slice, slice]) -> None:
+            K[place] += left[place[0]] @ right[place[1]].T
+
+        for weights in self._weight_blocks(rows.shape[1]):
+            left = self._features(rows, weights)
+            right = left if others is rows else self._features(others, weights)
+            row_diag += _squared_norms(left)
+            other_diag += _squared_norms(right)
+            map_blocks(add, tiles)
+        return row_diag, other_diag
+
+    def _gradient(self, X: Any) -> np.ndarray:
+        n, theta = X.shape[0], self.theta
+        require_memory(
+            8 * n * n * (theta.size + 2), f"The gradient for {n:,} rows", "Use fewer rows."
+        )
+        gradient = np.empty((n, n, theta.size), X.dtype)
+        X = X.astype(np.float64, copy=False)
+        for i, step in enumerate(_LOG_STEP * np.eye(theta.size)):
+            change = self.clone_with_theta(theta + step)._gram(X, X)
+            change -= self.clone_with_theta(theta - step)._gram(X, X)
+            np.divide(change, 2 * _LOG_STEP, out=gradient[:, :, i], casting="same_kind")
+        return gradient
+
+    def _check_range(
+        self,
+        row_scale: np.ndarray,
+        row_diag: np.ndarray,
+        other_scale: np.ndarray,
+        other_diag: np.ndarray,
+        dtype: np.dtype,
+    ) -> None:
+        # By Cauchy–Schwarz, no value passes the product of the largest √K(x, x) of each side.
+        left, right = row_scale * np.sqrt(row_diag), other_scale * np.sqrt(other_diag)
+        if not float(left.max()) * float(right.max()) <= float(np.finfo(dtype).max):
+            raise ValueError(
+                f"{type(self).__name__} overflows {dtype} at row {left.argmax()} of X. "
+                "Scale the input down, or set normalize=True."
+            )
+
+
+def _squared_norms(features: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", features, features)
+
+
+def _unit(scale: np.ndarray, diag: np.ndarray) -> np.ndarray:
+    """The factors that make the diagonal 1, or leave it 0."""
+    return np.divide(1, np.sqrt(diag), out=np.zeros(diag.size), where=(diag > 0) & (scale > 0))

@@ -1,0 +1,96 @@
+"""Rows as lengths and directions, for kernels that depend on the angle between them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._core.angles import apply_table, fill_marked, fill_marked_sparse
+from .._core.profile import Profile
+
+# Below these values of 1 − |cos θ|, the angle is taken from the rows and not from the cosine.
+_NEAR = {np.dtype(np.float64): 1e-5, np.dtype(np.float32): 1e-2}
+
+
+@dataclass(frozen=True)
+class Directions:
+    """The unit vectors (X[i] · inverse[i], lift[i]), kept in parts so that X is not copied."""
+
+    X: Any
+    inverse: np.ndarray
+    lift: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.X.shape
+
+    def __getitem__(self, span: slice) -> "Directions":
+        return Directions(self.X[span], self.inverse[span], self.lift[span])
+
+
+def _lengths(X: Any, bias: Any) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        if sparse.issparse(X):
+            squares = X.astype(float, copy=False).power(2).sum(axis=1)
+        else:
+            squares = np.einsum("ij,ij->i", X, X, dtype=float)
+        return np.sqrt(squares + np.square(bias))
+
+
+def split(X: Any, bias: float) -> tuple[Directions, np.ndarray]:
+    """The direction and the length of each row, with `bias` appended. Zero rows stay zero."""
+    biases: np.ndarray = np.full(X.shape[0], bias)
+    length = _lengths(X, biases)
+    exponent = np.zeros(X.shape[0], np.int32)
+    extreme = np.flatnonzero((length < 2.0**-30) | (length > 2.0**30))
+    if extreme.size:
+        # Dot products of these rows could leave the range. A power of two rescales them exactly.
+        largest = abs(X[extreme]).max(axis=1)
+        largest = largest.toarray().ravel() if sparse.issparse(largest) else largest
+        exponent[extreme] = np.frexp(np.maximum(largest, biases[extreme]))[1]
+    if exponent.any():
+        if sparse.issparse(X):
+            X = X.copy()
+            X.data = np.ldexp(X.data, np.repeat(-exponent, np.diff(X.indptr)))
+        else:
+            X = np.ldexp(X, -exponent[:, None])
+        biases = np.ldexp(biases, -exponent)
+        length = _lengths(X, biases)
+    inverse = np.divide(1, length, out=np.zeros_like(length), where=length > 0)
+    with np.errstate(over="ignore"):
+        return Directions(X, inverse, biases * inverse), np.ldexp(length, exponent)
+
+
+def _dense_if_faster(X: Any) -> Any:
+    # BLAS overtakes a sparse product at a few per cent of non-zeros.
+    return X.toarray() if sparse.issparse(X) and 20 * X.nnz > X.shape[0] * X.shape[1] else X
+
+
+def angular_tile(
+    rows: Directions, others: Directions, profile: Profile, table: np.ndarray
+) -> np.ndarray:
+    """The profile at the angle between each row and each other row."""
+    X, Y = _dense_if_faster(rows.X), _dense_if_faster(others.X)
+    left, right = (rows.inverse, rows.lift), (others.inverse, others.lift)
+
+    def look_up(X: Any, Y: Any) -> tuple[np.ndarray, int]:
+        tile = X @ Y.T
+        tile = np.ascontiguousarray(tile.toarray() if sparse.issparse(tile) else tile)
+        return tile, apply_table(tile, *left, *right, table, _NEAR[tile.dtype])
+
+    tile, marked = look_up(X, Y)
+    if tile.dtype == np.float32 and 16 * marked > tile.size:
+        # The rows crowd in one direction: a float64 product is cheaper than pair by pair.
+        X, Y = X.astype(float), Y.astype(float)
+        tile, marked = look_up(X, Y)
+    if marked and (sparse.issparse(X) or sparse.issparse(Y)):
+        fill_marked_sparse(tile, (*_csr(X), *left), (*_csr(Y), *right), table, tuple(profile))
+    elif marked:
+        fill_marked(tile, (X, *left), (Y, *right), table, tuple(profile))
+    return tile
+
+
+def _csr(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    X = sparse.csr_array(X)
+    return X.data, X.indices.astype(np.int64), X.indptr.astype(np.int64)

@@ -1,0 +1,1 @@
+"""Convex learners for any kernel."""
