@@ -13,6 +13,12 @@ _HOMES = {
     "learners.svm": ("SVMClassifier",),
     "learners.gp_regressor": ("GPRegressor",),
     "learners.gp_classifier": ("GPClassifier",),
+    "bounds.marginals": ("Marginals",),
+    "bounds.sequences": ("SequenceMarginals",),
+    "bounds.tables": ("Bounds",),
+    "bounds.results": ("Interval",),
+    "bounds.witness": ("Witness",),
+    "bounds.errors": ("ContradictionError", "ImpossibleEvidenceError"),
 }
 
 __all__ = [name for names in _HOMES.values() for name in names]

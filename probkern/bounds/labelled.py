@@ -1,0 +1,138 @@
+"""One table as a user gives it: an array, a pair of arrays, or a pandas crosstab."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._run.checks import listing
+from .tables import Bounds
+
+MAX_TABLE_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Cells with named axes. `labels` has each axis's states, or is None for a bare array."""
+
+    over: tuple[Hashable, ...]
+    labels: tuple[tuple[Hashable, ...], ...] | None
+    low: np.ndarray
+    high: np.ndarray
+    name: str
+    counts: bool = False
+
+
+def table_name(over: tuple) -> str:
+    name = f"table {over!r}"
+    if not over or len(set(over)) < len(over):
+        raise ValueError(f"The {name} must name one or more variables, each of them once.")
+    return name
+
+
+def check_size(shape: Sequence[int], name: str) -> None:
+    if np.prod(shape, dtype=float) > MAX_TABLE_CELLS:
+        raise ValueError(
+            f"The {name} would have shape {tuple(shape)}, past the limit of {MAX_TABLE_CELLS:,} "
+            "cells. Group the states of its variables, or use tables over fewer of them."
+        )
+
+
+def gather(
+    keys: Sequence[tuple], values: np.ndarray, name: str
+) -> tuple[tuple[tuple[Hashable, ...], ...], np.ndarray]:
+    """An array from one value for each tuple of states. Cells that are not listed are 0."""
+    labels = tuple(tuple(dict.fromkeys(axis)) for axis in zip(*keys, strict=True))
+    shape = tuple(map(len, labels))
+    check_size(shape, name)
+    codes = [{label: s for s, label in enumerate(axis)} for axis in labels]
+    cells = np.zeros(shape, values.dtype)
+    cells[tuple([code[key[i]] for key in keys] for i, code in enumerate(codes))] = values
+    return labels, cells
+
+
+def read_tables(tables: Any) -> list[Labelled]:
+    """From a dict, a list of (variables, table) pairs, or a list of crosstabs."""
+    if hasattr(tables, "shape") or not isinstance(tables, Iterable) or hasattr(tables, "edges"):
+        raise TypeError(
+            "tables must be a dict such as {('a', 'y'): table}, or a list of crosstabs; got a "
+            f"{type(tables).__name__}. For a networkx graph, use Marginals.from_graph."
+        )
+    found = []
+    for item in tables.items() if isinstance(tables, Mapping) else tables:
+        if isinstance(item, Labelled):
+            found.append(item)
+        elif isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item, Bounds):
+            key, table = item
+            found.append(read_table(tuple(key) if isinstance(key, tuple | list) else (key,), table))
+        else:
+            found.append(read_table(None, item))
+    if not found:
+        raise ValueError("tables is empty: give at least one table.")
+    return found
+
+
+def read_table(over: tuple | None, table: Any) -> Labelled:
+    if not isinstance(table, Bounds):
+        return _read_cells(over, table)
+    low, high = _read_cells(over, table.low), _read_cells(over, table.high)
+    if (low.low.shape, low.labels) != (high.low.shape, high.labels):
+        raise ValueError(
+            f"The low and high cells of {low.name} must have the same states, but they have "
+            f"shapes {low.low.shape} and {high.low.shape}, or different labels."
+        )
+    return replace(low, high=high.low.copy(), counts=False)
+
+
+def is_pandas(table: Any) -> bool:
+    return hasattr(table, "axes") and hasattr(table, "to_numpy")
+
+
+def _read_cells(over: tuple | None, table: Any) -> Labelled:
+    names = tuple(name for axis in table.axes for name in axis.names) if is_pandas(table) else None
+    if over is None:
+        if names is None or None in names:
+            raise ValueError("A table with unnamed axes needs its variables: {('a', 'y'): table}.")
+        over = names
+    name = table_name(over)
+    try:
+        cells = np.array(table.toarray() if hasattr(table, "toarray") else table)
+        cells = cells if cells.dtype.kind in "iuf" else np.array(cells.tolist(), float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"The {name} is not an array of numbers: {error}") from error
+    if (cells.ndim if names is None else len(names)) != len(over) or not cells.size:
+        raise ValueError(
+            f"The {name} needs {len(over)} axes, one for each variable and none of them empty, "
+            f"but has shape {cells.shape}."
+        )
+    if names is None:
+        return Labelled(over, None, cells, cells, name)
+
+    if set(names) == set(over):
+        over = names
+    elif any(axis != wanted and axis in over for axis, wanted in zip(names, over, strict=True)):
+        raise ValueError(f"The {name} has axes named {listing(names)}, which do not match it.")
+    axes = [[key if axis.nlevels > 1 else (key,) for key in axis.tolist()] for axis in table.axes]
+    if cells.ndim == 2:
+        axes, cells = _without_margins(axes, cells)
+    keys = axes[0] if len(axes) == 1 else [row + column for row in axes[0] for column in axes[1]]
+    if len(set(keys)) < len(keys):
+        raise ValueError(f"The {name} lists a state twice.")
+    labels, cells = gather(keys, cells.ravel(), name)
+    whole = bool((cells == np.round(cells)).all() and cells.sum() > 1)
+    return Labelled(over, labels, cells, cells, name, counts=whole)
+
+
+def _without_margins(axes: list[list], cells: np.ndarray) -> tuple[list[list], np.ndarray]:
+    """Drop the last row and column if `margins=True` added them."""
+    if (
+        min(cells.shape) > 1
+        and isinstance(axes[0][-1][0], str)
+        and axes[0][-1][0] == axes[1][-1][0]
+        and np.allclose(cells[:-1].sum(axis=0), cells[-1])
+        and np.allclose(cells[:, :-1].sum(axis=1), cells[:, -1])
+        and (min(cells.shape) > 2 or axes[0][-1][0].lower() in ("all", "total"))
+    ):
+        return [axis[:-1] for axis in axes], cells[:-1, :-1]
+    return axes, cells

@@ -1,0 +1,418 @@
+"""The public face of a set of marginal tables."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any, Self
+
+import networkx as nx
+
+from .._run.checks import check_confidence
+from .agreement import Slack, check_agreement
+from .alignment import align, find_domain
+from .counting import count_tables
+from .errors import ROUNDING_ADVICE
+from .frames import encode_rows
+from .graphs import graph_tables
+from .labelled import Labelled, read_tables
+from .results import Interval
+from .rows import bound_rows
+from .sampling import check_counts, interval_tables
+from .solver import SAMPLES_ADVICE, Solver, check_method
+from .tables import Event
+from .witness import Witness, peel_witness
+
+_COUNTS_ADVICE = (
+    " If they count separate samples, give a confidence (Marginals.from_counts, or --confidence)."
+)
+
+
+class Marginals:
+    """Marginal tables, and the bounds on probabilities that they imply with no model assumed.
+
+    Parameters
+    ----------
+    tables : dict or list
+        Maps a tuple of variables to their table: an array with an axis for each, a ``Bounds`` of two
+        arrays, or a pandas crosstab or series. A table sums to 1, but a crosstab may hold counts. A
+        list may hold (variables, table) pairs, or crosstabs with named axes.
+    states : dict, optional
+        The names of a variable's states, in the order of an array's axis. By default they are the
+        labels of the crosstabs, or 0, 1, 2, …
+    target : hashable, optional
+        The label: the default for `conditional_bounds`, and left out of `graph`.
+    rounded : bool or int, default=False
+        Widen each cell to the values that round to it, at this many decimals. True takes, for each
+        table, the fewest decimals that spell all its cells.
+
+    Attributes
+    ----------
+    variables : tuple
+    states : dict
+        Each variable's states.
+    target : hashable or None
+    confidence : float or None
+
+    Raises
+    ------
+    ContradictionError
+        If two tables disagree. A contradiction that takes a whole cycle to see is raised by a query.
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> m = pk.Marginals(
+    ...     {("cough", "flu"): [[0.72, 0.02], [0.08, 0.18]], ("fever", "flu"): [[0.78, 0.04], [0.02, 0.16]]},
+    ...     states={"cough": ["no", "yes"], "fever": ["no", "yes"], "flu": ["no", "yes"]},
+    ... )
+    >>> m.bounds({"flu": "yes"}, given={"cough": "yes", "fever": "yes"})
+    [0.875, 1] (closed form)
+    """
+
+    def __init__(
+        self,
+        tables: Mapping | Iterable,
+        *,
+        states: Mapping | None = None,
+        target: Hashable | None = None,
+        rounded: bool | int = False,
+    ) -> None:
+        self._set_up(read_tables(tables), states, target, rounded=rounded)
+
+    def _set_up(
+        self,
+        given: list[Labelled],
+        states: Mapping | None,
+        target: Hashable | None,
+        *,
+        rounded: bool | int = False,
+        confidence: float | None = None,
+        shared: bool = False,
+        order: Iterable = (),
+    ) -> None:
+        confidence = None if confidence is None else check_confidence(confidence)
+        domain = find_domain(given, states, order)
+        if target is not None:
+            domain.variable(target)
+        tables = [align(table, domain, rounded) for table in given]
+        separate = confidence is not None and not shared
+        if confidence is not None:
+            check_counts(tables, shared)
+        if separate:
+            check_agreement(interval_tables(tables, 1e-6), domain, SAMPLES_ADVICE)
+            slack = Slack()
+        else:
+            advice = "Rounding does not explain it." if rounded is not False else ROUNDING_ADVICE
+            advice += _COUNTS_ADVICE * any(table.counts for table in given)
+            slack = check_agreement(tables, domain, advice)
+        self._solver = Solver(tables, domain, slack, confidence, separate)
+        self.variables, self.target, self.confidence = domain.names, target, confidence
+        self.states = dict(zip(domain.names, domain.states, strict=True))
+
+    @classmethod
+    def from_graph(
+        cls,
+        graph: nx.Graph,
+        target: Hashable | None = "y",
+        *,
+        attribute: str = "table",
+        states: Mapping | None = None,
+        rounded: bool | int = False,
+    ) -> Self:
+        """Take a table μ(x_u, x_v, y) from each edge (u, v) of a networkx graph.
+
+        An undirected graph may list an edge the other way round from how it was added. Its array is
+        then read in the way that agrees with its neighbours; if both do, in the order of
+        ``graph.edges``. A ``DiGraph``, or crosstabs with named axes, leave no doubt.
+
+        Parameters
+        ----------
+        graph : networkx graph
+            Nodes are features. A node may carry a table μ(x_v, y), and must if it has no edge.
+        target : hashable or None, default="y"
+            The variable of each table's last axis. With None, tables have no such axis.
+        attribute : str, default="table"
+            The attribute that holds the tables.
+        states, rounded
+            As for `Marginals`.
+
+        Returns
+        -------
+        Marginals
+
+        Examples
+        --------
+        >>> import networkx as nx, numpy as np, probkern as pk
+        >>> G = nx.Graph()
+        >>> G.add_edge("a", "b", table=np.full((2, 2, 2), 1 / 8))
+        >>> pk.Marginals.from_graph(G, target="y").variables
+        ('a', 'b', 'y')
+        """
+        self = cls.__new__(cls)
+        tables = graph_tables(graph, target, attribute)
+        self._set_up(tables, states, target, rounded=rounded, order=graph)
+        return self
+
+    @classmethod
+    def from_counts(
+        cls,
+        tables: Mapping | Iterable,
+        *,
+        confidence: float | None = None,
+        shared: bool = False,
+        states: Mapping | None = None,
+        target: Hashable | None = None,
+    ) -> Self:
+        """Take tables of counts.
+
+        Parameters
+        ----------
+        tables : dict or list
+            As for `Marginals`, with counts in the cells.
+        confidence : float, optional
+            Each interval then holds for the population with at least this probability, provided
+            that every table counts independent, random draws from that one population. By default
+            the counts are taken as the whole population.
+        shared : bool, default=False
+            True if all tables count the same rows, which gives narrower intervals. False if each
+            has its own, independent sample.
+        states, target
+            As for `Marginals`.
+
+        Returns
+        -------
+        Marginals
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> surveys = {("a", "y"): [[720, 20], [80, 180]], ("b", "y"): [[1540, 85], [45, 330]]}
+        >>> m = pk.Marginals.from_counts(surveys, confidence=0.95)
+        >>> m.bounds({"y": 1}, given={"a": 1, "b": 1})
+        [0.7..., 1] (closed form, 95% confidence)
+        """
+        self = cls.__new__(cls)
+        counts = [replace(table, counts=True) for table in read_tables(tables)]
+        self._set_up(counts, states, target, confidence=confidence, shared=shared)
+        return self
+
+    @classmethod
+    def from_data(
+        cls,
+        frame: Any,
+        tables: Iterable | None = None,
+        *,
+        graph: nx.Graph | None = None,
+        target: Hashable | None = None,
+        confidence: float | None = None,
+        states: Mapping | None = None,
+    ) -> Self:
+        """Count tables from rows of categorical data.
+
+        With neither `tables` nor `graph`, it chooses the Chow–Liu tree over all columns, given the
+        target if there is one.
+
+        Parameters
+        ----------
+        frame : pandas or polars frame, dict of columns, or 2-D array
+            No values may be missing. An array's columns are called 0, 1, 2, …
+        tables : list of tuples, optional
+            The variables of each table.
+        graph : networkx graph, optional
+            Count a table for each edge, together with the target.
+        target : hashable, optional
+            The label. With `graph`, it defaults to the column that is no node, if just one is not.
+        confidence : float, optional
+            Each interval then holds for the population with at least this probability, provided
+            that the rows are independent, random draws from it. That includes any choice of tree.
+        states : dict, optional
+            A variable's states, if it has some that the rows lack. By default, its sorted values.
+
+        Returns
+        -------
+        Marginals
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> data = {"a": [0, 0, 1, 1] * 50, "b": [0, 1, 1, 1] * 50, "y": ["n", "n", "y", "y"] * 50}
+        >>> m = pk.Marginals.from_data(data, [("a", "y"), ("b", "y")], confidence=0.95)
+        >>> m.bounds({"y": "y"}, given={"a": 1, "b": 1})
+        [0.963783, 1] (closed form, 95% confidence)
+        """
+        self = cls.__new__(cls)
+        counts, states, target = count_tables(frame, tables, graph, target, states)
+        if not counts:
+            raise ValueError("tables is empty: give at least one table.")
+        self._set_up(counts, states, target, confidence=confidence, shared=True, order=states)
+        return self
+
+    @property
+    def graph(self) -> nx.Graph:
+        """A new networkx graph that joins the variables which share a table, `target` aside."""
+        graph = nx.empty_graph([name for name in self.variables if name != self.target])
+        for table in self._solver.tables:
+            names = [self.variables[v] for v in table.over]
+            graph.add_edges_from(combinations([name for name in names if name in graph], 2))
+        return graph
+
+    def bounds(
+        self, query: Mapping, given: Mapping | None = None, *, method: str = "auto"
+    ) -> Interval:
+        """Find the least and greatest p(query | given) that the tables allow.
+
+        Parameters
+        ----------
+        query, given : dict
+            A state for each of some variables; a list stands for any one of its states. With no
+            `given`, the bounds are on the joint probability of `query`.
+        method : {"auto", "lp", "best_tree"}, default="auto"
+            "auto" takes the cheapest exact method, or "best_tree" if the tables are too densely
+            linked for any. "lp" forces the linear program. "best_tree" is a quick outer bound, from
+            the tree of tables that suits this query best.
+
+        Returns
+        -------
+        Interval
+            It unpacks as ``lower, upper``, and names its method and its deciding cells.
+
+        Raises
+        ------
+        ImpossibleEvidenceError
+            If the tables leave `given` no probability.
+        RuntimeError
+            If the solver fails.
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> pk.Marginals({("a",): [0.3, 0.7], ("b",): [0.1, 0.4, 0.5]}).bounds({"a": 1, "b": [1, 2]})
+        [0.6, 0.7] (closed form)
+        """
+        check_method(method)
+        return self._solver.bounds(*self._events(query, given), method)
+
+    def conditional_bounds(
+        self,
+        rows: Any,
+        target: Hashable | None = None,
+        *,
+        columns: Sequence[Hashable] | None = None,
+        method: str = "auto",
+    ) -> Interval:
+        """Bound p(y | x) for many rows x and every state y of the target.
+
+        Rows go through compiled code if the tables are exact, all have the target and form no
+        cycle, or if they are pairs with the target under "best_tree". Other rows are solved one at
+        a time.
+
+        Parameters
+        ----------
+        rows : frame, dict of columns, list of dicts, or 2-D array
+            A missing value (None or NaN) leaves that variable out of that row's evidence.
+        target : hashable, optional
+            By default, the `target` of the tables.
+        columns : sequence, optional
+            The variables to use, and the order of an array's columns. By default `variables`, in
+            that order, without the target.
+        method : {"auto", "lp", "best_tree"}, default="auto"
+            As for `bounds`. With all pairs at hand, "best_tree" picks a tree for each row.
+
+        Returns
+        -------
+        Interval
+            Two arrays of shape (n_rows, n_states), with columns in the order of ``states[target]``.
+            An impossible row gets NaN, with a warning.
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> m = pk.Marginals({("a", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
+        >>> m.conditional_bounds([[1, 1], [0, None]], target="y").lower
+        array([[0.  , 0.75],
+               [0.8 , 0.2 ]])
+        """
+        return self._bound_rows(rows, target, columns, method, joint=False)
+
+    def joint_bounds(
+        self,
+        rows: Any,
+        target: Hashable | None = None,
+        *,
+        columns: Sequence[Hashable] | None = None,
+        method: str = "auto",
+    ) -> Interval:
+        """Bound p(x, y) for many rows x and every state y of the target.
+
+        Parameters
+        ----------
+        rows, target, columns, method
+            As for `conditional_bounds`.
+
+        Returns
+        -------
+        Interval
+            Two arrays of shape (n_rows, n_states).
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> m = pk.Marginals({("a", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
+        >>> m.joint_bounds([[1, 1]], target="y").upper
+        array([[0.1, 0.4]])
+        """
+        return self._bound_rows(rows, target, columns, method, joint=True)
+
+    def witness(
+        self, query: Mapping, given: Mapping | None = None, *, end: str = "lower"
+    ) -> Witness:
+        """Find a joint distribution that agrees with every table and attains a bound.
+
+        Parameters
+        ----------
+        query, given : dict
+            As for `bounds`.
+        end : {"lower", "upper"}, default="lower"
+
+        Returns
+        -------
+        Witness
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> m = pk.Marginals({("a", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
+        >>> w = m.witness({"y": 1}, given={"a": 1, "b": 1}, end="lower")
+        >>> round(w.probability({"y": 1}, given={"a": 1, "b": 1}), 6)
+        0.75
+        """
+        if end not in ("lower", "upper"):
+            raise ValueError(f"end must be 'lower' or 'upper', got {end!r}.")
+        if self.confidence is not None:
+            raise ValueError(
+                "An interval with a confidence allows for sampling error, so no distribution that "
+                "matches the counts attains it. For a witness, leave confidence out."
+            )
+        program, point = self._solver.attain(*self._events(query, given), end == "upper")
+        return peel_witness(program.layout, point.masses, self._solver.domain)
+
+    def __repr__(self) -> str:
+        return f"<Marginals: {len(self._solver.tables):,} tables over {len(self.variables):,} variables>"
+
+    def _events(self, query: Mapping, given: Mapping | None) -> tuple[Event, Event]:
+        domain = self._solver.domain
+        events = domain.event(query, "query"), domain.event(given, "given")
+        if query is None or not len(query):
+            raise ValueError("query is empty: name a variable and its state, such as {'y': 1}.")
+        return events
+
+    def _bound_rows(
+        self, rows: Any, target: Hashable | None, columns: Sequence | None, method: str, joint: bool
+    ) -> Interval:
+        check_method(method)
+        if (target := self.target if target is None else target) is None:
+            raise ValueError("Name the variable to bound with target=.")
+        domain = self._solver.domain
+        label = domain.variable(target)
+        features, codes = encode_rows(rows, columns, domain, label)
+        return bound_rows(self._solver, features, codes, label, joint, method)

@@ -1,0 +1,124 @@
+"""What a query returns."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .domain import Domain
+from .tables import Term
+
+METHOD_NAMES = {
+    "closed_form": "closed form",
+    "max_flow": "maximum flow",
+    "lp": "linear program",
+    "best_tree": "best tree",
+}
+
+
+class Cell(NamedTuple):
+    """A cell that decides one end of an interval."""
+
+    table: str
+    states: dict[Hashable, Hashable]
+    low: float
+    high: float
+    end: str
+    effect: str
+
+
+class Interval(tuple):
+    """The pair (lower, upper), and how it was found.
+
+    Attributes
+    ----------
+    lower, upper : float or ndarray
+        For many rows, arrays with a column for each state of the target.
+    method : {"closed_form", "max_flow", "lp", "best_tree"}
+        For many rows, the last of this list that any row needed.
+    exact : bool
+        True if distributions that agree with the tables attain both ends. False marks an outer
+        bound, which is valid but may be wider, or an interval with a `confidence`.
+    confidence : float or None
+        For counts, the probability with which the interval holds for the population.
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> m = pk.Marginals({("a", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
+    >>> lower, upper = result = m.bounds({"y": 1}, given={"a": 1, "b": 1})
+    >>> round(lower, 6), upper, result.method, result.exact
+    (0.75, 1.0, 'closed_form', True)
+    """
+
+    method: str
+    exact: bool
+    confidence: float | None
+    _reasons: tuple[Domain, Sequence[Term], Sequence[Term]] | None
+
+    def __new__(
+        cls,
+        lower: Any,
+        upper: Any,
+        method: str,
+        confidence: float | None = None,
+        _reasons: tuple[Domain, Sequence[Term], Sequence[Term]] | None = None,
+    ) -> Self:
+        self = super().__new__(cls, (lower, upper))
+        self.method, self.confidence, self._reasons = method, confidence, _reasons
+        self.exact = method != "best_tree" and confidence is None
+        return self
+
+    def __getnewargs__(self) -> tuple:
+        return (*self, self.method)
+
+    @property
+    def lower(self) -> Any:
+        return self[0]
+
+    @property
+    def upper(self) -> Any:
+        return self[1]
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """The cells that decide each end, largest first.
+
+        Each is a named tuple: its ``table``; its ``states``, a dict; its value, from ``low`` to
+        ``high``; the ``end`` that it decides, "lower" or "upper"; and its ``effect``, "raises" if
+        that end grows with the cell and "lowers" if it falls. An end of 0 or 1 may need no cells.
+        """
+        if self._reasons is None:
+            raise ValueError("Results for many rows keep no cells: ask bounds() about one row.")
+        domain, *ends = self._reasons
+        cells = []
+        for end, terms in zip(("lower", "upper"), ends, strict=True):
+            places = {
+                (table, tuple(index), sign): None
+                for table, mask, sign in terms
+                for index in np.argwhere(mask).tolist()
+            }
+            found = [
+                Cell(
+                    table.name.removeprefix("table "),
+                    domain.cell(table.over, index),
+                    float(table.low[index]),
+                    float(table.high[index]),
+                    end,
+                    "raises" if sign > 0 else "lowers",
+                )
+                for table, index, sign in places
+            ]
+            cells += sorted(found, key=lambda cell: -cell.high)
+        return cells
+
+    def __repr__(self) -> str:
+        notes = [METHOD_NAMES[self.method]]
+        if self.method == "best_tree":
+            notes.append("an outer bound")
+        if self.confidence is not None:
+            notes.append(f"{100 * self.confidence:g}% confidence")
+        if np.ndim(self.lower):
+            return f"lower:\n{self.lower}\nupper:\n{self.upper}\n({', '.join(notes)})"
+        return f"[{self.lower:.6g}, {self.upper:.6g}] ({', '.join(notes)})"

@@ -1,0 +1,119 @@
+"""Intervals that hold for the population when the tables are counts from samples.
+
+The manual's page on counts gives the argument for each. Each end of an interval spends δ/2.
+"""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import optimize, special
+
+from . import cover
+from .extremes import Extremes, Pieces, combine
+from .tables import Event, Mass, Table, difference, most_in, smallest, summed
+
+
+def _least_share(hits: Any, misses: Any, delta: float) -> Any:
+    """Clopper and Pearson's lower bound. Many rows share their counts, so each pair is done once."""
+    pairs, where = np.unique(hits + 1j * misses, return_inverse=True)
+    shares = special.betaincinv(np.maximum(pairs.real, 1), pairs.imag + 1, delta)
+    return np.where(pairs.real > 0, shares, 0.0)[where].reshape(np.shape(hits))
+
+
+def _most_share(hits: Any, misses: Any, delta: float) -> Any:
+    return 1 - _least_share(misses, hits, delta)
+
+
+def _size(table: Table) -> float:
+    assert table.total is not None
+    return table.total
+
+
+def check_counts(tables: list[Table], shared: bool) -> None:
+    """A confidence needs whole counts, and one total if they are of the same rows."""
+    for table in tables:
+        counts = table.low * (table.total or math.nan)
+        if not np.allclose(counts, counts.round(), rtol=1e-12, atol=1e-6):
+            raise ValueError(f"A confidence needs whole counts of rows, which {table.name} lacks.")
+        if shared and table.total != tables[0].total:
+            raise ValueError(
+                f"The {tables[0].name} counts {tables[0].total:,.0f} rows and {table.name} "
+                f"{table.total:,.0f}, so they are not of the same rows. Treat them as separate "
+                "samples: leave out shared=True (--shared on the command line)."
+            )
+
+
+def one_sample_bounds(extremes: Any, n: float, confidence: float) -> tuple[Any, Any]:
+    """Bound p(query | evidence) from (least A, most A, least B, most B), as shares of n rows.
+
+    The sample's own counts of A and B lie within these, however the tables were chosen, so the
+    result contains the Clopper–Pearson interval of those counts.
+    """
+    least_a, most_a, least_b, most_b = (n * np.asarray(share) for share in extremes)
+    error, delta = 1e-6 + 1e-8 * n, (1 - confidence) / 2
+    least_a, least_b = (np.maximum(np.ceil(count - error), 0) for count in (least_a, least_b))
+    most_a, most_b = np.floor(most_a + error), np.floor(most_b + error)
+    return _least_share(least_a, most_b, delta), _most_share(most_a, least_b, delta)
+
+
+def _sampled(mass: Mass, bound: Any, delta: float) -> Mass:
+    """Replace the share of one table's sample by a bound on that of the population."""
+    n = _size(mass.terms[0].table)
+    hits = round(mass.value * n)
+    return Mass(float(bound(hits, n - hits, delta)), mass.terms)
+
+
+def _most_misses(misses: list[Mass], delta: float) -> Mass:
+    """An upper bound on a sum of shares, each from its own sample."""
+    total = summed(misses)
+    sizes = {_size(term.table) for term in total.terms}
+    if len(misses) <= 1:
+        return _sampled(total, _most_share, delta) if misses else total
+    n = min(sizes)
+    count = total.value * n
+    if len(sizes) == 1:
+        # A sum of independent trials has a lighter lower tail than a Poisson of its mean, from one
+        # below that mean (Anderson and Samuels, 1967).
+        mean = max(special.gammainccinv(round(count) + 1, delta), count + 1)
+    else:
+        # Each row adds at most 1 to `count`, so Chernoff's bound for a Poisson still applies.
+        def excess(mean: float) -> float:
+            return special.kl_div(count, mean) + math.log(delta)
+
+        mean = optimize.brentq(excess, count, 2 * count - 4 * math.log(delta))
+    return Mass(mean / n, total.terms)
+
+
+def separate_extremes(
+    tables: list[Table], steps: list[cover.Step], pieces: Pieces, confidence: float
+) -> Extremes:
+    """The closed form, with a third of δ each for the roots, the misses and the ceilings."""
+    events = max(len(pieces.a), len(pieces.b), 1)
+    # A joint probability uses only one side at each end; the split is kept, and is conservative.
+    delta = (1 - confidence) / 2 / 3 / events
+
+    def least(event: Event) -> Mass:
+        root, misses = cover.root_and_misses(steps, event)
+        open_misses = [miss for miss in misses if miss.terms[0].mask.any()]
+        return difference(_sampled(root, _least_share, delta), _most_misses(open_misses, delta))
+
+    def greatest(event: Event) -> Mass:
+        # The smallest is picked after seeing the data, so every table takes a share of δ.
+        ceilings = (most_in(table, table.holds(event)) for table in tables)
+        return smallest(_sampled(mass, _most_share, delta / len(tables)) for mass in ceilings)
+
+    return combine(tables, pieces, least, greatest)
+
+
+def interval_tables(tables: list[Table], delta: float) -> list[Table]:
+    """Tables of intervals that all hold at once with probability 1 − δ."""
+    each = delta / (2 * sum(table.low.size for table in tables))
+    widened = []
+    for table in tables:
+        hits = np.round(table.low * _size(table))
+        misses = _size(table) - hits
+        low, high = _least_share(hits, misses, each), _most_share(hits, misses, each)
+        widened.append(replace(table, low=low, high=high))
+    return widened

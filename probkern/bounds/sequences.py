@@ -1,0 +1,257 @@
+"""Bounds on the tags of a sentence, from tables that hold at every position."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from .alignment import SUM_TOLERANCE, align, find_domain
+from .domain import Domain
+from .errors import ContradictionError, ImpossibleEvidenceError
+from .extremes import ratio_bounds
+from .labelled import is_pandas, read_table
+from .marginals import Marginals
+from .results import Interval
+
+_OTHER = "(any other word)"
+
+
+class SequenceMarginals:
+    """Word–tag tables, joined into a chain by tag pairs or by word pairs.
+
+    The tables describe running text, and are taken to hold at every position of it. A bound is on
+    the tags of a stretch of that text, given its words, with no model assumed.
+
+    Parameters
+    ----------
+    word_tag : array of shape (n_words, n_tags), or pandas crosstab
+        μ(word, tag).
+    tag_pairs : array of shape (n_tags, n_tags), or crosstab, optional
+        μ(tag, next tag).
+    word_pairs : array or sparse matrix of shape (n_words, n_words), or crosstab, optional
+        μ(word, next word). Give this or `tag_pairs`. Both margins of the pair table must equal that
+        of `word_tag`, as they do in `from_data`.
+    words, tags : sequence, optional
+        The names along each axis. By default a crosstab's labels, or 0, 1, 2, …
+
+    Attributes
+    ----------
+    words, tags : tuple
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> text = [["they", "fish"]] * 9 + [["a", "fish"]]
+    >>> tags = [["PRON", "VERB"]] * 9 + [["DET", "NOUN"]]
+    >>> s = pk.SequenceMarginals.from_data(text, tags, pairs="words")
+    >>> s.bounds(["they", "fish"], {1: "VERB"})
+    [0.888889, 1] (closed form)
+    """
+
+    def __init__(
+        self,
+        word_tag: Any,
+        *,
+        tag_pairs: Any = None,
+        word_pairs: Any = None,
+        words: Sequence[Hashable] | None = None,
+        tags: Sequence[Hashable] | None = None,
+    ) -> None:
+        if (tag_pairs is None) == (word_pairs is None):
+            raise ValueError("Give exactly one of tag_pairs and word_pairs.")
+        given = read_table(("word", "tag"), word_tag)
+        if given.high is not given.low:
+            raise ValueError("word_tag must be exact. For interval tables, use Marginals.")
+        named = {name: s for name, s in (("word", words), ("tag", tags)) if s is not None}
+        self._domain = find_domain([given], named, ("word", "tag"))
+        self.words, self.tags = self._domain.states
+        self._word_tag = align(given, self._domain, rounded=False).low
+        self._by_words = tag_pairs is None
+        self._pairs = self._read_pairs(word_pairs if self._by_words else tag_pairs)
+
+    def _read_pairs(self, pairs: Any) -> sparse.csr_array:
+        v = 0 if self._by_words else 1
+        name, states = self._domain.names[v], self._domain.states[v]
+        if not sparse.issparse(pairs):
+            over = (name, f"next {name}")
+            pairs = pairs.rename_axis(index=None, columns=None) if is_pandas(pairs) else pairs
+            given = read_table(over, pairs)
+            if given.high is not given.low:
+                raise ValueError(f"{name}_pairs must be exact. For interval tables, use Marginals.")
+            pairs = align(given, Domain(dict.fromkeys(over, states)), rounded=False).low
+        pairs = sparse.csr_array(pairs, dtype=float)
+        if pairs.shape != (len(states),) * 2:
+            raise ValueError(
+                f"{name}_pairs must have shape {(len(states),) * 2}, got {pairs.shape}."
+            )
+        if not (pairs.data >= 0).all() or abs(pairs.sum() - 1) > SUM_TOLERANCE:
+            raise ValueError(f"{name}_pairs must have no negative or NaN cell, and must sum to 1.")
+        own = self._word_tag.sum(axis=1 - v)
+        for side, margin in (("first", pairs.sum(axis=1)), ("second", pairs.sum(axis=0))):
+            gaps = abs(margin - own)
+            if gaps.max() > 1e-9 and (gaps > SUM_TOLERANCE * own + 1e-9).any():
+                worst = gaps.argmax()
+                raise ContradictionError(
+                    f"word_tag and {name}_pairs contradict each other on {name} {states[worst]!r}: "
+                    f"it has probability {own[worst]:.6g}, but {margin[worst]:.6g} as the {side} of "
+                    f"a pair, a gap of {gaps[worst]:.3g}. Count both on the same text, with a mark "
+                    "between sentences, as SequenceMarginals.from_data does."
+                )
+        return pairs
+
+    @classmethod
+    def from_data(
+        cls,
+        sentences: Iterable[Sequence[Hashable]],
+        tags: Iterable[Sequence[Hashable]],
+        *,
+        pairs: str = "words",
+    ) -> Self:
+        """Count the tables on tagged sentences.
+
+        The sentences are joined in a ring, with the word and tag ``""`` between them. The counts are
+        taken at face value: the bounds describe this text, not the population that it came from.
+
+        Parameters
+        ----------
+        sentences, tags : lists of lists
+        pairs : {"words", "tags"}, default="words"
+
+        Returns
+        -------
+        SequenceMarginals
+        """
+        if pairs not in ("words", "tags"):
+            raise ValueError(f"pairs must be 'words' or 'tags', got {pairs!r}.")
+        sentences, tags = list(sentences), list(tags)
+        if not sentences or len(sentences) != len(tags):
+            raise ValueError(f"There are {len(sentences)} sentences and {len(tags)} lists of tags.")
+        for i, (sentence, its_tags) in enumerate(zip(sentences, tags, strict=True)):
+            if len(_as_words(sentence)) != len(its_tags):
+                raise ValueError(
+                    f"Sentence {i} has {len(sentence)} words but {len(its_tags)} tags."
+                )
+        (words, w), (names, t) = _ring(sentences), _ring(tags)
+        share, chain = np.full(w.size, 1 / w.size), w if pairs == "words" else t
+        word_tag = sparse.coo_array((share, (w, t)))
+        linked = {f"{pairs[:-1]}_pairs": sparse.coo_array((share, (chain, np.roll(chain, -1))))}
+        return cls(word_tag, words=words, tags=names, **linked)
+
+    def marginals(self, words: Sequence[Hashable]) -> Marginals:
+        """Lay the tables out along a sentence.
+
+        Parameters
+        ----------
+        words : sequence
+
+        Returns
+        -------
+        Marginals
+            Over "w0", "t0", "w1", "t1", … Each word has two states, itself and "(any other word)",
+            which changes no bound given these words. Use it for a witness or a plot.
+        """
+        codes, share = self._codes(words), self._word_tag.sum(axis=0)
+        tables: dict[tuple, np.ndarray] = {}
+        states: dict[str, Sequence] = {}
+        for i, code in enumerate(codes):
+            row = self._word_tag[code]
+            tables[f"w{i}", f"t{i}"] = np.array([row, np.maximum(share - row, 0)])
+            states |= {f"w{i}": (self.words[code], _OTHER), f"t{i}": self.tags}
+        for i, (first, second) in enumerate(pairwise(codes)):
+            if self._by_words:
+                pair, a, b = (
+                    self._pairs[first, second],
+                    *self._word_tag[[first, second]].sum(axis=1),
+                )
+                cells = [[pair, a - pair], [b - pair, 1 - a - b + pair]]
+                tables[f"w{i}", f"w{i + 1}"] = np.maximum(cells, 0)
+            else:
+                tables[f"t{i}", f"t{i + 1}"] = self._pairs.toarray()
+        return Marginals(tables, states=states)
+
+    def bounds(self, words: Sequence[Hashable], tags: Sequence | Mapping) -> Interval:
+        """Bound the probability of one tag, a span or a whole sequence, given the words.
+
+        Parameters
+        ----------
+        words : sequence
+        tags : dict or sequence
+            A dict from positions to tags, or a tag for each word with None where any will do.
+            A list in place of a tag stands for any one of its tags.
+
+        Returns
+        -------
+        Interval
+        """
+        m = self.marginals(words)
+        if not isinstance(tags, Mapping):
+            if isinstance(tags, str) or len(tags) != len(words):
+                raise ValueError(
+                    f"tags must have one entry for each of the {len(words)} words, got {tags!r}. "
+                    "For some of them, use a dict such as {0: 'DET'}."
+                )
+            tags = {i: tag for i, tag in enumerate(tags) if tag is not None}
+        if outside := [i for i in tags if i not in range(len(words))]:
+            raise ValueError(f"Position {outside[0]!r} is not from 0 to {len(words) - 1}.")
+        return m.bounds({f"t{i}": tag for i, tag in tags.items()}, given=_given(words))
+
+    def tag_bounds(self, words: Sequence[Hashable]) -> Interval:
+        """Bound the probability of every tag at every position, given the words.
+
+        Parameters
+        ----------
+        words : sequence
+
+        Returns
+        -------
+        Interval
+            Two arrays of shape (len(words), len(tags)).
+        """
+        if not self._by_words:
+            m, given = self.marginals(words), _given(words)
+            results = [
+                [m.bounds({f"t{i}": t}, given) for t in self.tags] for i in range(len(words))
+            ]
+            lower, upper = np.moveaxis(results, 2, 0)
+            return Interval(lower, upper, results[0][0].method)
+        codes = self._codes(words)
+        cells = self._word_tag[codes]
+        singles = cells.sum(axis=1)
+        pairs = np.array([self._pairs[pair] for pair in pairwise(codes)])
+        least = max(singles[0] - (singles[:-1] - pairs).sum(), 0)
+        most = np.r_[singles, pairs].min()
+        if most == 0:
+            raise ImpossibleEvidenceError(
+                f"The words {list(words)!r} are impossible: a word or a pair has probability 0."
+            )
+        misses = singles[:, None] - cells
+        ends = ratio_bounds(
+            np.maximum(least - misses, 0),
+            np.minimum(cells, most),
+            np.maximum(least - cells, 0),
+            np.minimum(misses, most),
+        )
+        return Interval(*ends, "closed_form")
+
+    def _codes(self, words: Sequence[Hashable]) -> list[int]:
+        if not len(_as_words(words)):
+            raise ValueError("words is empty.")
+        return [self._domain.code(0, word, f" at position {i}") for i, word in enumerate(words)]
+
+
+def _as_words(words: Sequence[Hashable]) -> Sequence[Hashable]:
+    if isinstance(words, str):
+        raise TypeError(f"A sentence must be a list of words, got the string {words!r}.")
+    return words
+
+
+def _given(words: Sequence[Hashable]) -> dict[str, list]:
+    return {f"w{i}": [word] for i, word in enumerate(words)}
+
+
+def _ring(sentences: list[Sequence[Hashable]]) -> tuple[list, np.ndarray]:
+    index: dict[Hashable, int] = {}
+    codes = [index.setdefault(item, len(index)) for s in sentences for item in (*s, "")]
+    return list(index), np.array(codes)
