@@ -1,7 +1,7 @@
 """Kernels from priors over weights, and exact bounds from marginal tables."""
 
 from importlib import import_module as _import_module
-from typing import TYPE_CHECKING
+from typing import Any as _Any
 
 __version__ = "0.1.0"
 
@@ -19,12 +19,14 @@ _HOMES = {
     "bounds.results": ("Interval",),
     "bounds.witness": ("Witness",),
     "bounds.errors": ("ContradictionError", "ImpossibleEvidenceError"),
+    "io.tables": ("read_table",),
+    "io.sheet": ("Sheet",),
 }
 
-__all__ = [name for names in _HOMES.values() for name in names]
+__all__ = [*(name for names in _HOMES.values() for name in names), "plot"]
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> _Any:
     if name == "plot":
         return _import_module(".plot", __name__)
     for module, names in _HOMES.items():

@@ -57,7 +57,9 @@ def split(
     if joint:
         query, evidence = {}, query
     common = [v for v, count in shared_variables(tables).items() if count == len(tables)]
-    choices = [np.flatnonzero(evidence[v]) if v in evidence else range(sizes[v]) for v in common]
+    choices = [
+        np.flatnonzero(evidence[v]) if v in evidence else np.arange(sizes[v]) for v in common
+    ]
     if math.prod(map(len, choices)) > _MOST_SLICES:
         common, choices = [], []
     rest = {v: mask for v, mask in query.items() if v not in common}

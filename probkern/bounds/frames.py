@@ -1,6 +1,6 @@
 """Rows of observations, from arrays, frames or dicts, as columns of state numbers."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Sized
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -14,7 +14,7 @@ def named_columns(rows: Any) -> dict[Hashable, Any] | None:
     """The columns of a frame, a dict of columns or a list of dicts; None for anything else."""
     if isinstance(rows, Mapping):
         lengths = {
-            len(c) if np.iterable(c) and not isinstance(c, str) else -1 for c in rows.values()
+            len(c) if isinstance(c, Sized) and not isinstance(c, str) else -1 for c in rows.values()
         }
         if len(lengths) != 1 or -1 in lengths:
             raise ValueError("A dict of rows needs a list of one length for each variable.")

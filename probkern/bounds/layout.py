@@ -44,6 +44,11 @@ class Layout(NamedTuple):
     joins: list[Join]  # from the leaves to the root
     cells: sparse.csr_array  # from the unknowns to the cells of the tables, one after another
 
+    @property
+    def starts(self) -> list[int]:
+        """Where each stage begins. All but the root are the lower side of one join."""
+        return sorted([self.root.start, *(join.lower.start for join in self.joins)])
+
     def balance(self) -> sparse.csr_array:
         """The matrix that is 0 on unknowns that satisfy every join."""
         entries, top = [], 0
@@ -74,7 +79,9 @@ def lay_out(
     def margin(stage: Stage, variables: Scope) -> np.ndarray:
         return positions(stage.bag, tuple(sizes[v] for v in stage.bag), variables)[0][stage.cell]
 
-    size, joins, last, first = 0, [], {}, {}
+    size, joins = 0, []
+    first: dict[Scope, Stage] = {}
+    last: dict[int, Stage] = {}
     for place in reversed(range(len(links))):
         bag = bags[links[place].scope]
         shape = tuple(sizes[v] for v in bag)

@@ -1,8 +1,9 @@
-"""Solve the linear program with cvxpy and HiGHS."""
+"""The linear program over a layout, solved through cvxpy."""
 
 import warnings
 from collections import Counter
 from functools import cached_property
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,25 +12,42 @@ from .._run.checks import listing
 from .agreement import Slack
 from .domain import Domain
 from .errors import ContradictionError
-from .extremes import Extremes, shared_variables
+from .extremes import shared_variables
 from .layout import BOTH_HOLD, ONLY_EVIDENCE, Layout
-from .tables import Mass, Table, Term, negated
+from .tables import Table, Term
+
+RESOLUTION = 1e-13  # a smaller probability cannot be told from 0
+TIME_LIMIT = 300.0  # seconds for one solve
 
 # HiGHS's tolerances are absolute, so a total mass of a million keeps rare evidence above them.
 _TOTAL = 1e6
-RESOLUTION = 1e-13  # a smaller probability cannot be told from 0
-TIME_LIMIT = 300.0  # seconds for one solve
-_OPTIONS = {"primal_feasibility_tolerance": 1e-8, "dual_feasibility_tolerance": 1e-9}
-_MOST_STEPS = 50
+_HIGHS = {
+    "solver": "HIGHS",
+    "primal_feasibility_tolerance": 1e-8,
+    "dual_feasibility_tolerance": 1e-9,
+}
+_CLARABEL = {"solver": "CLARABEL", "tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
 
 
 class Point(NamedTuple):
-    """A solution: its masses A and B, all its unknowns, and the cells that hold it in place."""
+    """A solution, with its masses A and B."""
 
     a: float
     b: float
+    floor: float  # no solution has a lower cost than this
     masses: np.ndarray
-    terms: list[Term]
+    terms: list[Term]  # the cells that hold it in place
+
+
+class Imprecise(Exception):
+    """The interior-point method cannot vouch for its answer, so the simplex method must run."""
+
+
+def solver_failure(cause: str) -> RuntimeError:
+    return RuntimeError(
+        f"The solver HiGHS failed on the linear program ({cause}). "
+        "method='best_tree' gives an outer bound without it."
+    )
 
 
 class Program:
@@ -40,65 +58,118 @@ class Program:
     ) -> None:
         self.tables, self.layout, self._domain, self._advice = tables, layout, domain, advice
         self._balance = layout.balance()
-        low = np.concatenate([table.low.ravel() for table in tables])
-        high = np.concatenate([table.high.ravel() for table in tables])
+        self._low = np.concatenate([table.low.ravel() for table in tables])
+        self._high = np.concatenate([table.high.ravel() for table in tables])
         if slack.absolute > RESOLUTION / 30:
             # The tables disagree in their last digits, and the solver would notice.
-            room = 2 * (slack.relative * high if slack.relative < 1e-5 else slack.absolute)
-            low, high = low - room, high + room
-        self._low, self._high = _TOTAL * low, _TOTAL * high
+            room = 2 * (slack.relative * self._high if slack.relative < 1e-5 else slack.absolute)
+            self._low, self._high = self._low - room, self._high + room
         root = layout.root
         self._a = root.unknowns[root.status == BOTH_HOLD]
         self._b = root.unknowns[root.status == ONLY_EVIDENCE]
 
-    def minimise(self, a_cost: float, b_cost: float) -> Point:
-        """The distribution with the least a_cost · A + b_cost · B."""
+    def vertex(self, a_cost: float, b_cost: float) -> Point:
+        """The least a_cost · A + b_cost · B, to rounding, by HiGHS's simplex method."""
+        status, masses, prices, _ = self._minimise(
+            self._costs(a_cost, b_cost), _TOTAL, _HIGHS, True
+        )
+        if status.startswith("infeasible"):
+            raise self._contradiction()
+        if status != "optimal":
+            raise solver_failure(
+                f"it passed {TIME_LIMIT:g} s" if status == "user_limit" else status
+            )
+        a, b = (float(masses[part].sum()) for part in (self._a, self._b))
+        return Point(a, b, a_cost * a + b_cost * b, masses, self._terms(prices))
+
+    def interior(self, a_cost: float, b_cost: float) -> Point:
+        """The same by Clarabel, whose time is about linear in the bags but which has fewer digits.
+
+        The floor owes nothing to its accuracy. It is weak duality, which holds for any prices, with
+        each stage's one unit of mass put where its reduced cost is least.
+        """
+        costs = self._costs(a_cost, b_cost)
+        status, masses, prices, tolls = self._minimise(costs, 1.0, _CLARABEL, self._independent)
+        if not status.startswith("optimal"):
+            raise Imprecise
+        reduced = costs - prices @ self.layout.cells - tolls @ self._balance
+        floor = np.minimum.reduceat(reduced, self.layout.starts).sum()
+        floor += np.minimum(prices * self._low, prices * self._high).sum()
+        a, b = (float(masses[part].sum()) for part in (self._a, self._b))
+        if not abs(a_cost * a + b_cost * b - floor) < 1e-7:
+            raise Imprecise
+        return Point(a, b, float(floor), masses, [])
+
+    @cached_property
+    def _independent(self) -> np.ndarray:
+        """The cells that do not follow from the others. Clarabel stalls if given the rest too.
+
+        Once a table's margin on some variables is known, so are the cells that have state 0 on all
+        its other variables.
+        """
+        known: set[tuple[int, ...]] = {()}
+        masks = []
+        for table in self.tables:
+            mask = np.ones(table.low.shape, bool)
+            if table.exact:
+                margins = {m for size in range(5) for m in combinations(table.over, size)}
+                for margin in margins & known:
+                    mask[tuple(slice(None) if v in margin else 0 for v in table.over)] = False
+                known |= margins
+            masks.append(mask.ravel())
+        return np.concatenate(masks)
+
+    def _costs(self, a_cost: float, b_cost: float) -> np.ndarray:
+        costs = np.zeros(self.layout.size)
+        costs[self._a], costs[self._b] = a_cost, b_cost
+        return costs
+
+    def _minimise(
+        self, costs: np.ndarray, total: float, options: dict, imposed: np.ndarray | bool
+    ) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
+        """The status, the masses, and the dual values of the cells and of the joins."""
         import cvxpy as cp
 
         x = cp.Variable(self.layout.size, nonneg=True)
-        costs = np.zeros(self.layout.size)
-        costs[self._a], costs[self._b] = a_cost, b_cost
         cells, fixed = self.layout.cells, self._low == self._high
-        limits = []
-        if fixed.any():
-            limits.append((fixed, -1, cells[fixed] @ x == self._low[fixed]))
+        low, high, limits = total * self._low, total * self._high, []
+        if (rows := fixed & imposed).any():
+            limits.append((rows, -1, cells[rows] @ x == low[rows]))
         if not fixed.all():
-            limits.append((~fixed, 1, cells[~fixed] @ x >= self._low[~fixed]))
-            limits.append((~fixed, -1, cells[~fixed] @ x <= self._high[~fixed]))
-        if not self._solve(costs @ x, x, [limit for _, _, limit in limits]):
-            raise self._contradiction()
+            limits.append((~fixed, 1, cells[~fixed] @ x >= low[~fixed]))
+            limits.append((~fixed, -1, cells[~fixed] @ x <= high[~fixed]))
+        status, tolls = self._solve(costs @ x, x, [limit for _, _, limit in limits], total, options)
         prices = np.zeros(fixed.size)
+        if not status.startswith("optimal"):
+            return status, np.empty(0), prices, tolls
         for rows, sign, limit in limits:
             prices[rows] += sign * limit.dual_value
-        masses = np.maximum(x.value, 0) / _TOTAL
-        a, b = (float(masses[part].sum()) for part in (self._a, self._b))
-        return Point(a, b, masses, self._terms(prices))
+        return status, np.asarray(x.value).clip(0) / total, prices, tolls
 
-    def _solve(self, objective: Any, x: Any, limits: list) -> bool:
-        """True if solved and False if infeasible. Anything else is an error."""
+    def _solve(
+        self, objective: Any, x: Any, limits: list, total: float, options: dict
+    ) -> tuple[str, np.ndarray]:
+        """Add the constraints that every distribution meets; give the status and the joins' duals."""
         import cvxpy as cp
 
-        limits = [*limits, cp.sum(x[self.layout.root.start :]) == _TOTAL]
-        if self._balance.shape[0]:
-            limits.append(self._balance @ x == 0)
-        problem = cp.Problem(cp.Minimize(objective), limits)
+        joins = [self._balance @ x == 0] if self._balance.shape[0] else []
+        whole = cp.sum(x[self.layout.root.start :]) == total
+        problem = cp.Problem(cp.Minimize(objective), [*limits, *joins, whole])
         try:
             with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", module="cvxpy")
-                problem.solve(solver=cp.HIGHS, time_limit=TIME_LIMIT, **_OPTIONS)
+                warnings.filterwarnings(
+                    "ignore", message=r"(?s).*(inaccurate|infeasible or unbounded)"
+                )
+                problem.solve(time_limit=TIME_LIMIT, **options)
         except (cp.SolverError, ValueError) as error:
-            raise _failure(str(error)) from error
-        if problem.status in (cp.INFEASIBLE, cp.settings.INFEASIBLE_OR_UNBOUNDED):
-            return False
-        if problem.status != cp.OPTIMAL:
-            late = problem.status == cp.USER_LIMIT
-            raise _failure(f"it passed {TIME_LIMIT:g} s" if late else f"status {problem.status}")
-        return True
+            return f"error: {error}", np.empty(0)
+        status = str(problem.status)
+        return status, -joins[0].dual_value if joins and status.startswith("optimal") else np.empty(
+            0
+        )
 
     def _by_table(self, values: np.ndarray) -> list[tuple[Table, np.ndarray]]:
-        parts = np.split(
-            values, np.cumsum([table.low.size for table in self.tables[:-1]], dtype=int)
-        )
+        parts = np.split(values, np.cumsum([t.low.size for t in self.tables[:-1]], dtype=int))
         return [(t, part.reshape(t.low.shape)) for t, part in zip(self.tables, parts, strict=True)]
 
     def _terms(self, prices: np.ndarray) -> list[Term]:
@@ -117,76 +188,15 @@ class Program:
 
         x, gap = cp.Variable(self.layout.size, nonneg=True), cp.Variable(nonneg=True)
         cells = self.layout.cells @ x
-        limits = [cells >= self._low - gap, cells <= self._high + gap]
-        if not self._solve(gap, x, limits) or gap.value < RESOLUTION * _TOTAL / 100:
-            return _failure("it found no solution, though the tables agree")
-        prices = sum(abs(limit.dual_value) for limit in limits)
+        limits = [cells >= _TOTAL * self._low - gap, cells <= _TOTAL * self._high + gap]
+        status, _ = self._solve(gap, x, limits, _TOTAL, _HIGHS)
+        if status != "optimal" or (size := float(gap.value or 0) / _TOTAL) < RESOLUTION / 100:
+            return solver_failure("it found no solution, and no contradiction either")
+        prices = abs(limits[0].dual_value) + abs(limits[1].dual_value)
         guilty = [table for table, part in self._by_table(prices) if part.max() > 1e-9]
         variables = [self._domain.names[v] for v in shared_variables(guilty)]
         names = ", ".join([table.name for table in guilty[:12]] + ["…"] * (len(guilty) > 12))
         return ContradictionError(
             f"No distribution agrees with all of {names}: together they contradict each other on "
-            f"{listing(variables)}, and some cell would have to move by {gap.value / _TOTAL:.3g}. "
-            f"{self._advice}"
+            f"{listing(variables)}, with a gap of {size:.3g} in some cell. {self._advice}"
         )
-
-    @cached_property
-    def _most_a(self) -> Point:
-        return self.minimise(-1, 0)
-
-    @cached_property
-    def _most_b(self) -> Point:
-        return self.minimise(0, -1)
-
-    def joint_end(self, upper: bool) -> tuple[Mass, Point]:
-        """The least or greatest A, rounded outward, and a solution that attains it."""
-        if upper:
-            point = self._most_a
-            return Mass(min(point.a * (1 + 1e-9), 1.0), negated(point.terms)), point
-        point = self.minimise(1, 0)
-        return Mass(max(point.a * (1 - 1e-9) - 1e-16, 0.0), point.terms), point
-
-    def extremes(self) -> Extremes:
-        least_b, most_b = self.minimise(0, 1), self._most_b
-        return Extremes(
-            self.joint_end(False)[0],
-            self.joint_end(True)[0],
-            Mass(least_b.b, least_b.terms),
-            Mass(most_b.b, negated(most_b.terms)),
-        )
-
-    def conditional_end(self, upper: bool) -> tuple[Mass, Point] | None:
-        """The least or greatest A / (A + B), by Dinkelbach's iteration; None if both must be 0.
-
-        The greatest is one minus the least share of B. Charnes and Cooper's single program is not
-        used: it divides by the evidence, and HiGHS then calls rare evidence infeasible.
-        """
-
-        def share(point: Point) -> float:
-            return (point.b if upper else point.a) / (point.a + point.b)
-
-        possible = [p for p in (self._most_a, self._most_b) if p.a + p.b > RESOLUTION]
-        if not possible:
-            return None
-        best, terms = min(possible, key=share), []
-        for _ in range(_MOST_STEPS):
-            value = share(best)
-            if value == 0:
-                break
-            point = self.minimise(*((-value, 1 - value) if upper else (1 - value, -value)))
-            terms, mass = point.terms, point.a + point.b
-            if mass <= RESOLUTION or share(point) >= value - 1e-12:
-                break
-            best, terms = point, []
-        else:
-            raise _failure("Dinkelbach's iteration did not converge")
-        if value < 1:
-            value = max(value - 1e-9 - 1e-16 / (best.a + best.b), 0.0)
-        return (Mass(1 - value, negated(terms)) if upper else Mass(value, terms)), best
-
-
-def _failure(cause: str) -> RuntimeError:
-    return RuntimeError(
-        f"The solver HiGHS failed on the linear program ({cause}). "
-        "method='best_tree' gives an outer bound without it."
-    )

@@ -1,6 +1,6 @@
 """What a query returns."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -56,6 +56,7 @@ class Interval(tuple):
     exact: bool
     confidence: float | None
     _reasons: tuple[Domain, Sequence[Term], Sequence[Term]] | None
+    _explained_by: "Callable[[], Interval] | None" = None
 
     def __new__(
         cls,
@@ -89,6 +90,8 @@ class Interval(tuple):
         ``high``; the ``end`` that it decides, "lower" or "upper"; and its ``effect``, "raises" if
         that end grows with the cell and "lowers" if it falls. An end of 0 or 1 may need no cells.
         """
+        if self._explained_by is not None:
+            return self._explained_by().cells
         if self._reasons is None:
             raise ValueError("Results for many rows keep no cells: ask bounds() about one row.")
         domain, *ends = self._reasons

@@ -94,7 +94,9 @@ def _formula(
     scopes = [table.over for table in tables]
     if not all(target in scope for scope in scopes):
         return None
-    gaps = (codes < 0).any(axis=0) if codes.min() < 0 else np.zeros(len(features), bool)
+    gaps = np.zeros(len(features), bool)
+    if codes.min() < 0:
+        gaps[:] = (codes < 0).any(axis=0)
     links = structure.junction_tree(scopes)
     if method == "auto" and links is not None:
         inner = shared_variables(tables).keys() - {target}

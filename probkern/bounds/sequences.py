@@ -161,10 +161,8 @@ class SequenceMarginals:
             states |= {f"w{i}": (self.words[code], _OTHER), f"t{i}": self.tags}
         for i, (first, second) in enumerate(pairwise(codes)):
             if self._by_words:
-                pair, a, b = (
-                    self._pairs[first, second],
-                    *self._word_tag[[first, second]].sum(axis=1),
-                )
+                pair = self._pairs[first, second]
+                a, b = self._word_tag[[first, second]].sum(axis=1)
                 cells = [[pair, a - pair], [b - pair, 1 - a - b + pair]]
                 tables[f"w{i}", f"w{i + 1}"] = np.maximum(cells, 0)
             else:
@@ -214,7 +212,7 @@ class SequenceMarginals:
             results = [
                 [m.bounds({f"t{i}": t}, given) for t in self.tags] for i in range(len(words))
             ]
-            lower, upper = np.moveaxis(results, 2, 0)
+            lower, upper = np.array(results).transpose(2, 0, 1)
             return Interval(lower, upper, results[0][0].method)
         codes = self._codes(words)
         cells = self._word_tag[codes]

@@ -1,5 +1,6 @@
 """Pick the cheapest exact method for a query, and run it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,10 +12,12 @@ from .domain import Domain
 from .errors import ROUNDING_ADVICE, ContradictionError, ImpossibleEvidenceError
 from .extremes import Extremes, Pieces, combine, has_closed_form, ratio_bounds, split
 from .layout import lay_out
-from .program import RESOLUTION, Point, Program
+from .program import RESOLUTION, Imprecise, Point, Program
 from .results import Interval
+from .search import Search
 from .tables import Event, Mass, Table, Term, negated
 
+INTERIOR_FROM = 3_000  # unknowns, past which the simplex method is the slower one
 METHODS = ("auto", "lp", "best_tree")
 SAMPLES_ADVICE = (
     "They differ by more than sampling explains, so they describe different populations."
@@ -51,31 +54,37 @@ class Solver:
     def bounds(self, query: Event, evidence: Event, method: str) -> Interval:
         tables = self.relevant({*query, *evidence})
         pieces = split(tables, self.domain.sizes, query, evidence, joint=not evidence)
-        found = None
-        if method == "auto" and self.exact:
-            found = self._without_program(tables, pieces)
-        if found is None:
-            if self.separate and len(tables) > 1:
-                assert self.confidence is not None
-                tables = sampling.interval_tables(tables, 1 - self.confidence)
-            program = None if method == "best_tree" else self._program(tables, query, evidence)
-            if program is None and method == "lp":
-                raise _too_wide("The linear program")
-            if program is None:
-                found = "best_tree", _outer(tables, pieces)
-            elif self._one_sample(tables):
-                found = "lp", program.extremes()
-            else:
-                lower, upper = (self._end(program, evidence, end)[0] for end in (False, True))
-                return self._interval(lower, upper, "lp")
-        return self._from_extremes(tables, evidence, *found)
+        if method == "auto" and self.exact and (found := self._without_program(tables, pieces)):
+            return self._from_extremes(tables, evidence, *found)
+        if self.separate and len(tables) > 1:
+            assert self.confidence is not None
+            tables = sampling.interval_tables(tables, 1 - self.confidence)
+        program = None if method == "best_tree" else self._program(tables, query, evidence)
+        if program is None and method == "lp":
+            raise _too_wide("The linear program")
+        if program is None:
+            return self._from_extremes(tables, evidence, "best_tree", _outer(tables, pieces))
+        if program.layout.size > INTERIOR_FROM:
+            with suppress(Imprecise):
+                result = self._by_program(program, evidence, interior=True)
+                # Interior prices are spread over all cells, so the deciding ones await a vertex.
+                result._explained_by = partial(self._by_program, program, evidence, False)
+                return result
+        return self._by_program(program, evidence, interior=False)
 
     def attain(self, query: Event, evidence: Event, upper: bool) -> tuple[Program, Point]:
         """A solution of the program over all tables that attains one end."""
         program = self._program(self.tables, query, evidence)
         if program is None:
             raise _too_wide("A witness")
-        return program, self._end(program, evidence, upper)[1]
+        return program, self._end(Search(program, interior=False), evidence, upper)[1]
+
+    def _by_program(self, program: Program, evidence: Event, interior: bool) -> Interval:
+        search = Search(program, interior)
+        if self._one_sample(program.tables):
+            return self._from_extremes(program.tables, evidence, "lp", search.extremes())
+        lower, upper = (self._end(search, evidence, end)[0] for end in (False, True))
+        return self._interval(lower, upper, "lp")
 
     def _one_sample(self, tables: list[Table]) -> bool:
         return self.confidence is not None and (not self.separate or len(tables) == 1)
@@ -111,8 +120,8 @@ class Solver:
         advice = SAMPLES_ADVICE if self.separate else ROUNDING_ADVICE
         return Program(tables, layout, self.domain, self.slack, advice)
 
-    def _end(self, program: Program, evidence: Event, upper: bool) -> tuple[Mass, Point]:
-        found = program.conditional_end(upper) if evidence else program.joint_end(upper)
+    def _end(self, search: Search, evidence: Event, upper: bool) -> tuple[Mass, Point]:
+        found = search.conditional_end(upper) if evidence else search.joint_end(upper)
         if found is None:
             raise self._impossible(evidence, f"a probability above {RESOLUTION:g}")
         return found

@@ -47,7 +47,8 @@ def peel(
         if i not in alive:
             continue
         live = [v for v in scopes[i] if v in needed or len(holders[v]) > 1]
-        for j in reversed(min([holders[v] for v in live], key=len, default=alive)):
+        near: dict[int, None] = min([holders[v] for v in live] or [alive], key=len)
+        for j in reversed(near):
             if j != i and sets[j].issuperset(live):
                 removed.append((i, j))
                 del alive[i]

@@ -85,7 +85,7 @@ def both(first: Event, second: Event) -> Event:
 
 
 def is_pinned(event: Event, v: int) -> bool:
-    return v in event and np.count_nonzero(event[v]) <= 1
+    return v in event and int(np.count_nonzero(event[v])) <= 1
 
 
 class Term(NamedTuple):

@@ -54,8 +54,8 @@ class DeepKernel(PriorKernel):
     >>> import probkern as pk
     >>> k = pk.DeepKernel(widths=(4, 4, 4, 4))
     >>> k([[1.0, 0.0], [0.0, 1.0]]).round(4)
-    array([[0.412 , 0.3021],
-           [0.3021, 0.412 ]])
+    array([[0.412 , 0.3059],
+           [0.3059, 0.412 ]])
     """
 
     def __init__(

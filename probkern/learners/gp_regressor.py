@@ -129,9 +129,9 @@ class GPRegressor(RegressorMixin, KernelLearner):
         starts = np.unique(np.clip(grid, *bounds.T), axis=0)
         start = starts[0]
         if len(starts) > 1:
-            start = max(starts, key=lambda point: _condition(K, y, *np.exp(point))[0])
+            start = starts[np.argmax([_condition(K, y, *np.exp(point))[0] for point in starts])]
         fixed = None if theta.size else (K, 1.0, np.empty((0, 0, 0)))
-        del K
+        K = np.empty(0)  # frees the matrix, unless it is fixed
 
         def evidence(point: np.ndarray) -> tuple[float, np.ndarray]:
             scale, noise = np.exp(point[:2])

@@ -33,7 +33,7 @@ def full_program(shape, tables, query, given):
     for over, table in tables.items():
         low, high = table if isinstance(table, pk.Bounds) else (table, table)
         for cell in np.ndindex(low.shape):
-            inside = (grid[list(over)].T == cell).all(axis=1).astype(float)
+            inside = (cell == grid[list(over)].T).all(axis=1).astype(float)
             rows += [inside - high[cell], low[cell] - inside]  # homogeneous: total mass is free
     evidence = holds(shape, given).ravel()
     wanted = (evidence & holds(shape, query).ravel()).astype(float)

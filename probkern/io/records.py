@@ -1,0 +1,115 @@
+"""Split delimited text or a worksheet into records of cells."""
+
+import csv
+import datetime
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from .._run.checks import listing
+
+DELIMITERS = ("\t", ";", ",", "|")
+WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SAMPLE_RECORDS = 200
+_SAMPLE_CHARACTERS = 2**21
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[;,\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
+
+
+class Record(NamedTuple):
+    line: int  # where it starts, as an editor counts
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+def text_records(text: str, name: str, delimiter: str) -> Iterator[Record]:
+    """The records that hold anything. Empty lines and lines of separators are no rows."""
+    reader = csv.reader(
+        io.StringIO(text + "\n\0", newline=""), delimiter=delimiter, skipinitialspace=True
+    )
+    line = 1
+    try:
+        if _EXCEL_HINT.match(text):
+            next(reader)
+            line = 2
+        for cells in reader:
+            # The NUL after the text shows whether the last quotation mark was closed.
+            if cells == ["\0"]:
+                return
+            if cells and cells[-1].endswith("\0"):
+                raise ValueError(f"{name}, line {line}: a quotation mark is never closed.")
+            if "".join(cells).strip():
+                yield Record(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(
+            f"{name}, line {line}: a cell is longer than {csv.field_size_limit():,} characters, "
+            f"or a quotation mark is never closed ({error})."
+        ) from None
+
+
+def find_delimiter(text: str) -> str:
+    """The separator that gives the most records one width, the header's among them.
+
+    ``csv.Sniffer`` is misled by titles and by decimal commas.
+    """
+    if hint := _EXCEL_HINT.match(text):
+        return hint[1]
+
+    def score(delimiter: str) -> int:
+        widths: Counter[int] = Counter()
+        try:
+            records = text_records(text[:_SAMPLE_CHARACTERS], "", delimiter)
+            widths.update(len(record.cells) for record in islice(records, _SAMPLE_RECORDS))
+        except ValueError:
+            pass  # the records before the fault still count
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    # A tie goes to the rarer separator: a comma may as well be part of a number or a name.
+    best = max(DELIMITERS, key=score)
+    return best if score(best) else ","
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return f"{value:.15g}"  # a spreadsheet keeps 15 digits
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()
+    return str(value)
+
+
+def workbook_records(data: bytes, name: str, sheet: str | None) -> list[Record]:
+    """The records of one worksheet, with the values that its formulas last had."""
+    try:
+        from python_calamine import CalamineError, CalamineWorkbook
+    except ImportError:
+        raise ValueError(
+            f"{name} looks like a workbook. Install python-calamine (the 'excel' extra), or save "
+            "the sheet as CSV."
+        ) from None
+
+    def records(title: str) -> list[Record]:
+        rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+        found = (Record(line, list(map(_spell, row))) for line, row in enumerate(rows, 1))
+        return [record for record in found if record.filled]
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        if sheet is not None and sheet not in book.sheet_names:
+            raise ValueError(f"{name} has no sheet {sheet!r}. It has {listing(book.sheet_names)}.")
+        titles = book.sheet_names if sheet is None else [sheet]
+        sheets = {title: found for title in titles if (found := records(title))}
+    except CalamineError as error:
+        raise ValueError(f"{name} is not a workbook that can be read: {error}.") from None
+    if len(sheets) > 1:
+        raise ValueError(
+            f"{name} has several sheets: {listing(sheets)}. Name one (--sheet on the command line)."
+        )
+    return next(iter(sheets.values()), [])

@@ -1,0 +1,133 @@
+"""Pictures of marginal tables and their bounds. These need matplotlib (the ``plot`` extra)."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from .bounds.marginals import Marginals
+from .bounds.results import Interval
+
+__all__ = ["graph", "intervals"]
+
+_INK, _QUERY, _GIVEN, _FREE = "#1f5f8b", "#f4b266", "#a8d0e6", "#e8e8e8"
+
+
+def _axes(ax: Any, size: tuple[float, float]) -> Any:
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        raise ImportError("Plots need matplotlib: install it, or the 'plot' extra.") from error
+    return ax if ax is not None else pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def _literal(name: object) -> str:
+    """A name as text: matplotlib would read a pair of dollar signs as a formula."""
+    return str(name).replace("$", r"\$")
+
+
+def graph(
+    marginals: Marginals,
+    query: Mapping | None = None,
+    given: Mapping | None = None,
+    *,
+    ax: Any = None,
+) -> Any:
+    """Draw which variables share a table.
+
+    Parameters
+    ----------
+    marginals : Marginals
+    query, given : dict, optional
+        As for `Marginals.bounds`. Their variables are orange and blue, and show their states.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> m = pk.Marginals({("a", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
+    >>> ax = pk.plot.graph(m, {"y": 1}, given={"a": 1})
+    >>> [text.get_text() for text in ax.texts]
+    ['a\\n= 1', 'y\\n= 1', 'b']
+    """
+    query, given, drawn = query or {}, given or {}, marginals.graph
+    marked = {**given, **query}
+    marginals._solver.domain.event(marked, "query")
+    ax = _axes(ax, (5, 4))
+    places = nx.spring_layout(drawn, seed=0, iterations=200 if len(drawn) < 100 else 30)
+    colours = [_QUERY if v in query else _GIVEN if v in given else _FREE for v in drawn]
+    size = min(2200, 20_000 / max(len(drawn), 1))
+    nx.draw_networkx_edges(drawn, places, ax=ax, edge_color="#777777")
+    nx.draw_networkx_nodes(drawn, places, ax=ax, node_color=colours, node_size=size)
+    if len(drawn) <= 60:
+        labels = {v: _literal(f"{v}\n= {marked[v]}" if v in marked else v) for v in drawn}
+        nx.draw_networkx_labels(drawn, places, labels, ax=ax, font_size=9)
+    if marginals.target is not None:
+        ax.set_title(_literal(f"Target: {marginals.target}"))
+    ax.margins(0.15)
+    ax.set_axis_off()
+    return ax
+
+
+def intervals(
+    results: Interval | Sequence[Interval] | Mapping[Any, Interval],
+    *,
+    labels: Sequence | None = None,
+    ax: Any = None,
+) -> Any:
+    """Draw intervals as bars between 0 and 1. An outer bound is dashed.
+
+    Parameters
+    ----------
+    results : Interval, or a list or dict of them
+        A dict's keys label the bars. A result for many rows has a bar for each row and state.
+    labels : sequence, optional
+        One for each bar.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> m = pk.Marginals({("a", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
+    >>> ax = pk.plot.intervals({f"b={b}": m.bounds({"y": 1}, {"a": 1, "b": b}) for b in (0, 1)})
+    >>> ax.lines[1].get_xdata().round(2)
+    array([0.75, 1.  ])
+    """
+    if isinstance(results, Interval):
+        results = {"": results}
+    bars = []
+    for name, result in results.items() if isinstance(results, Mapping) else enumerate(results):
+        lower, upper = map(np.asarray, result)
+        outer = getattr(result, "method", None) == "best_tree"
+        for index in np.ndindex(lower.shape):
+            place = " row {}, state {}".format(*index) if len(index) == 2 else ""
+            bars.append((f"{name}{place}".strip(), lower[index], upper[index], outer))
+    if not 0 < len(bars) <= 200:
+        raise ValueError(f"A plot takes from 1 to 200 intervals, got {len(bars):,}.")
+    if labels is not None and len(labels) != len(bars):
+        raise ValueError(f"There are {len(labels)} labels for {len(bars)} intervals.")
+    ax = _axes(ax, (6, 1 + 0.35 * len(bars)))
+    for row, (_, lower, upper, outer) in enumerate(bars):
+        style = {"linestyle": "--" if outer else "-", "marker": "|", "markersize": 10}
+        ax.plot(
+            np.array([lower, upper]),
+            [row, row],
+            color=_INK,
+            linewidth=2.5,
+            markeredgewidth=2,
+            **style,
+        )
+    names = [bar[0] for bar in bars] if labels is None else labels
+    ax.set_yticks(range(len(bars)), [_literal(name) for name in names])
+    ax.set(xlim=(-0.02, 1.02), ylim=(len(bars) - 0.5, -0.5), xlabel="probability")
+    ax.grid(axis="x", color=_FREE)
+    return ax

@@ -1,0 +1,124 @@
+import json
+import re
+from collections import Counter
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import probkern as pk
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return pk.read_table(path, **options)
+
+    return read
+
+
+def test_the_sample_files(shared):
+    folder = shared / "inputs"
+    files = json.loads((folder / "expected.json").read_text(encoding="utf-8"))["files"]
+    for name, case in files.items():
+        if not name.startswith("tables/"):
+            continue
+        if case["outcome"] == "refuse":
+            pattern = "(?is)" + "".join(f"(?=.*{re.escape(part)})" for part in case["must_contain"])
+            with pytest.raises(ValueError, match=pattern):
+                pk.read_table(folder / name)
+            continue
+        sheet, case = pk.read_table(folder / name), files.get(case.get("same_as"), {}) | case
+        for key in ("encoding", "delimiter", "decimal", "header_line", "numeric_columns"):
+            assert getattr(sheet, key) == case[key], (name, key)
+        assert [column.lower() for column in sheet.columns] == case["columns"], name
+        assert sheet.identifier_columns == case.get("identifier_columns", []), name
+        assert Counter(sheet.values("label")) == {
+            None: case["blank_labels"],
+            **case["label_counts"],
+        }, name
+        assert bool(sheet.merged_spellings("label")) == ("trim_and_fold_case" in case), name
+        assert not set(sheet.lines) & set(case.get("empty_lines", ())), name
+        if "same_as" in case:
+            clean = pk.read_table(folder / case["same_as"])
+            assert sheet.numbers("weight_kg").tolist() == clean.numbers("weight_kg").tolist(), name
+            for column in case["categories"]:
+                renamed = case.get("renamed", {}).get(column, {})
+                assert sheet.values(column) == [renamed.get(v, v) for v in clean.values(column)], (
+                    name
+                )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "town,size\nSète,1200.5\nNA,3\n",
+        'town,size\r\nSète,"1,200.5"\r\nNA,3',
+        "town;size\rSète;1.200,5\rNA;3\r",
+        "sep=;\ntown;size\nSète;1 200,5\nNA;3\n",
+        "Towns, by size\n\ntown\tsize\nSète\t1200.5\n\t\nNA\t3\n\nSource: a survey\n",
+        "Towns,\n,\ntown,size\nSète,1200.5\nNA,3\n,\nSource: a survey,\n",
+        ",town,size,\n,Sète,1200.5,\n,NA,3,\n",
+        "town,size\nSète,1200.5,\ntown,size\nNA,3,\n",
+        ' town , size\n "Se\u0300te", 1.2005e3\nNA, +3\n',
+        *(
+            "town,size\nSète,1200.5\nNA,3\n".encode(e)
+            for e in ("utf-8-sig", "cp1252", "utf-16", "utf-16-be")
+        ),
+    ],
+)
+def test_one_table_saved_in_many_ways(read, content):
+    sheet = read(content)
+    assert (sheet.columns, sheet.values("Town")) == (["town", "size"], ["Sète", "NA"])
+    assert sheet.numbers("size").tolist() == [1200.5, 3]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (" \n,,\n", "is empty"),
+        ("a,b\n", "no rows"),
+        ("a,B,b\n1,2,3\n", "line 1: duplicate column name 'b'"),
+        ('a,b,c\n"x\ny",2,3\n4,5\n6,7,8\n', "line 4: 2 cells, but the header on line 1 has 3"),
+        ("a,b\n1,5,x\n2,5,y\n3,5,z\n", "line 2: 3 cells"),
+        ('a,b\n1,2\n3,"4\n5,6\n', "line 3: a quotation mark is never closed"),
+        pytest.param("a,b\n1," + "x" * 200_000, "line 2: a cell is longer than", id="long cell"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "not a text table"),
+        ("a,b\néé,è\nà,ç\n".encode() + b"\xff,1\n", "line 4: this is not utf-8"),
+        (b"PK\x03\x04broken", "not a workbook"),
+    ],
+)
+def test_broken_files(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Towns"], [], ["town", "size"], ["Sète", 1200.5], [7, 3]):
+        book.active.append(row)
+    book.create_sheet("empty")
+    book.save(tmp_path / "book.xlsx")
+    sheet = pk.read_table(tmp_path / "book.xlsx")
+    assert (sheet.header_line, sheet.cells.tolist()) == (3, [["Sète", "1200.5"], ["7", "3"]])
+    book["empty"].append(["a"])
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(ValueError, match="several sheets"):
+        pk.read_table(tmp_path / "book.xlsx")
+    assert len(pk.read_table(tmp_path / "book.xlsx", sheet="Sheet")) == 2
+
+
+@settings(max_examples=400)
+@given(st.text('ab1.,,,;\t"\n\n\r #\u200b', max_size=40))
+def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "fuzz.csv"
+    path.write_bytes(text.encode())
+    try:
+        sheet = pk.read_table(path)
+    except ValueError as error:
+        assert str(error).startswith(str(path))  # noqa: PT017
+    else:
+        assert sheet.cells.shape == (len(sheet), len(sheet.columns))
