@@ -89,7 +89,7 @@ def bound(
         raise ValueError("--confidence needs exact counts, so it cannot go with --rounded.")
     asked = [_split(text) for text in (*query, *given)]
     files = Crosstabs(
-        tables, Options(**reading), {name: value.split(",")[:1] for name, value in asked}
+        tables, Options(**reading), [(name, value.split(",")[0]) for name, value in asked]
     )
     for note in files.notes:
         click.echo(note, err=True)

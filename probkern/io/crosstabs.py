@@ -1,6 +1,6 @@
 """Read several cross-tabulations as marginal tables over one set of names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._run.checks import listing
@@ -29,11 +29,12 @@ class Options:
 class Crosstabs:
     """Marginal tables from files. Names and states that differ in case or spaces are the same.
 
-    `asked` has the variables of the question, with their states: it can name the top of a grid.
+    `asked` has the question's variables, the queried one first, each with one of its states. They
+    can name the top of a grid.
     """
 
     def __init__(
-        self, paths: Sequence[str], options: Options, asked: Mapping[str, list[str]]
+        self, paths: Sequence[str], options: Options, asked: Sequence[tuple[str, str]]
     ) -> None:
         self.tables: list[Labelled] = []
         self.units: list[str] = []
@@ -99,8 +100,8 @@ class Crosstabs:
         for state in states:
             self._states.setdefault(fold(name), {}).setdefault(fold(state), state)
 
-    def _find_top(self, file: str, layout: Layout, states: Sequence[str], asked: Mapping) -> str:
-        """The last variable. A grid that does not name it takes the only one that fits."""
+    def _find_top(self, file: str, layout: Layout, states: Sequence[str], asked: Sequence) -> str:
+        """The last variable. A grid that does not name it takes the queried one, or the only fit."""
         *sides, top = layout.variables
         if None in sides or (top is None and not layout.is_grid):
             raise ValueError(
@@ -110,17 +111,12 @@ class Crosstabs:
         if top is not None:
             return top
         folded, own = set(map(fold, states)), {fold(str(side)) for side in sides}
-        new = [
-            n
-            for n, wanted in asked.items()
-            if fold(n) not in self._names and folded >= set(map(fold, wanted))
-        ]
-        known = [
-            self._names[n]
-            for n, known in self._states.items()
-            if n not in own and known.keys() == folded
-        ]
-        if len(fits := new or known) != 1:
+        # A wrong guess at a variable of another table is caught when their margins are compared.
+        known = [n for n, theirs in self._states.items() if n not in own and theirs.keys() == folded]
+        new = [fold(n) for n, state in asked if fold(n) not in self._names and fold(state) in folded]
+        queried = [n for n in known + new if n == fold(asked[0][0])]
+        typed = {fold(n): n for n, _ in asked} | self._names
+        if len(fits := [typed[n] for n in queried[:1] or known + new]) != 1:
             raise ValueError(
                 f"{file} is a grid that does not name the variable across its top, whose states are "
                 f"{listing(states)}. Write the corner as '{sides[-1]} \\ NAME', or give the name "

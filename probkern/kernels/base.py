@@ -35,12 +35,12 @@ class PriorKernel(Kernel):
 
     Examples
     --------
-    >>> import probkern as pk
+    >>> import numpy as np, probkern as pk
     >>> from sklearn.gaussian_process.kernels import RBF
     >>> k = pk.DeepKernel(widths=(8,))
     >>> isinstance(k, pk.PriorKernel)
     True
-    >>> (2 * k + RBF()).diag([[1.0, 2.0]])
+    >>> (2 * k + RBF()).diag(np.ones((1, 2)))
     array([2.])
     """
 

@@ -163,7 +163,7 @@ def test_bad_queries(query, message):
 
 
 def test_bad_data(frame):
-    with pytest.raises(ValueError, match="Unknown variable 'z'. The columns are 'a'"):
+    with pytest.raises(ValueError, match=r"Unknown variable 'z'\. The columns are 'a'"):
         pk.Marginals.from_data(frame, [("a", "z")])
     with pytest.raises(ValueError, match="no rows"):
         pk.Marginals.from_data(frame[:0], [("a", "y")])

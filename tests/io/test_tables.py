@@ -32,9 +32,10 @@ def test_the_sample_files(shared):
                 pk.read_table(folder / name)
             continue
         sheet, case = pk.read_table(folder / name), files.get(case.get("same_as"), {}) | case
-        for key in ("encoding", "delimiter", "decimal", "header_line", "numeric_columns"):
+        for key in ("encoding", "delimiter", "decimal", "header_line"):
             assert getattr(sheet, key) == case[key], (name, key)
-        assert [column.lower() for column in sheet.columns] == case["columns"], name
+        for key in ("columns", "numeric_columns"):
+            assert [column.lower() for column in getattr(sheet, key)] == case[key], name
         assert sheet.identifier_columns == case.get("identifier_columns", []), name
         assert Counter(sheet.values("label")) == {
             None: case["blank_labels"],

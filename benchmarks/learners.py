@@ -1,0 +1,46 @@
+"""The learners with their defaults, beside scikit-learn's, on data that ships with it."""
+
+import warnings
+from collections.abc import Iterator
+
+from common import print_machine, print_table
+from sklearn import datasets
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, WhiteKernel
+from sklearn.model_selection import KFold, cross_validate
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+import probkern as pk
+
+def rows() -> Iterator[list]:
+    digits = datasets.load_digits(return_X_y=True)
+    X, y = datasets.load_breast_cancer(return_X_y=True)
+    cancer = scale(X), y
+    X, y = datasets.load_diabetes(return_X_y=True)
+    diabetes = scale(X), y
+    friedman = datasets.make_friedman1(1000, noise=1.0, random_state=0)
+    classifier = GaussianProcessClassifier(1.0 * RBF(10.0))
+    regressor = GaussianProcessRegressor(1.0 * RBF() + WhiteKernel(), normalize_y=True)
+    few_digits = digits[0][:600], digits[1][:600]
+    for name, data, metric, ours, peer in [
+        ("digits", digits, "accuracy", pk.SVMClassifier(), SVC()),
+        ("breast cancer", cancer, "accuracy", pk.SVMClassifier(), SVC()),
+        ("600 digits", few_digits, "neg_log_loss", pk.GPClassifier(), classifier),
+        ("breast cancer", cancer, "neg_log_loss", pk.GPClassifier(), classifier),
+        ("diabetes", diabetes, "r2", pk.GPRegressor(), regressor),
+        ("Friedman 1", friedman, "r2", pk.GPRegressor(), regressor),
+    ]:
+        folds = KFold(5, shuffle=True, random_state=0)
+        runs = [cross_validate(model, *data, cv=folds, scoring=metric) for model in (ours, peer)]
+        scores = [f"{abs(run['test_score'].mean()):.3f}" for run in runs]
+        mine, theirs = (sorted(run["fit_time"] + run["score_time"])[2] for run in runs)
+        measure = {"neg_log_loss": "log loss", "r2": "R²"}.get(metric, metric)
+        yield [f"`{type(ours).__name__}`", name, measure, *scores, f"{mine / theirs:.2f}"]
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    print_machine()
+    header = ["learner", "data", "measure", "probkern", "scikit-learn", "time ÷ scikit-learn"]
+    print_table("Five-fold scores", header, rows())
