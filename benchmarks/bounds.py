@@ -10,12 +10,14 @@ from common import best_times, print_machine, print_table
 
 import probkern as pk
 
+
 def noisy_copies(n_rows: int, n_columns: int, states: int, noise: float) -> np.ndarray:
     """Columns that each repeat a hidden value, but for some noise."""
     rng = np.random.default_rng(0)
     shape = (n_rows, n_columns)
     hidden = rng.integers(states, size=(n_rows, 1))
     return np.where(rng.random(shape) < noise, rng.integers(states, size=shape), hidden)
+
 
 def by_numpy(tables: dict, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The closed form, vectorised over rows and labels. Edges run from the root outward."""
@@ -29,6 +31,7 @@ def by_numpy(tables: dict, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rivals_most, rivals_least = (v.sum(axis=1, keepdims=True) - v for v in (most, least))
     with np.errstate(invalid="ignore"):
         return least / (least + rivals_most), most / (most + rivals_least)
+
 
 def many_rows() -> Iterator[list]:
     features, labels, n = 50, 10, 200_000
@@ -54,8 +57,15 @@ def many_rows() -> Iterator[list]:
     for threads, seconds in ((joblib.cpu_count(), every), (1, single)):
         yield [threads, f"{n / seconds:,.0f}", f"{numpy / seconds:.1f}", f"{lp / seconds * n:,.0f}"]
 
+
 def chains() -> Iterator[list]:
-    for n, states, labelled in ((50, 3, True), (200, 3, True), (200, 5, True), (200, 10, False), (1000, 5, True)):
+    for n, states, labelled in (
+        (50, 3, True),
+        (200, 3, True),
+        (200, 5, True),
+        (200, 10, False),
+        (1000, 5, True),
+    ):
         data = noisy_copies(20_000, n + 1, states, 2 / n)
         scopes = [(i, i + 1, n) if labelled else (i, i + 1) for i in range(n - labelled)]
         m = pk.Marginals.from_data(data, scopes)
@@ -64,19 +74,25 @@ def chains() -> Iterator[list]:
         flow, program = m.bounds(*question), m.bounds(*question, method="lp")
         assert flow.method == "max_flow"
         np.testing.assert_allclose(flow, program, atol=1e-6)
-        fast, slow = best_times(partial(m.bounds, *question), partial(m.bounds, *question, method="lp"), repeats=2)
+        fast, slow = best_times(
+            partial(m.bounds, *question), partial(m.bounds, *question, method="lp"), repeats=2
+        )
         where = "in every table" if labelled else "at the end"
         yield [f"{n:,}", states, where, f"{1000 * fast:.0f} ms", f"{slow / fast:.0f}"]
+
 
 def cycles() -> Iterator[list]:
     times = []
     for n in (200, 600, 2000):
         data = noisy_copies(20_000, n, 2, 0.2 / n)
         data[::50, 0] ^= 1
-        m = pk.Marginals.from_data(data, [(i, j) for i in range(n) for j in range(i + 1, min(i + 4, n))])
+        m = pk.Marginals.from_data(
+            data, [(i, j) for i in range(n) for j in range(i + 1, min(i + 4, n))]
+        )
         query = partial(m.bounds, {0: 1}, dict.fromkeys(range(1, n), 1))
         times += best_times(query, repeats=2)
         yield [f"{n:,}", query(), f"{times[-1]:.1f} s", f"{times[-1] / times[0]:.1f}"]
+
 
 if __name__ == "__main__":
     print_machine()

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import joblib
 
+
 def best_times(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
     """The least time of each job, in seconds. They take turns, so that noise falls on all alike."""
     times: list[list[float]] = [[] for _ in jobs]
@@ -18,11 +19,13 @@ def best_times(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
             record.append(time.perf_counter() - start)
     return [min(record) for record in times]
 
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print Markdown, a row at a time."""
     print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
 
 def print_machine() -> None:
     packages = ("numpy", "scipy", "numba", "scikit-learn", "cvxpy", "highspy")

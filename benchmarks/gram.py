@@ -11,6 +11,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 import probkern as pk
 
+
 def rows() -> Iterator[list]:
     cases = itertools.product((64, 784), ("float64", "float32"), ((4,) * 4, (1024,) * 8), (0,))
     # Rows far from the origin are almost parallel, which is the kernel's hardest case.
@@ -28,7 +29,17 @@ def rows() -> Iterator[list]:
         ratios = [f"{ratio:.2f}" for ratio in (ours / rbf, ours / product, peak / size)]
         yield [columns, offset, dtype, f"{len(widths)} × {widths[0]:,}", f"{ours:.2f} s", *ratios]
 
+
 if __name__ == "__main__":
     print_machine()
-    header = ["columns", "mean", "type", "layers", "time", "÷ `rbf_kernel`", "÷ `X @ X.T`", "memory ÷ result"]
+    header = [
+        "columns",
+        "mean",
+        "type",
+        "layers",
+        "time",
+        "÷ `rbf_kernel`",
+        "÷ `X @ X.T`",
+        "memory ÷ result",
+    ]
     print_table("Gram matrix of 6,000 rows", header, rows())

@@ -14,6 +14,7 @@ from sklearn.svm import SVC
 
 import probkern as pk
 
+
 def rows() -> Iterator[list]:
     digits = datasets.load_digits(return_X_y=True)
     X, y = datasets.load_breast_cancer(return_X_y=True)
@@ -38,6 +39,7 @@ def rows() -> Iterator[list]:
         mine, theirs = (sorted(run["fit_time"] + run["score_time"])[2] for run in runs)
         measure = {"neg_log_loss": "log loss", "r2": "R²"}.get(metric, metric)
         yield [f"`{type(ours).__name__}`", name, measure, *scores, f"{mine / theirs:.2f}"]
+
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)

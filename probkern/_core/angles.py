@@ -62,6 +62,32 @@ def apply_table(
     return marked
 
 
+@jit_fused
+def fill_from_offsets(
+    tile: np.ndarray,
+    products: np.ndarray,
+    x_squares: np.ndarray,
+    y_squares: np.ndarray,
+    table: np.ndarray,
+) -> int:
+    """Fill marked pairs from x̂ − r and ŷ − r, for some r near them; count those still marked.
+
+    The offsets' own dot products and squared lengths lose far fewer digits than the cosine.
+    """
+    marked = 0
+    for i in range(tile.shape[0]):
+        for j in range(tile.shape[1]):
+            if tile[i, j] <= -1:
+                opposite, squares = tile[i, j] == -2, x_squares[i] + y_squares[j]
+                u = squares / 2 - products[i, j]
+                u = 2 - u if opposite else u
+                if u >= max(1e-5 * squares, 2.0**-OCTAVES):
+                    tile[i, j] = _look_up(table, u, opposite)
+                else:
+                    marked += 1
+    return marked
+
+
 @jit_sum
 def _squared_distance(x: np.ndarray, a: float, y: np.ndarray, b: float) -> float:
     total = 0.0

@@ -35,6 +35,31 @@ def _measure_heights(
 
 
 @jit
+def _lift_above(
+    u: int,
+    first: np.ndarray,
+    following: np.ndarray,
+    ends: np.ndarray,
+    height: np.ndarray,
+    population: np.ndarray,
+    stack: np.ndarray,
+) -> None:
+    """Take u, the last node of its height, out of play with the higher nodes that adjoin it."""
+    n, gap = height.size, height[u]
+    height[u], stack[0], size = n, u, 1
+    while size:
+        size -= 1
+        arc = first[stack[size]]
+        while arc >= 0:
+            v = ends[arc]
+            if gap < height[v] < n:
+                population[height[v]] -= 1
+                height[v], stack[size] = n, v
+                size += 1
+            arc = following[arc]
+
+
+@jit
 def minimum_cut(tails: np.ndarray, heads: np.ndarray, capacity: np.ndarray, n: int) -> np.ndarray:
     """Which nodes lie on the sink's side of a minimum cut, by highest-label push–relabel.
 
@@ -55,12 +80,14 @@ def minimum_cut(tails: np.ndarray, heads: np.ndarray, capacity: np.ndarray, n: i
 
     height, current = np.empty(n, np.int64), np.empty(n, np.int64)
     bucket, beside = np.empty(n, np.int64), np.empty(n, np.int64)
+    population, stack = np.empty(n + 1, np.int64), np.empty(n, np.int64)
     while True:
         _measure_heights(first, following, ends, residual, height)
         top = 0
-        bucket[:] = -1
+        bucket[:], population[:] = -1, 0
         for u in range(2, n):
             current[u] = first[u]
+            population[height[u]] += 1
             if excess[u] > 0 and height[u] < n:
                 beside[u], bucket[height[u]] = bucket[height[u]], u
                 top = max(top, height[u])
@@ -82,7 +109,12 @@ def minimum_cut(tails: np.ndarray, heads: np.ndarray, capacity: np.ndarray, n: i
                         if residual[arc] > 0:
                             lowest = min(lowest, height[ends[arc]])
                         arc = following[arc]
+                    population[height[u]] -= 1
+                    if population[height[u]] == 0:  # a gap: nothing above it can reach the sink
+                        _lift_above(u, first, following, ends, height, population, stack)
+                        break
                     height[u], current[u] = lowest + 1, first[u]
+                    population[height[u]] += 1
                     relabels += 1
                 elif residual[arc] > 0 and height[u] == height[ends[arc]] + 1:
                     v, pushed = ends[arc], min(excess[u], residual[arc])

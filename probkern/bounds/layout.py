@@ -5,13 +5,14 @@ merged one at a time, by a stage of masses w(cell, status so far, child's status
 is the larger of the two. Only combinations that can occur get an unknown.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .structure import Scope, holders_of, junction_tree
-from .tables import Event, Table, allowed, positions
+from .tables import Event, Table, allowed
 
 BOTH_HOLD, ONLY_EVIDENCE, BROKEN = 0, 1, 2
 
@@ -77,7 +78,10 @@ def lay_out(
         children[link.parent].append(place)
 
     def margin(stage: Stage, variables: Scope) -> np.ndarray:
-        return positions(stage.bag, tuple(sizes[v] for v in stage.bag), variables)[0][stage.cell]
+        kept = [sizes[v] if v in variables else 1 for v in stage.bag]
+        index = np.empty([sizes[v] for v in stage.bag], np.int64)
+        index[...] = np.arange(math.prod(kept)).reshape(kept)
+        return index.ravel()[stage.cell]
 
     size, joins = 0, []
     first: dict[Scope, Stage] = {}

@@ -107,8 +107,8 @@ class Solver:
         # Where the open variables form a chain, one distribution attains the least A and the
         # greatest B together: the masses that a chain can deliver are a generalised polymatroid.
         try:
-            sides = partial(flow.least, tables, links), partial(flow.greatest, tables)
-            return "max_flow", combine(tables, pieces, *sides)
+            flows = flow.Flows(tables, links, self.domain.sizes)
+            return "max_flow", combine(tables, pieces, flows.least, flows.greatest)
         except flow.NoChain:
             return None
 

@@ -1,7 +1,7 @@
 """Tables and events as the solvers see them: variables and states are numbers."""
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +39,6 @@ class Table:
     high: np.ndarray
     name: str
     total: float | None = None  # the sample's size, if the cells were counts
-    _positions: dict = field(default_factory=dict, repr=False, init=False)
 
     @property
     def exact(self) -> bool:
@@ -52,12 +51,6 @@ class Table:
         """Which cells the event allows, judged on all variables or on those of `among`."""
         return allowed(self.over, self.low.shape, event, among)
 
-    def positions(self, variables: tuple[int, ...]) -> tuple[np.ndarray, int]:
-        """`positions` for this table, kept for the next query."""
-        if variables not in self._positions:
-            self._positions[variables] = positions(self.over, self.low.shape, variables)
-        return self._positions[variables]
-
 
 def allowed(
     over: tuple[int, ...], shape: tuple[int, ...], event: Event, among: Container[int] | None = None
@@ -67,17 +60,6 @@ def allowed(
         if v in event and (among is None or v in among):
             mask &= event[v].reshape((-1,) + (1,) * (len(over) - axis - 1))
     return mask
-
-
-def positions(
-    over: tuple[int, ...], shape: tuple[int, ...], variables: Container[int]
-) -> tuple[np.ndarray, int]:
-    """Where each cell falls in the flattened margin over `variables`, and that margin's size."""
-    margin = [size if v in variables else 1 for v, size in zip(over, shape, strict=True)]
-    index = np.empty(shape, np.int64)
-    size = int(np.prod(margin))
-    index[...] = np.arange(size).reshape(margin)
-    return index.ravel(), size
 
 
 def both(first: Event, second: Event) -> Event:

@@ -112,8 +112,12 @@ class Crosstabs:
             return top
         folded, own = set(map(fold, states)), {fold(str(side)) for side in sides}
         # A wrong guess at a variable of another table is caught when their margins are compared.
-        known = [n for n, theirs in self._states.items() if n not in own and theirs.keys() == folded]
-        new = [fold(n) for n, state in asked if fold(n) not in self._names and fold(state) in folded]
+        known = [
+            n for n, theirs in self._states.items() if n not in own and theirs.keys() == folded
+        ]
+        new = [
+            fold(n) for n, state in asked if fold(n) not in self._names and fold(state) in folded
+        ]
         queried = [n for n in known + new if n == fold(asked[0][0])]
         typed = {fold(n): n for n, _ in asked} | self._names
         if len(fits := [typed[n] for n in queried[:1] or known + new]) != 1:

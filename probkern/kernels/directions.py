@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._core.angles import apply_table, fill_marked, fill_marked_sparse
+from .._core.angles import apply_table, fill_from_offsets, fill_marked, fill_marked_sparse
 from .._core.profile import Profile
 
 # Below these values of 1 − |cos θ|, the angle is taken from the rows and not from the cosine.
@@ -73,22 +73,30 @@ def angular_tile(
     """The profile at the angle between each row and each other row."""
     X, Y = _dense_if_faster(rows.X), _dense_if_faster(others.X)
     left, right = (rows.inverse, rows.lift), (others.inverse, others.lift)
-
-    def look_up(X: Any, Y: Any) -> tuple[np.ndarray, int]:
-        tile = X @ Y.T
-        tile = np.ascontiguousarray(tile.toarray() if sparse.issparse(tile) else tile)
-        return tile, apply_table(tile, *left, *right, table, _NEAR[tile.dtype])
-
-    tile, marked = look_up(X, Y)
-    if tile.dtype == np.float32 and 16 * marked > tile.size:
-        # The rows crowd in one direction: a float64 product is cheaper than pair by pair.
-        X, Y = X.astype(float), Y.astype(float)
-        tile, marked = look_up(X, Y)
+    tile = X @ Y.T
+    tile = np.ascontiguousarray(tile.toarray() if sparse.issparse(tile) else tile)
+    marked = apply_table(tile, *left, *right, table, _NEAR[tile.dtype])
+    if 8 * marked > tile.size > 4096 and not (sparse.issparse(X) or sparse.issparse(Y)):
+        # The rows crowd together, so a second product is cheaper than going pair by pair.
+        x, y = _unit_vectors(X, *left), _unit_vectors(Y, *right)
+        centre = x.mean(axis=0)
+        x -= centre
+        y -= centre
+        marked = fill_from_offsets(
+            tile, x @ y.T, *(np.einsum("ij,ij->i", v, v) for v in (x, y)), table
+        )
     if marked and (sparse.issparse(X) or sparse.issparse(Y)):
         fill_marked_sparse(tile, (*_csr(X), *left), (*_csr(Y), *right), table, tuple(profile))
     elif marked:
         fill_marked(tile, (X, *left), (Y, *right), table, tuple(profile))
     return tile
+
+
+def _unit_vectors(X: np.ndarray, inverse: np.ndarray, lift: np.ndarray) -> np.ndarray:
+    vectors = np.empty((X.shape[0], X.shape[1] + 1))
+    np.multiply(X, inverse[:, None], out=vectors[:, :-1])
+    vectors[:, -1] = lift
+    return vectors
 
 
 def _csr(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

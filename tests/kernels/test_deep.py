@@ -154,10 +154,18 @@ def test_bias_appends_a_constant(scale):
     np.testing.assert_allclose(pk.DeepKernel(bias=0.3 * scale)(X * scale), expected, atol=1e-13)
 
 
-def test_crowded_float32_rows():
-    X = (100 + np.random.default_rng(0).normal(size=(200, 8))).astype(np.float32)
-    kernel = pk.DeepKernel((INF,) * 4)
-    np.testing.assert_allclose(kernel(X), kernel(X.astype(float)), atol=1e-7)
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-7), ("float64", 1e-12)])
+@pytest.mark.parametrize("flipped", [0, 100])
+def test_crowded_rows(dtype, tolerance, flipped):
+    X = (3000 + np.random.default_rng(0).normal(size=(200, 8))).astype(dtype)
+    X[:flipped] *= -1
+    X[150], X[151] = X[152], 0
+    unit = X / np.maximum(np.linalg.norm(X.astype(float), axis=1, keepdims=True), 1)
+    chords = (np.linalg.norm(unit[:, None] + sign * unit, axis=2) for sign in (-1, 1))
+    t = 2 * np.arctan2(*chords) / np.pi
+    expected = (1 - np.arccos(1 - t) / np.pi) / 2
+    expected[151] = expected[:, 151] = 0
+    np.testing.assert_allclose(pk.DeepKernel((INF, INF))(X), expected, atol=tolerance, rtol=0)
 
 
 def test_gradient_in_the_bias():
