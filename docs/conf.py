@@ -1,0 +1,26 @@
+import runpy
+from pathlib import Path
+
+import probkern
+
+project = "probkern"
+author = "The probkern developers"
+release = probkern.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+myst_heading_anchors = 2
+html_theme = "furo"
+html_show_copyright = False
+exclude_patterns = ["_build"]
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+autodoc_default_options = {
+    "members": True,
+    "exclude-members": "set_fit_request, set_predict_request, set_score_request",
+}
+napoleon_use_ivar = True
+
+
+def setup(app):
+    here = Path(__file__).parent
+    draw = runpy.run_path(str(here / "figures.py"))["draw"]
+    app.connect("builder-inited", lambda _: draw(here / "_figures"))
