@@ -66,10 +66,13 @@ def spans(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
-def map_blocks(function: Callable[[T], R], blocks: Iterable[T]) -> list[R]:
-    """[function(block) for block in blocks], on threads that each use one BLAS thread."""
+def map_blocks(function: Callable[[T], R], blocks: Iterable[T], *, brief: bool = False) -> list[R]:
+    """[function(block) for block in blocks], on threads that each use one BLAS thread.
+
+    joblib looks for results every 10 ms, so `brief` work, of about that long, stays on this thread.
+    """
     items = list(blocks)
-    threads = min(thread_count(), len(items)) if len(items) > 1 else 1
+    threads = min(thread_count(), len(items)) if len(items) > 1 and not brief else 1
     with _blas.held():
         if threads == 1:
             return [function(item) for item in items]

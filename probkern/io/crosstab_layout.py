@@ -181,6 +181,8 @@ def _grid(
     spanners = [cell for row in sheet.preamble[-1:] for cell in row[values[0] :] if tidy(cell)]
     if len(names) == 1 and None not in names:
         top, tops = names.pop(), [_ASSIGNMENT.sub(r"\2", cell) for cell in tops]
+    elif len(corner) == 2 and "\\" in header[stubs[-1]]:
+        sides[-1], top = corner
     elif len(set(map(fold, spanners))) == 1 and fold(spanners[0]) != "column labels":
         top = tidy(spanners[0])
     elif len(corner) == 2 and all(corner) and top is None:

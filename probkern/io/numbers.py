@@ -18,6 +18,7 @@ def _pattern(decimal: str) -> re.Pattern[str]:
     )
 
 
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # from full-width forms
 _PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
 
 
@@ -26,7 +27,7 @@ def parse_number(cell: str, decimal: str) -> Decimal | None:
 
     A per cent sign is allowed and does not divide the value.
     """
-    match = _PATTERNS[decimal].fullmatch(cell.strip())
+    match = _PATTERNS[decimal].fullmatch(cell.translate(_NARROW).strip())
     if match is None:
         return None
     sign, whole = match["sign"].replace("−", "-"), re.sub(r"\D", "", match["whole"] or "0")
@@ -35,7 +36,7 @@ def parse_number(cell: str, decimal: str) -> Decimal | None:
 
 def is_number(cell: str, decimal: str = ".,") -> bool:
     """Whether the cell is a number with any one of these decimal marks."""
-    return any(_PATTERNS[mark].fullmatch(cell.strip()) for mark in decimal)
+    return any(_PATTERNS[mark].fullmatch(cell.translate(_NARROW).strip()) for mark in decimal)
 
 
 def decimal_evidence(cells: Iterable[str]) -> str | None:

@@ -212,7 +212,7 @@ class PriorKernel(Kernel):
                 K, down.start, across.start, values, row_scale[down], other_scale[across], symmetric
             )
 
-        map_blocks(finish, tiles)
+        map_blocks(finish, tiles, brief=n * m * (128 + X.shape[1]) < 3e8)
         return K
 
     def _add_draws(

@@ -20,6 +20,11 @@ def cholesky(matrix: np.ndarray) -> np.ndarray:
         ) from error
 
 
+def times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """matrix @ vector without numpy's BLAS, whose threads would fight those of scipy's."""
+    return np.einsum("ij,j->i", matrix, vector)
+
+
 def free_parameters(kernel: Kernel, tune: bool) -> tuple[np.ndarray, np.ndarray]:
     """The kernel's theta and its bounds, or none of them."""
     if not tune or not kernel.theta.size:

@@ -13,7 +13,7 @@ from .._run.checks import check_integer, check_number, check_positive
 from .._run.memory import require_memory
 from ..priors import Normal
 from .base import KernelLearner, unit_gram
-from .evidence import cholesky, free_parameters, maximise, with_parameters
+from .evidence import cholesky, free_parameters, maximise, times, with_parameters
 
 _JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
 
@@ -144,10 +144,11 @@ class GPRegressor(RegressorMixin, KernelLearner):
 
             def slope(M: np.ndarray) -> float:
                 # tr((b bᵀ − C⁻¹) M), where `inverse` holds one triangle of C⁻¹.
-                return b @ M @ b - 2 * np.vdot(inverse, M) + inverse.diagonal() @ M.diagonal()
+                both = 2 * np.einsum("ij,ij", inverse, M) - inverse.diagonal() @ M.diagonal()
+                return b @ times(M, b) - both
 
             white = b @ b - trace
-            kernel_slopes = [slope(np.ascontiguousarray(dK[:, :, i])) for i in range(theta.size)]
+            kernel_slopes = [slope(dK[:, :, i]) for i in range(theta.size)]
             return value, np.r_[
                 scale**2 * (slope(K) + _JITTER * white),
                 noise**2 * white,

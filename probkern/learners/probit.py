@@ -12,7 +12,7 @@ import numpy as np
 from scipy import linalg, special
 from sklearn.exceptions import ConvergenceWarning
 
-from .evidence import cholesky
+from .evidence import cholesky, times
 
 _LEAST_PRECISION = 1e-9  # a site's variance is recovered by dividing by its precision
 _MOST_SWEEPS = 300
@@ -42,10 +42,10 @@ def propagate(K: np.ndarray, y: np.ndarray, sites: np.ndarray, tolerance: float)
         B.flat[:: y.size + 1] += 1
         W = linalg.lapack.dtrtri(cholesky(B), lower=True, overwrite_c=True)[0]
         kept = np.einsum("ij,ij->j", W, W)  # diag(B⁻¹) = posterior variance / cavity variance
-        b = root * (W.T @ (W @ (nu / root)))
+        b = root * times(W.T, times(W, nu / root))
 
         variance = np.maximum(1 - kept, 0) / (tau * kept)
-        mean = K @ b - variance * b
+        mean = times(K, b) - variance * b
         width = np.sqrt(1 + variance)
         z = y * mean / width
         log_mass = special.log_ndtr(z)

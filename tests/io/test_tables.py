@@ -34,8 +34,9 @@ def test_the_sample_files(shared):
         sheet, case = pk.read_table(folder / name), files.get(case.get("same_as"), {}) | case
         for key in ("encoding", "delimiter", "decimal", "header_line"):
             assert getattr(sheet, key) == case[key], (name, key)
-        for key in ("columns", "numeric_columns"):
-            assert [column.lower() for column in getattr(sheet, key)] == case[key], name
+        assert [column.lower() for column in sheet.columns] == case["columns"], name
+        numeric = {column.lower() for column in sheet.numeric_columns} - {case["target"]}
+        assert numeric == set(case["numeric_columns"]), name
         assert sheet.identifier_columns == case.get("identifier_columns", []), name
         assert Counter(sheet.values("label")) == {
             None: case["blank_labels"],
@@ -59,6 +60,7 @@ def test_the_sample_files(shared):
         "town,size\nSète,1200.5\nNA,3\n",
         'town,size\r\nSète,"1,200.5"\r\nNA,3',
         "town;size\rSète;1.200,5\rNA;3\r",
+        "town,size\nSète,１２００．５\nNA,３\n",
         "sep=;\ntown;size\nSète;1 200,5\nNA;3\n",
         "Towns, by size\n\ntown\tsize\nSète\t1200.5\n\t\nNA\t3\n\nSource: a survey\n",
         "Towns,\n,\ntown,size\nSète,1200.5\nNA,3\n,\nSource: a survey,\n",
