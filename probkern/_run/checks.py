@@ -54,7 +54,7 @@ def check_matrix(X: Any, name: str) -> Any:
     """Finite float32 or float64 rows: a C-ordered array, or a CSR array in canonical form."""
     from sklearn.utils import check_array
 
-    if not sparse.issparse(X) and not hasattr(X, "shape"):
+    if not sparse.issparse(X) and not hasattr(X, "iloc"):  # scikit-learn knows pandas's own types
         try:
             X = np.asarray(X)
         except ValueError as error:

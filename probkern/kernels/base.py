@@ -14,7 +14,6 @@ from .._run.checks import check_integer, check_matrix
 from .._run.memory import require_memory
 
 _TILE = 504  # a multiple of BLAS's panel sizes; a power of two would alias in the cache
-_LOG_STEP = 1e-5
 
 
 class PriorKernel(Kernel):
@@ -74,6 +73,10 @@ class PriorKernel(Kernel):
 
     def _draws_per_block(self, n_columns: int) -> int:
         return 512
+
+    def _log_step(self) -> float:
+        """The step in theta of the gradient's central difference."""
+        return 1e-5
 
     def _check_parameters(self) -> None:
         if self.n_draws is not None:
@@ -233,16 +236,16 @@ class PriorKernel(Kernel):
         return row_diag, other_diag
 
     def _gradient(self, X: Any) -> np.ndarray:
-        n, theta = X.shape[0], self.theta
+        n, theta, size = X.shape[0], self.theta, self._log_step()
         require_memory(
             8 * n * n * (theta.size + 2), f"The gradient for {n:,} rows", "Use fewer rows."
         )
         gradient = np.empty((n, n, theta.size), X.dtype)
         X = X.astype(np.float64, copy=False)
-        for i, step in enumerate(_LOG_STEP * np.eye(theta.size)):
+        for i, step in enumerate(size * np.eye(theta.size)):
             change = self.clone_with_theta(theta + step)._gram(X, X)
             change -= self.clone_with_theta(theta - step)._gram(X, X)
-            np.divide(change, 2 * _LOG_STEP, out=gradient[:, :, i], casting="same_kind")
+            np.divide(change, 2 * size, out=gradient[:, :, i], casting="same_kind")
         return gradient
 
     def _check_range(

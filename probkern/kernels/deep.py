@@ -40,8 +40,9 @@ class DeepKernel(PriorKernel):
     bias : float, default=0.0
         A constant appended to each row. Without it, step units see only a row's direction.
         A value near the typical length of a row serves well.
-    bias_bounds : pair of float or "fixed", default=(1e-5, 1e5)
-        The range in which a Gaussian process may tune `bias`. A bias of 0 is never tuned.
+    bias_bounds : pair of float or "fixed", optional
+        The range in which a Gaussian process may tune `bias`: by default, a factor of 10,000 either
+        way. A bias of 0 is never tuned.
     normalize : bool, default=False
         Divide by √(K(x, x) K(x′, x′)).
     n_draws : int or None, default=None
@@ -64,7 +65,7 @@ class DeepKernel(PriorKernel):
         *,
         activation: str = "step",
         bias: float = 0.0,
-        bias_bounds: tuple[float, float] | str = (1e-5, 1e5),
+        bias_bounds: tuple[float, float] | str | None = None,
         normalize: bool = False,
         n_draws: int | None = None,
         random_state: int = 0,
@@ -80,7 +81,13 @@ class DeepKernel(PriorKernel):
 
     @property
     def hyperparameter_bias(self) -> Hyperparameter:
-        return Hyperparameter("bias", "numeric", self.bias_bounds if self.bias else "fixed")
+        around = (self.bias / 1e4, self.bias * 1e4)
+        bounds = around if self.bias_bounds is None else self.bias_bounds
+        return Hyperparameter("bias", "numeric", bounds if self.bias else "fixed")
+
+    def _log_step(self) -> float:
+        # Sampled step units change in jumps, so a short difference would see none.
+        return 0.2 if self.n_draws and self.activation == "step" else super()._log_step()
 
     def __eq__(self, other: object) -> bool:
         # scikit-learn's comparison broadcasts, and fails on arrays of widths that differ in length.
@@ -104,7 +111,7 @@ class DeepKernel(PriorKernel):
         if self.activation not in ("step", "relu"):
             raise ValueError(f"activation must be 'step' or 'relu', got {self.activation!r}.")
         check_number(self.bias, "bias", "a finite number, 0 or more", lambda b: b >= 0)
-        if not (isinstance(self.bias_bounds, str) and self.bias_bounds == "fixed"):
+        if self.bias_bounds is not None and str(self.bias_bounds) != "fixed":
             if np.shape(self.bias_bounds) != (2,):
                 raise ValueError(
                     f"bias_bounds must be a pair or 'fixed', got {self.bias_bounds!r}."

@@ -82,9 +82,8 @@ def angular_tile(
         centre = x.mean(axis=0)
         x -= centre
         y -= centre
-        marked = fill_from_offsets(
-            tile, x @ y.T, *(np.einsum("ij,ij->i", v, v) for v in (x, y)), table
-        )
+        x_squares, y_squares = (np.einsum("ij,ij->i", v, v) for v in (x, y))
+        marked = fill_from_offsets(tile, x @ y.T, x_squares, y_squares, table)
     if marked and (sparse.issparse(X) or sparse.issparse(Y)):
         fill_marked_sparse(tile, (*_csr(X), *left), (*_csr(Y), *right), table, tuple(profile))
     elif marked:

@@ -1,7 +1,7 @@
 """What every kernel learner shares: its input checks, its default kernel and its scaling."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,31 +12,30 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._run.blocks import spans
-from .._run.checks import check_finite, check_matrix
+from .._run.checks import check_finite
 from .._run.memory import require_memory
 from .._run.progress import progress
 from ..kernels.base import PriorKernel
-from ..kernels.deep import DeepKernel
-from ..kernels.directions import split
+from .default import choose_default, shifted
 
 _BLOCK_VALUES = 2**23  # kernel values that prediction holds at a time
 _INPUT = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
 
 
-def default_kernel(X: Any, weights: np.ndarray | None) -> DeepKernel:
-    """A deep kernel whose bias is the power of two nearest the mean length of a row.
-
-    A power of two keeps the choice countable, which the SVM's generalisation bound relies on.
-    """
-    lengths = np.minimum(split(check_matrix(X, "X"), 0.0)[1], 1e300)
-    typical = np.average(lengths, weights=weights)
-    bias = 2.0 ** round(math.log2(max(typical, 1e-300))) if typical else 1.0
-    return DeepKernel(bias=bias, bias_bounds=(bias / 2**10, bias * 2**10))
+def built_from(kernel: kernels.Kernel, accepted: Callable[[kernels.Kernel], bool]) -> bool:
+    """Whether the kernel is made of accepted ones by sums, products and whole powers."""
+    if isinstance(kernel, kernels.KernelOperator):
+        return built_from(kernel.k1, accepted) and built_from(kernel.k2, accepted)
+    if isinstance(kernel, kernels.Exponentiation):
+        return (
+            kernel.exponent >= 0
+            and kernel.exponent % 1 == 0
+            and built_from(kernel.kernel, accepted)
+        )
+    return accepted(kernel)
 
 
 def _takes_sparse(kernel: kernels.Kernel) -> bool:
-    if isinstance(kernel, kernels.KernelOperator):
-        return _takes_sparse(kernel.k1) and _takes_sparse(kernel.k2)
     return isinstance(kernel, PriorKernel | kernels.ConstantKernel | kernels.WhiteKernel)
 
 
@@ -84,9 +83,16 @@ class KernelLearner(BaseEstimator):
     def _check_training(self, X: Any, y: Any, *, numeric: bool = False) -> tuple[Any, np.ndarray]:
         X, y = validate_data(self, X, y, y_numeric=numeric, copy=True, **_INPUT)
         check_finite(X, "X")
+        if numeric:
+            y = y.astype(float)
+            check_finite(y[:, None], "y")
+        elif y.dtype == object and (missing := [i for i, label in enumerate(y) if label is None]):
+            raise ValueError(f"y has no label at row {missing[0]}: it is None.")
         return X, y
 
-    def _choose_kernel(self, X: Any, matrices: float, weights: np.ndarray | None = None) -> Any:
+    def _choose_kernel(
+        self, X: Any, matrices: float, *, tune: bool = False, weights: np.ndarray | None = None
+    ) -> Any:
         """Set `kernel_`, refuse X if that many Gram matrices would not fit, and return its rows."""
         if self.kernel is not None and not isinstance(self.kernel, kernels.Kernel):
             raise TypeError(
@@ -94,16 +100,22 @@ class KernelLearner(BaseEstimator):
                 f"got {self.kernel!r}."
             )
         n = X.shape[0]
+        matrices += 2 * tune * (1 if self.kernel is None else self.kernel.n_dims)
+        matrices += 0 if isinstance(self.kernel, PriorKernel | None) else 2  # scikit-learn's copies
         require_memory(
             8 * matrices * n * n,
             f"{type(self).__name__} on {n:,} rows, with a Gram matrix of {8 * n * n / 1e9:,.1f} GB,",
             "Fit it on fewer rows.",
         )
-        self.kernel_ = default_kernel(X, weights) if self.kernel is None else clone(self.kernel)
+        if self.kernel is None:
+            self.kernel_, self.offset_, self._choices = choose_default(X, weights)
+        else:
+            self.kernel_, self.offset_, self._choices = clone(self.kernel), np.zeros(X.shape[1]), []
         return self._as_kernel_input(X)
 
     def _as_kernel_input(self, X: Any) -> Any:
-        if not sparse.issparse(X) or _takes_sparse(self.kernel_):
+        X = shifted(X, self.offset_)
+        if not sparse.issparse(X) or built_from(self.kernel_, _takes_sparse):
             return X
         require_memory(8 * math.prod(X.shape), "A dense copy of X", "Use a probkern kernel.")
         return X.toarray()

@@ -40,6 +40,8 @@ class GPClassifier(ClassifierMixin, KernelLearner):
     classes_ : ndarray
     kernel_ : Kernel
         The kernel, with its fitted parameters.
+    offset_ : ndarray
+        Subtracted from each row. It is 0 unless the default kernel met rows far from the origin.
     kernel_mean_ : float
         The mean diagonal, by which the kernel is divided.
     scale_ : float
@@ -82,8 +84,7 @@ class GPClassifier(ClassifierMixin, KernelLearner):
             )
         X, y = self._check_training(X, y)
         self.classes_, self._codes = encode_classes(y)
-        tuned = getattr(self.kernel, "n_dims", 1) if self.tune_kernel else 0
-        X = self._choose_kernel(X, 5 + 2 * tuned)
+        X = self._choose_kernel(X, 5, tune=self.tune_kernel)
         theta, theta_bounds = free_parameters(self.kernel_, self.tune_kernel)
         # Each step of the search starts from the sites of the last.
         pairs = [(rows, signs, initial_sites(rows.size)) for _, _, rows, signs in self._pairs()]

@@ -42,6 +42,8 @@ class GPRegressor(RegressorMixin, KernelLearner):
     ----------
     kernel_ : Kernel
         The kernel, with its fitted parameters.
+    offset_ : ndarray
+        Subtracted from each row. It is 0 unless the default kernel met rows far from the origin.
     kernel_mean_ : float
         The mean diagonal, by which the kernel is divided.
     noise_, scale_ : float
@@ -90,9 +92,8 @@ class GPRegressor(RegressorMixin, KernelLearner):
         if self.scale is not None:
             check_positive(self.scale, "scale")
         X, y = self._check_training(X, y, numeric=True)
-        tuned = getattr(self.kernel, "n_dims", 1) if self.tune_kernel else 0
-        X = self._choose_kernel(X, 4 + 2 * tuned)
-        y = self._standardise(y.astype(float))
+        X = self._choose_kernel(X, 4, tune=self.tune_kernel)
+        y = self._standardise(y)
 
         point = self._search(X, y)
         scale, noise = np.exp(point[:2])

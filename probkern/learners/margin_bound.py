@@ -32,13 +32,17 @@ def _round_up(value: float) -> tuple[float, float]:
     return 2.0 ** (k / _STEPS), surprise(k)
 
 
-def error_bound(duels: list[Duel], n: int, confidence: float, choices: float) -> float:
-    """Bound the chance that a new row loses any duel. `choices` is −log P(this kernel)."""
+def error_bound(duels: list[Duel], n: int, dropped: int, delta: float, choices: list[int]) -> float:
+    """Bound the chance that a new row loses any duel.
+
+    `dropped` of the n rows are in no duel, and `choices` are the integers that chose the kernel.
+    """
     best = 1.0
     # The union covers every multiple of g, so the best one may be picked afterwards.
     for stretch in 2.0 ** np.arange(-8, 4.1, 0.25):
-        ramp = complexity = 0.0
-        price = math.log(2 / (1 - confidence)) + choices
+        # A dropped row may be an error, and adds at most a half to the complexity.
+        ramp, complexity = float(dropped), dropped / 2
+        price = math.log(2 / delta) + sum(map(surprise, choices))
         for duel in duels:
             norm, norm_price = _round_up(stretch * duel.norm)
             intercept, intercept_price = _round_up(max(stretch * abs(duel.intercept), 2.0**-4))

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.gaussian_process import kernels
 from sklearn.gaussian_process.kernels import Kernel
 from sklearn.svm import SVC
 from sklearn.utils import check_array, check_consistent_length
@@ -13,8 +14,9 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from .._run.checks import check_confidence, check_positive
-from .base import KernelLearner, encode_classes, unit_gram
-from .margin_bound import Duel, error_bound, surprise
+from ..kernels.base import PriorKernel
+from .base import KernelLearner, built_from, encode_classes, unit_gram
+from .margin_bound import Duel, error_bound
 
 
 class SVMClassifier(ClassifierMixin, KernelLearner):
@@ -40,6 +42,8 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
     ----------
     classes_ : ndarray
     kernel_ : Kernel
+    offset_ : ndarray
+        Subtracted from each row. It is 0 unless the default kernel met rows far from the origin.
     kernel_mean_ : float
         The mean diagonal, by which the kernel is divided.
     alpha_norm_ : float or ndarray
@@ -89,9 +93,10 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         X, y = self._check_training(X, y)
         weights = _check_weights(sample_weight, y)
         kept = np.flatnonzero(weights)
+        self._n_rows, self._n_dropped = y.size, y.size - kept.size
         X, y, weights = X[kept], y[kept], weights[kept]
         self.classes_, codes = encode_classes(y)
-        X = self._choose_kernel(X, 1.25, weights)
+        X = self._choose_kernel(X, 1.25, weights=weights)
         K, level, _ = unit_gram(self.kernel_, X, weights)
         solver = SVC(kernel="precomputed", C=C, tol=tol)
         solver.fit(K, codes, weights * self._class_weights(codes, weights)[codes])
@@ -130,24 +135,24 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
             g = np.zeros(codes.size)
             for column, coefficient in zip(columns, gamma, strict=True):
                 g += coefficient * K[column]
-            norms.append(math.sqrt(max(gamma @ g[columns], 0)))
+            square = gamma @ g[columns]  # negative only if the kernel is indefinite
+            norms.append(
+                math.sqrt(max(square, 0)) if square > -1e-9 * (gamma @ gamma) else math.nan
+            )
             margins = np.where(codes[rows] == j, 1, -1) * (g[rows] + b)
             trace = K.diagonal()[rows].sum() * self.kernel_mean_
             self._duels.append(Duel(norms[-1] / math.sqrt(self.kernel_mean_), b, trace, margins))
         with np.errstate(divide="ignore"):
             self.alpha_norm_ = np.array(norms).squeeze()[()]
             self.margin_ = 1 / self.alpha_norm_
-        self._n_rows = codes.size
-        self._choices = (
-            surprise(round(math.log2(self.kernel_.bias))) if self.kernel is None else 0.0
-        )
 
     def generalization_bound(self, confidence: float = 0.95) -> float:
         """Bound the error rate on new rows, from ‖α‖ and the training margins.
 
         The bound assumes that training rows and new rows are independent draws from one
         distribution, and that the kernel is the default or was chosen without these rows. `C` may
-        be tuned on them. It is loose: expect 1.0, which says nothing, without thousands of rows.
+        be tuned on them, and rows of weight 0 count against it. It is loose: expect 1.0, which says
+        nothing, without thousands of rows.
 
         Parameters
         ----------
@@ -167,7 +172,13 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         True
         """
         check_is_fitted(self, "kernel_mean_")
-        return error_bound(self._duels, self._n_rows, check_confidence(confidence), self._choices)
+        if not built_from(self.kernel_, _is_positive):
+            raise ValueError(
+                f"The bound needs a positive semi-definite kernel, and {self.kernel_!r} is not "
+                "known to be one."
+            )
+        delta = 1 - check_confidence(confidence)
+        return error_bound(self._duels, self._n_rows, self._n_dropped, delta, self._choices)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Score the classes.
@@ -210,6 +221,13 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         return self.classes_[
             (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
         ]
+
+
+def _is_positive(kernel: Kernel) -> bool:
+    standard = kernels.RBF | kernels.RationalQuadratic | kernels.DotProduct  # Matern is an RBF
+    if isinstance(kernel, kernels.ConstantKernel):
+        return kernel.constant_value >= 0
+    return isinstance(kernel, PriorKernel | standard | kernels.WhiteKernel)
 
 
 def _check_weights(sample_weight: Any, y: np.ndarray) -> np.ndarray:

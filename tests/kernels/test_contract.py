@@ -5,6 +5,8 @@ import pickle
 
 import joblib
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -83,6 +85,7 @@ def test_float32_stays_float32(kernel, X):
     X = X.astype(np.float32)
     K = kernel(X)
     assert K.dtype == kernel.diag(X).dtype == kernel(X, X[:3]).dtype == np.float32
+    assert kernel(pl.DataFrame(X)).dtype == kernel(pd.DataFrame(X)).dtype == np.float32
     assert kernel(X, X.astype(float)).dtype == np.float64
     np.testing.assert_allclose(K, kernel(X.astype(float)), atol=3e-6 * K.max())
 

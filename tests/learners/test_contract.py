@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.gaussian_process.kernels import RBF, WhiteKernel
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.utils.estimator_checks import check_estimator
 
 import probkern as pk
@@ -49,13 +49,20 @@ def test_values_near_1e200(learner, exponent):
 
 
 def test_the_size_of_the_kernel_does_not_matter(learner):
-    from sklearn.gaussian_process.kernels import ConstantKernel
-
     kernel = pk.DeepKernel(bias=1.0, bias_bounds="fixed")
     small, large = (
         learner(ConstantKernel(c, "fixed") * kernel).fit(X, y) for c in (2.0**-20, 2.0**20)
     )
     np.testing.assert_allclose(scores(small, X), scores(large, X), atol=1e-9)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("offset", [50, 1.7e9])
+def test_rows_far_from_the_origin(learner, form, offset):
+    moved, near = form(X + np.array([offset, 0, 0])), learner().fit(X[:40], y[:40])
+    score = learner().fit(moved[:40], y[:40]).score(moved[40:], y[40:])
+    assert score > near.score(X[40:], y[40:]) - 0.11
+    assert not near.offset_.any()
 
 
 def test_duplicates_and_zero_rows(learner):
@@ -68,8 +75,10 @@ def test_bad_input(learner):
     broken[4, 2] = np.nan
     with pytest.raises(ValueError, match="NaN at row 4, column 2"):
         learner().fit(broken, y)
+    with pytest.raises(ValueError, match=r"y .* row 0"):
+        learner().fit(X, [None, *y[1:]])
     with pytest.raises(TypeError, match="kernel must be"):
-        learner("rbf").fit(X, y)
+        learner(pk.DeepKernel).fit(X, y)
     with pytest.raises(ValueError, match="mean diagonal 0"):
         learner(pk.DeepKernel()).fit(0 * X, y)
     with pytest.raises(MemoryError, match=r"2,000,000 rows.*32,000\.0 GB"):

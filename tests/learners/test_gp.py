@@ -129,3 +129,14 @@ def test_three_classes():
         log_loss(y, cross_val_predict(pk.GPClassifier(), scale(X), y, method="predict_proba"))
         < 0.15
     )
+
+
+@pytest.mark.parametrize(
+    ("unit", "kernel"),
+    [(1, pk.DeepKernel(bias=0.1, n_draws=1024)), (1e-12, pk.DeepKernel(bias=3e-12))],
+)
+def test_a_sampled_or_tiny_bias_is_tuned(unit, kernel):
+    (X, y), (Z, z) = sine(100, 0, 0), sine(200, 0, 1)
+    gp = pk.GPRegressor(kernel).fit(unit * X, y)
+    assert gp.kernel_.bias > 1.5 * kernel.bias
+    assert gp.score(unit * Z, z) > 0.95

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits, load_iris, make_blobs
-from sklearn.gaussian_process.kernels import RBF, DotProduct
+from sklearn.gaussian_process.kernels import RBF, DotProduct, ExpSineSquared
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 
@@ -66,3 +66,12 @@ def test_bad_parameters():
         pk.SVMClassifier().fit(X, y, sample_weight=[1, -1])
     with pytest.raises(ValueError, match="confidence"):
         pk.SVMClassifier().fit(X, y).generalization_bound(95)
+
+
+def test_the_bound_needs_a_positive_kernel_and_counts_dropped_rows():
+    X, y = make_blobs(4000, centers=[(-9, 0), (9, 0)], random_state=0)
+    with pytest.raises(ValueError, match="positive semi-definite"):
+        pk.SVMClassifier(ExpSineSquared()).fit(X[:50], y[:50]).generalization_bound()
+    flipped = np.arange(4000) % 5 < 2
+    svm = pk.SVMClassifier().fit(X, y ^ flipped, sample_weight=~flipped)
+    assert svm.generalization_bound() > 0.4

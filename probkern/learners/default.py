@@ -1,0 +1,58 @@
+"""The default kernel, fitted to where the rows lie and how far they spread.
+
+Every choice here is a whole number, so that the SVM's generalisation bound can pay for it.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._run.checks import check_matrix
+from ..kernels.deep import DeepKernel
+from ..kernels.directions import split
+
+
+class Default(NamedTuple):
+    kernel: DeepKernel
+    offset: np.ndarray
+    choices: list[int]
+
+
+def shifted(X: Any, offset: np.ndarray) -> Any:
+    """X − offset in each row. Sparse X stays sparse in the columns whose offset is 0."""
+    if not offset.any():
+        return X
+    if sparse.issparse(X):
+        return sparse.csr_array(
+            X - sparse.kron(np.ones((X.shape[0], 1)), offset[None], format="csr")
+        )
+    return X - offset
+
+
+def choose_default(X: Any, weights: np.ndarray | None) -> Default:
+    """A bias of the power of two nearest the mean length of a row.
+
+    Rows that crowd far from the origin are almost parallel, so they are first moved next to it.
+    """
+    X = check_matrix(X, "X")
+    shares = np.ones(X.shape[0]) if weights is None else weights
+    shares = shares / shares.sum()
+
+    def measure(rows: Any) -> tuple[np.ndarray, int | None]:
+        lengths = np.minimum(split(rows, 0.0)[1], 1e300)
+        return lengths, round(math.log2(max(shares @ lengths, 1e-300))) if lengths.any() else None
+
+    (lengths, power), mean = measure(X), shares @ X
+    power = power or 0
+    # Crowded means that the mean row is three times as long as the rows' deviation from it.
+    if np.sum((mean / 2.0**power) ** 2) > 0.9 * (shares @ (lengths / 2.0**power) ** 2):
+        spread = measure(shifted(X, mean))[1]
+        if spread is not None and spread > power - 40:
+            unit = 2.0**spread / 2 ** math.ceil(math.log2(X.shape[1]) / 2)
+            steps = np.round(mean / unit)
+            return Default(
+                DeepKernel(bias=2.0**spread), steps * unit, [1, spread, *map(int, steps)]
+            )
+    return Default(DeepKernel(bias=2.0**power), np.zeros(X.shape[1]), [0, power])
