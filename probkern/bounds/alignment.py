@@ -1,6 +1,7 @@
 """Put labelled tables on one set of variables and states, and check each one's cells."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -10,6 +11,7 @@ from .._run.checks import check_integer, listing
 from .domain import Domain, spell
 from .errors import ROUNDING_ADVICE
 from .labelled import Labelled, check_size
+from .published import apparent_steps, widened
 from .tables import Table
 
 SUM_TOLERANCE = 1e-6  # wide enough for tables held in float32
@@ -49,7 +51,7 @@ def _plain(labels: Any) -> list:
     return labels.tolist() if hasattr(labels, "tolist") else list(labels)
 
 
-def align(table: Labelled, domain: Domain, rounded: bool | int) -> Table:
+def align(table: Labelled, domain: Domain) -> Table:
     """Check a table's cells, and turn them into probabilities over the whole domain."""
     over = [domain.variable(name) for name in table.over]
     shape = tuple(domain.sizes[v] for v in over)
@@ -78,13 +80,6 @@ def align(table: Labelled, domain: Domain, rounded: bool | int) -> Table:
     low = placed(table.low)
     high = low if table.high is table.low else placed(table.high)
     _refuse(low > high, low, "is above its high end", table, domain)
-    if rounded is not False and high is low:
-        unit = (
-            _rounding_unit(table.low)
-            if rounded is True
-            else 10.0 ** -check_integer(rounded, "rounded", 0)
-        )
-        low, high = widened(low, max(unit, 1.0) if table.counts and (low % 1 == 0).all() else unit)
     exact = high is low
     total = float(low.sum()) if table.counts and exact else None
     low, high = (_from_counts if table.counts else _normalised)(low, high, table.name)
@@ -100,18 +95,21 @@ def _refuse(bad: np.ndarray, cells: np.ndarray, why: str, table: Labelled, domai
         raise ValueError(f"In {table.name}, the cell {cell} {why}: {value}.")
 
 
-def _rounding_unit(cells: np.ndarray) -> float:
-    """The coarsest power of ten of which every cell is a multiple; 0 if none is."""
-    slack = 4 * np.finfo(np.result_type(cells.dtype, np.float32)).eps
-    for decimals in range(13):
-        if np.allclose(np.round(cells.astype(float), decimals), cells, rtol=slack, atol=1e-15):
-            return 10.0**-decimals
-    return 0.0
-
-
-def widened(cells: np.ndarray, unit: float) -> tuple[np.ndarray, np.ndarray]:
-    """Every value that rounds to each cell."""
-    return (np.maximum(cells - unit / 2, 0), cells + unit / 2) if unit else (cells, cells)
+def with_rounding(table: Labelled, rounded: bool | int) -> Labelled:
+    """Widen each cell of an exact table to the values that round to it."""
+    if (
+        rounded is False
+        or table.high is not table.low
+        or not (table.low >= 0).all()
+        or np.isinf(table.low).any()
+    ):
+        return table  # `align` names a bad cell
+    if rounded is True or table.counts:
+        steps = apparent_steps(table.low)
+    else:
+        steps = np.full(table.low.shape, 10.0 ** -check_integer(rounded, "rounded", 0))
+    low, high = widened(table.low, steps)
+    return replace(table, low=low, high=high)
 
 
 def _from_counts(low: np.ndarray, high: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -128,7 +126,9 @@ def _normalised(low: np.ndarray, high: np.ndarray, name: str) -> tuple[np.ndarra
         return low / scale, np.minimum(high / scale, 1)
     if high is low:
         advice = (
-            ROUNDING_ADVICE if abs(least - 1) < 0.2 else "For counts, use Marginals.from_counts."
+            ROUNDING_ADVICE
+            if abs(least - 1) < 0.2
+            else "For counts, use Marginals.from_counts. Shares must be of the whole, not of a row."
         )
         raise ValueError(f"The {name} sums to {least:.8g}, not to 1. {advice}")
     raise ValueError(

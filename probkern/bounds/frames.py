@@ -28,7 +28,7 @@ def named_columns(rows: Any) -> dict[Hashable, Any] | None:
     return None
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     try:
         return value is None or bool(value != value)
     except TypeError:  # pandas.NA has no truth value
@@ -53,7 +53,7 @@ def factorise(column: Any, name: Hashable) -> tuple[list, np.ndarray]:
                 "For sets of states, use bounds()."
             ) from error
         values = [value.item() if isinstance(value, np.generic) else value for value in index]
-    present = np.array([not _is_missing(value) for value in values], bool)
+    present = np.array([not is_missing(value) for value in values], bool)
     renumbered = np.where(present, np.cumsum(present) - 1, -1)
     return [v for v, keep in zip(values, present, strict=True) if keep], renumbered[codes]
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 
+from .alignment import with_rounding
 from .labelled import Labelled, read_table, table_name
 
 
@@ -21,7 +22,9 @@ def graph_scopes(graph: nx.Graph, target: Hashable | None) -> list[tuple]:
     return [(u, v, *label) for u, v in graph.edges()] + [(v, *label) for v in nx.isolates(graph)]
 
 
-def graph_tables(graph: nx.Graph, target: Hashable | None, attribute: str) -> list[Labelled]:
+def graph_tables(
+    graph: nx.Graph, target: Hashable | None, attribute: str, rounded: bool | int
+) -> list[Labelled]:
     scopes, n_edges = graph_scopes(graph, target), graph.number_of_edges()
     places = [(f"Edge {(u, v)!r}", data) for u, v, data in graph.edges(data=True)]
     places += [(f"Node {v!r} has no edge, and", graph.nodes[v]) for v in nx.isolates(graph)]
@@ -36,6 +39,7 @@ def graph_tables(graph: nx.Graph, target: Hashable | None, attribute: str) -> li
     for v, data in graph.nodes(data=True):
         if attribute in data and graph.degree(v):
             tables.append(read_table((v,) if target is None else (v, target), data[attribute]))
+    tables = [with_rounding(table, rounded) for table in tables]
     if not graph.is_directed():
         tables[:n_edges] = _oriented(tables[:n_edges])
     return tables

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._run.checks import listing
+from .frames import is_missing
+from .published import last_is_sum, may_be_total
 from .tables import Bounds
 
 MAX_TABLE_CELLS = 20_000_000
@@ -114,25 +116,40 @@ def _read_cells(over: tuple | None, table: Any) -> Labelled:
     elif any(axis != wanted and axis in over for axis, wanted in zip(names, over, strict=True)):
         raise ValueError(f"The {name} has axes named {listing(names)}, which do not match it.")
     axes = [[key if axis.nlevels > 1 else (key,) for key in axis.tolist()] for axis in table.axes]
+    axes = [[tuple(None if is_missing(s) else s for s in key) for key in axis] for axis in axes]
     if cells.ndim == 2:
-        axes, cells = _without_margins(axes, cells)
+        axes, cells = _without_margins(axes, cells, name)
     keys = axes[0] if len(axes) == 1 else [row + column for row in axes[0] for column in axes[1]]
     if len(set(keys)) < len(keys):
         raise ValueError(f"The {name} lists a state twice.")
     labels, cells = gather(keys, cells.ravel(), name)
+    if len(axes) == 1:  # a series has its totals on each level
+        levels, cells = _without_margins([[(s,) for s in axis] for axis in labels], cells, name)
+        labels = tuple(tuple(s for (s,) in level) for level in levels)
     whole = bool((cells == np.round(cells)).all() and cells.sum() > 1)
     return Labelled(over, labels, cells, cells, name, counts=whole)
 
 
-def _without_margins(axes: list[list], cells: np.ndarray) -> tuple[list[list], np.ndarray]:
-    """Drop the last row and column if `margins=True` added them."""
-    if (
-        min(cells.shape) > 1
-        and isinstance(axes[0][-1][0], str)
-        and axes[0][-1][0] == axes[1][-1][0]
-        and np.allclose(cells[:-1].sum(axis=0), cells[-1])
-        and np.allclose(cells[:, :-1].sum(axis=1), cells[:, -1])
-        and (min(cells.shape) > 2 or axes[0][-1][0].lower() in ("all", "total"))
-    ):
-        return [axis[:-1] for axis in axes], cells[:-1, :-1]
+def _without_margins(
+    axes: list[list], cells: np.ndarray, name: str
+) -> tuple[list[list], np.ndarray]:
+    """Drop each axis's last entry if it is a total, such as `margins=True` adds."""
+    last = [axis[-1][0] for axis in axes]
+    # `margins_name` can be anything, but then ends both axes of a frame.
+    custom = (
+        cells.ndim == 2 and min(cells.shape) > 2 and isinstance(last[0], str) and last[0] == last[1]
+    )
+    custom = custom and last_is_sum(cells, 0) and last_is_sum(cells, 1)
+    for axis, label in enumerate(last):
+        if custom or (
+            may_be_total(label)
+            and last_is_sum(cells, axis)
+            and (cells.shape[axis] > 2 or len(label) > 1)
+        ):
+            axes = [keys[:-1] if i == axis else keys for i, keys in enumerate(axes)]
+            cells = np.delete(cells, -1, axis)
+        elif isinstance(label, str) and label.lower() in ("total", "grand total"):
+            raise ValueError(
+                f"In {name}, {label!r} does not sum the other cells. Correct or drop it."
+            )
     return axes, cells

@@ -9,7 +9,7 @@ import networkx as nx
 
 from .._run.checks import check_confidence
 from .agreement import Slack, check_agreement
-from .alignment import align, find_domain
+from .alignment import align, find_domain, with_rounding
 from .counting import count_tables
 from .errors import ROUNDING_ADVICE
 from .frames import encode_rows
@@ -43,7 +43,7 @@ class Marginals:
         The label: the default for `conditional_bounds`, and left out of `graph`.
     rounded : bool or int, default=False
         Widen each cell to the values that round to it, at this many decimals. True takes, for each
-        table, the fewest decimals that spell all its cells.
+        table, the fewest decimals or significant digits that spell all its cells.
 
     Attributes
     ----------
@@ -94,10 +94,10 @@ class Marginals:
         domain = find_domain(given, states, order)
         if target is not None:
             domain.variable(target)
-        tables = [align(table, domain, rounded) for table in given]
+        tables = [align(with_rounding(table, rounded), domain) for table in given]
         separate = confidence is not None and not shared
         if confidence is not None:
-            check_counts(tables, shared)
+            check_counts(tables, domain, shared)
         if separate:
             check_agreement(interval_tables(tables, 1e-6), domain, SAMPLES_ADVICE)
             slack = Slack()
@@ -149,7 +149,7 @@ class Marginals:
         ('a', 'b', 'y')
         """
         self = cls.__new__(cls)
-        tables = graph_tables(graph, target, attribute)
+        tables = graph_tables(graph, target, attribute, rounded)
         self._set_up(tables, states, target, rounded=rounded, order=graph)
         return self
 

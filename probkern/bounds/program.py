@@ -1,5 +1,6 @@
 """The linear program over a layout, solved through cvxpy."""
 
+import time
 import warnings
 from collections import Counter
 from functools import cached_property
@@ -17,7 +18,7 @@ from .layout import BOTH_HOLD, ONLY_EVIDENCE, Layout
 from .tables import Table, Term
 
 RESOLUTION = 1e-13  # a smaller probability cannot be told from 0
-TIME_LIMIT = 300.0  # seconds for one solve
+TIME_LIMIT = 300.0  # seconds for all the solves of one query
 
 # HiGHS's tolerances are absolute, so a total mass of a million keeps rare evidence above them.
 _TOTAL = 1e6
@@ -57,7 +58,7 @@ class Program:
         self, tables: list[Table], layout: Layout, domain: Domain, slack: Slack, advice: str
     ) -> None:
         self.tables, self.layout, self._domain, self._advice = tables, layout, domain, advice
-        self._balance = layout.balance()
+        self._balance, self._spent = layout.balance(), 0.0
         self._low = np.concatenate([table.low.ravel() for table in tables])
         self._high = np.concatenate([table.high.ravel() for table in tables])
         if slack.absolute > RESOLUTION / 30:
@@ -155,14 +156,17 @@ class Program:
         joins = [self._balance @ x == 0] if self._balance.shape[0] else []
         whole = cp.sum(x[self.layout.root.start :]) == total
         problem = cp.Problem(cp.Minimize(objective), [*limits, *joins, whole])
+        start = time.monotonic()
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings(
                     "ignore", message=r"(?s).*(inaccurate|infeasible or unbounded)"
                 )
-                problem.solve(time_limit=TIME_LIMIT, **options)
+                problem.solve(time_limit=max(TIME_LIMIT - self._spent, 1e-9), **options)
         except (cp.SolverError, ValueError) as error:
             return f"error: {error}", np.empty(0)
+        finally:
+            self._spent += time.monotonic() - start
         status = str(problem.status)
         return status, -joins[0].dual_value if joins and status.startswith("optimal") else np.empty(
             0

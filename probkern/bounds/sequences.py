@@ -67,7 +67,7 @@ class SequenceMarginals:
         named = {name: s for name, s in (("word", words), ("tag", tags)) if s is not None}
         self._domain = find_domain([given], named, ("word", "tag"))
         self.words, self.tags = self._domain.states
-        self._word_tag = align(given, self._domain, rounded=False).low
+        self._word_tag = align(given, self._domain).low
         self._by_words = tag_pairs is None
         self._pairs = self._read_pairs(word_pairs if self._by_words else tag_pairs)
 
@@ -80,7 +80,7 @@ class SequenceMarginals:
             given = read_table(over, pairs)
             if given.high is not given.low:
                 raise ValueError(f"{name}_pairs must be exact. For interval tables, use Marginals.")
-            pairs = align(given, Domain(dict.fromkeys(over, states)), rounded=False).low
+            pairs = align(given, Domain(dict.fromkeys(over, states))).low
         pairs = sparse.csr_array(pairs, dtype=float)
         if pairs.shape != (len(states),) * 2:
             raise ValueError(

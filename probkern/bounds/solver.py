@@ -182,6 +182,7 @@ def _outer(tables: list[Table], pieces: Pieces) -> Extremes:
 def _too_wide(what: str) -> ValueError:
     return ValueError(
         f"{what} is out of reach for these tables. The limits are a tree width of "
-        f"{structure.MAX_TREE_WIDTH}, {structure.MAX_BAG_CELLS:,} cells in a bag, and "
-        f"{structure.MAX_PROGRAM_CELLS:,} cells in all. bounds() gives an outer bound by default."
+        f"{structure.MAX_TREE_WIDTH}, {structure.MAX_BAG_CELLS:,} cells in a bag, "
+        f"{structure.MAX_PROGRAM_CELLS:,} cells in all, and fewer if wide bags overlap. "
+        "bounds() gives an outer bound by default."
     )

@@ -12,6 +12,7 @@ Scope = tuple[int, ...]
 MAX_TREE_WIDTH = 11  # a bag has at most one variable more than this
 MAX_BAG_CELLS = 8_192
 MAX_PROGRAM_CELLS = 300_000
+MAX_OVERLAP_WORK = 5_000_000  # Σ (cells that two bags share)², which the solvers' time follows
 
 
 class Link(NamedTuple):
@@ -82,7 +83,17 @@ def decompose(scopes: Sequence[Scope], sizes: Sequence[int]) -> list[Scope] | No
     bags = [*scopes, *cliques]
     bags = [bags[i] for i in peel(bags, range(len(sizes)))[1]]
     cells = sum(math.prod(sizes[v] for v in bag) for bag in bags)
-    return bags if cells <= MAX_PROGRAM_CELLS else None
+    # Where a table spans the overlap, its cells are known and cost little.
+    holders = holders_of(scopes)
+    work = sum(
+        math.prod(sizes[v] for v in overlap) ** 2
+        for _, _, overlap in junction_tree(bags) or ()
+        if overlap
+        and not any(
+            set(overlap) <= set(scopes[i]) for i in min((holders[v] for v in overlap), key=len)
+        )
+    )
+    return bags if cells <= MAX_PROGRAM_CELLS and work <= MAX_OVERLAP_WORK else None
 
 
 def _eliminate(scopes: list[Scope], sizes: Sequence[int]) -> list[Scope] | None:

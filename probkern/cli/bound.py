@@ -173,9 +173,14 @@ def _report(query: dict, given: dict, result: "Interval", files: "Crosstabs", sh
         )
     lines.append("Tables:")
     for table, unit in zip(files.tables, files.units, strict=True):
-        lines.append(
-            f"  {table.name.removeprefix('table ')}: {', '.join(map(str, table.over))} ({unit})"
+        states = [
+            ", ".join([*map(str, axis[:6]), *["…"] * (len(axis) > 6)])
+            for axis in table.labels or ()
+        ]
+        axes = " by ".join(
+            f"{name} [{axis}]" for name, axis in zip(table.over, states, strict=True)
         )
+        lines.append(f"  {table.name.removeprefix('table ')}: {axes} ({unit})")
     for end in ("lower", "upper"):
         cells = [cell for cell in result.cells if cell.end == end]
         lines += [f"Cells that decide the {end} bound, as shares of their table:"] * bool(cells)

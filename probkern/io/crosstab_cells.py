@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..bounds.labelled import gather
+from ..bounds.published import may_be_total, rounding_steps, widened
 from .crosstab_layout import Entry, Layout, is_nil
 from .numbers import decimal_evidence, parse_number
 from .sheet import Sheet
@@ -19,18 +20,23 @@ class Cells(NamedTuple):
     labels: tuple[tuple, ...]
     ends: list[np.ndarray]  # the values, or the low and the high ones
     unit: str
-    step: float  # the last digit that was written
+    total: float
 
 
 def read_cells(
-    sheet: Sheet, layout: Layout, unit: str | None, decimal: str | None, notes: list[str]
+    sheet: Sheet,
+    layout: Layout,
+    unit: str | None,
+    decimal: str | None,
+    rounded: bool,
+    notes: list[str],
 ) -> Cells:
     mark = decimal or _decimal_mark(sheet, layout.entries)
     entries = _respelt(layout.entries)
     numbers = [[_number(sheet, entry, text, mark) for text in entry.texts] for entry in entries]
     values = np.array(numbers, float)
     step = 10.0 ** min(0, *(int(number.as_tuple().exponent) for row in numbers for number in row))
-    entries = _mark_margins(entries, values[:, 0], step)
+    entries = _mark_margins(sheet.name, entries, values[:, 0], step, notes)
     inner = np.array([None not in entry.states for entry in entries])
     if not inner.any():
         raise ValueError(f"{sheet.name} has totals, but no cells.")
@@ -48,12 +54,27 @@ def read_cells(
         unit = "percent" if signed else layout.unit
         if unit != "counts":
             _refuse_conditional(sheet.name, layout, ends[0], step, unit)
+            if (
+                may_be_total(labels[-1][-1]) and len(labels[-1]) > 2
+            ):  # percentages beside their base
+                _refuse_conditional(sheet.name, layout, ends[0][..., :-1], step, unit)
         unit = unit or _unit_by_sum(ends[0])
     if len(ends) == 1:
         _check_totals(
-            sheet.name, entries, values[:, 0], 0 if (unit, step) == ("counts", 1) else step
+            sheet.name,
+            entries,
+            values[:, 0],
+            0 if (unit, step, rounded) == ("counts", 1, False) else step,
         )
-    return Cells(labels, ends, unit, step)
+    if rounded:
+        digits = max(
+            len(n.as_tuple().digits)
+            for row, keep in zip(numbers, inner, strict=True)
+            if keep
+            for n in row
+        )
+        ends = [widened(ends[i], rounding_steps(ends[i], step, digits))[i] for i in (0, -1)]
+    return Cells(labels, ends, unit, float(values[inner, 0].sum()))
 
 
 def _decimal_mark(sheet: Sheet, entries: list[Entry]) -> str:
@@ -99,25 +120,50 @@ def _respelt(entries: list[Entry]) -> list[Entry]:
     ]
 
 
-def _mark_margins(entries: list[Entry], values: np.ndarray, step: float) -> list[Entry]:
-    """Take "All" for a total if it mostly sums the rest. In none, some, all, it is a state."""
+def _mark_margins(
+    name: str, entries: list[Entry], values: np.ndarray, step: float, notes: list[str]
+) -> list[Entry]:
+    """Find totals under names that can also be states, as in none, some, all."""
     for axis in range(len(entries[0].states)):
-        claimed: dict[tuple, float] = {}
-        parts: dict[tuple, list[float]] = defaultdict(list)
-        totals = list(entries)
-        for i, (entry, value) in enumerate(zip(entries, values, strict=True)):
-            key = (*entry.states[:axis], None, *entry.states[axis + 1 :])
-            if fold(entry.states[axis] or "") == "all":
-                claimed[key], totals[i] = value, entry._replace(states=key)
-            elif entry.states[axis]:
-                parts[key].append(value)
-        sums = [
-            not parts[key] or abs(value - sum(parts[key])) <= (len(parts[key]) + 1) * step / 2
-            for key, value in claimed.items()
-        ]
-        if any(parts.values()) and 2 * sum(sums) >= len(sums):
-            entries = totals
+        states = [state for state in dict.fromkeys(e.states[axis] for e in entries) if state]
+        for state in [s for s in states if may_be_total(s) or s == states[-1]]:
+            sums = _sums_the_rest(entries, values, axis, state, step)
+            plain = may_be_total(state) and fold(state).startswith(("all", "overall", "total"))
+            # Under a plain name some may be mistyped, which the check of totals will then say.
+            likely = plain and len(states) > 1 and 2 * sum(sums) >= len(sums)
+            if not likely and (len(states) < 3 or not all(sums)):
+                continue
+            if not may_be_total(state):
+                notes.append(
+                    f"{name}: {state!r} equals the sum of the other states, but was read as a "
+                    "state. If it is a total, call it Total."
+                )
+                continue
+            notes.append(f"{name}: set {state!r} aside as a total.")
+            entries = [_as_total(e, axis) if e.states[axis] == state else e for e in entries]
     return entries
+
+
+def _as_total(entry: Entry, axis: int) -> Entry:
+    return entry._replace(states=(*entry.states[:axis], None, *entry.states[axis + 1 :]))
+
+
+def _sums_the_rest(
+    entries: list[Entry], values: np.ndarray, axis: int, state: str, step: float
+) -> list[bool]:
+    """For each cell with this state, whether it sums the other states of its axis."""
+    claimed: dict[tuple, float] = {}
+    parts: dict[tuple, list[float]] = defaultdict(list)
+    for entry, value in zip(entries, values, strict=True):
+        if entry.states[axis] == state:
+            claimed[_as_total(entry, axis).states] = value
+        elif entry.states[axis]:
+            parts[_as_total(entry, axis).states].append(value)
+    return [
+        abs(value - sum(parts[key])) <= (len(parts[key]) + 1) * step / 2
+        for key, value in claimed.items()
+        if parts[key]
+    ] or [may_be_total(state)]
 
 
 def _check_distinct(name: str, entries: list[Entry]) -> None:
@@ -144,7 +190,8 @@ def _check_totals(name: str, entries: list[Entry], values: np.ndarray, step: flo
             if abs(sum(cells) - value) > (len(cells) + 1) * step / 2 + 1e-12 * value:
                 raise ValueError(
                     f"{name}, line {entry.line}: the total {entry.texts[0].strip()} does not match "
-                    f"its cells, which sum to {sum(cells):.10g}. Correct it, or remove the totals."
+                    f"its cells, which sum to {sum(cells):.10g}. "
+                    "Correct it, or add --rounded if the numbers were rounded."
                 )
 
 

@@ -58,7 +58,7 @@ def _mostly_numbers(cells: list[str]) -> bool:
     return 2 * sum(map(is_number, filled)) > len(filled) or not filled
 
 
-def find_layout(sheet: Sheet, value: str | None) -> Layout:
+def find_layout(sheet: Sheet, value: str | None, across: str | None) -> Layout:
     """One row a cell, if one column holds the numbers; a grid, if several do."""
     header, rows, lines = list(sheet.columns), sheet.cells.tolist(), sheet.lines.tolist()
     top = None
@@ -89,7 +89,7 @@ def find_layout(sheet: Sheet, value: str | None) -> Layout:
         stubs = _stubs(places, numeric, rows)
         values = [i for i in places if i not in stubs]
         if len(values) > 1:
-            return _grid(sheet, header, rows, lines, stubs, values, top)
+            return _grid(sheet, header, rows, lines, stubs, values, top or across)
     if not stubs or not values:
         raise ValueError(
             f"{sheet.name} needs columns of states, and then a column of counts, shares or "

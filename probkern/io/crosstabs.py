@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._run.checks import listing
-from ..bounds.alignment import widened
 from ..bounds.labelled import Labelled
 from .crosstab_cells import WHOLES, read_cells
 from .crosstab_layout import Layout, find_layout
@@ -47,7 +46,7 @@ class Crosstabs:
             )
             for path in paths
         ]
-        layouts = [find_layout(sheet, options.value) for sheet in sheets]
+        layouts = [find_layout(sheet, options.value, options.across) for sheet in sheets]
         if options.value is not None and not any(
             fold(options.value) in map(fold, s.columns) for s in sheets
         ):
@@ -55,11 +54,12 @@ class Crosstabs:
         contents = []
         for sheet, layout in zip(sheets, layouts, strict=True):
             self.notes += sheet.notes
-            contents.append(read_cells(sheet, layout, options.unit, options.decimal, self.notes))
-            layout.variables[0] = layout.variables[0] or options.down
-            layout.variables[-1] = layout.variables[-1] or (
-                options.across if layout.is_grid else None
+            contents.append(
+                read_cells(
+                    sheet, layout, options.unit, options.decimal, options.rounded, self.notes
+                )
             )
+            layout.variables[0] = layout.variables[0] or options.down
             for name, states in zip(layout.variables, contents[-1].labels, strict=True):
                 if name is not None:
                     self._learn(name, states)
@@ -78,14 +78,11 @@ class Crosstabs:
             )
             ends = [end / WHOLES.get(cells.unit, 1) for end in cells.ends]
             low, high = ends[0], ends[-1]
-            if options.rounded:
-                step = cells.step / WHOLES.get(cells.unit, 1)
-                low, high = widened(low, step)[0], widened(high, step)[1]
             self.tables.append(
                 Labelled(over, labels, low, high, f"table {sheet.name}", cells.unit == "counts")
             )
             self.units.append(
-                f"counts, {ends[0].sum():,.10g} in all" if self.tables[-1].counts else cells.unit
+                f"counts, {cells.total:,.10g} in all" if self.tables[-1].counts else cells.unit
             )
 
     def variable(self, name: str) -> str:

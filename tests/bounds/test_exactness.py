@@ -197,7 +197,10 @@ def test_a_long_cyclic_graph_is_solved_exactly():
     )
 
 
-@pytest.mark.parametrize("graph", [nx.complete_graph(30), nx.random_regular_graph(3, 600, 0)])
+@pytest.mark.parametrize(
+    "graph",
+    [nx.complete_graph(30), nx.power(nx.path_graph(60), 11), nx.random_regular_graph(3, 600, 0)],
+)
 def test_past_the_width_limit_the_bound_is_outer_and_says_so(graph):
     m, rows = copies(len(graph), graph.edges)
     evidence = dict.fromkeys(range(1, len(graph)), 1)

@@ -172,3 +172,40 @@ def test_bad_data(frame):
     frame.loc[7, "a"] = None
     with pytest.raises(ValueError, match=r"'a' has 1 missing .* row 7"):
         pk.Marginals.from_data(frame, [("a", "y")])
+
+
+def test_totals_in_pandas_tables_are_dropped(frame):
+    plain = pd.crosstab(frame.a, frame.y)
+    truth = np.mean((frame.a == "low") & (frame.y == "low"))
+    shares = pd.crosstab(frame.a, frame.y, margins=True, normalize=True)
+    one_sided = pd.concat([plain, plain.sum().to_frame("Total").T]).rename_axis("a")
+    for table in (shares.stack(), one_sided, one_sided.assign(All=one_sided.sum(axis=1))):
+        assert pk.Marginals([table]).bounds({"a": "low", "y": "low"}).lower == pytest.approx(truth)
+    for table in (shares.round(2), (100 * shares).round()):
+        lower, upper = pk.Marginals([table], rounded=True).bounds({"a": "low", "y": "low"})
+        assert truth - 0.03 < lower <= truth <= upper
+    one_sided.iloc[-1, 0] += 50
+    with pytest.raises(ValueError, match="'Total' does not sum"):
+        pk.Marginals([one_sided])
+
+
+def test_a_missing_label_is_one_state(frame):
+    frame["a"] = np.where(frame.index < 50, np.nan, frame.a == "low")
+    m = pk.Marginals([pd.crosstab(frame.a, frame[v], dropna=False) for v in "by"])
+    assert m.bounds({"a": None}).lower == pytest.approx(0.1)
+
+
+def test_a_rounded_graph_with_an_edge_listed_backwards():
+    graph = nx.Graph()
+    graph.add_edge("a", "b", table=AB.round(3))
+    graph.add_edge("c", "b", table=BC.transpose(1, 0, 2).round(3))
+    expected = pk.Marginals({("a", "b", "y"): AB.round(3), ("b", "c", "y"): BC.round(3)}, rounded=3)
+    result = pk.Marginals.from_graph(graph, rounded=3).bounds(*QUESTION)
+    assert tuple(result) == pytest.approx(tuple(expected.bounds(*QUESTION)))
+
+
+def test_rounding_to_significant_digits():
+    lower, upper = pk.Marginals({("a", "y"): [[0.72, 0.0041], [0.086, 0.19]]}, rounded=True).bounds(
+        {"y": 1}
+    )
+    assert (lower, upper) == pytest.approx((0.18905, 0.19915))

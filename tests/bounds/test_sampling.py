@@ -97,6 +97,10 @@ def test_bad_counts():
         pk.Marginals.from_counts(tables)
     with pytest.raises(ValueError, match="not of the same rows"):
         pk.Marginals.from_counts(tables, confidence=0.95, shared=True)
+    with pytest.raises(ValueError, match="'y' has only one state"):
+        pk.Marginals.from_counts(
+            {("a", "y"): [[8], [12]], ("b", "y"): [[9], [14]]}, confidence=0.95
+        )
     with pytest.raises(ValueError, match="whole counts"):
         pk.Marginals.from_counts({("a",): [0.5, 0.5]}, confidence=0.95)
     with pytest.raises(ValueError, match="confidence must be"):

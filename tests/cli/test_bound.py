@@ -46,6 +46,8 @@ def interval(result):
         "cough/flu;no;yes\nno;1.440;40\nyes;160;360\n",
         "flu,cough=no,cough=yes\nno,0.72,0.08\nyes,0.02,0.18\n",
         "cough,no,yes,All\nno,1440,40,1480\nyes,160,360,520\nAll,1600,400,2000\n",
+        "cough \\ flu,no,yes,N\nno,1440,40,1480\nyes,160,360,520\nAll patients,1600,400,2000\n",
+        "cough \\ flu,no,yes,Overall\nno,1440,40,1480\nyes,160,360,520\nTotal (n=2000),1600,400,2000\n",
         "Table 2,,\n,flu,\ncough,no (%),yes (%)\nno,72,2\nyes,8,18\n",
         "flu,no,yes\ncough,,\nno,1440,40\nyes,160,360\n",
         "sex,cough \\ flu,no,yes\nf,no,700,\n,yes,60,160\nm,no,740,40\n,yes,100,200\n",
@@ -103,6 +105,25 @@ def test_rounded_tables(run):
     assert interval(run(cough, "--rounded", "--json"))[0] == pytest.approx(0.873, abs=0.003)
 
 
+def test_a_total_under_an_unknown_name_is_pointed_out(run):
+    result = run("cough \\ flu,no,yes\nno,1440,40\nyes,160,360\nYhteensä,1600,400\n")
+    assert "'Yhteensä' equals the sum" in result.stderr
+    assert "cough [no, yes, Yhteensä] by flu [no, yes]" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "a,y,share\n0,0,0.72\n0,1,0.0041\n1,0,0.086\n1,1,0.19\n",
+        "a/b,0,1,Total\n0,72,0,72\n1,9,19,29\nTotal,80,20,100\n",
+    ],
+)
+def test_rounding_by_significant_digits_or_to_whole_numbers(table):
+    arguments = ["bound", "-", "-q", "y=1", "--rounded", "--across", "y", "--json"]
+    lower, upper = interval(CliRunner().invoke(main, arguments, input=table))
+    assert 0.17 < lower < 0.198 < upper < 0.21
+
+
 def test_confidence(run):
     separate, shared = (
         interval(run(COUGH, "--json", "--confidence", "0.95", *flag)) for flag in ([], ["--shared"])
@@ -138,6 +159,7 @@ def test_confidence(run):
             "line 2: '1.440' may have",
         ),
         ("cough \\ flu,no,yes\nno,97.3,2.7\nyes,30.8,69.2\n", [], "how large the groups are"),
+        ("cough \\ flu,no,yes,N\nno,97,3,1480\nyes,31,69,520\n", [], "how large the groups are"),
         ("cough,flu\nno,no\nyes,no\n", [], "no column of counts"),
         ("cough,flu,share\nno,no,.8\nyes,yes,.2\n", ["--confidence", ".9"], "needs counts"),
         ("cough,flu,count\nno,no,1600\nno,yes,400\nyes,yes,0\n", [], "is impossible"),
