@@ -48,10 +48,12 @@ class Domain:
             many = isinstance(value, list | Set | range) or getattr(value, "ndim", 0) > 0
             many = many or (isinstance(value, tuple) and value not in self.states[v])
             mask = np.zeros(self.sizes[v], bool)
-            mask[[self.code(v, state) for state in (value if many else [value])]] = True
-            if not mask.any():
+            codes = {self.code(v, state) for state in (value if many else [value])}
+            for code in codes:
+                mask[code] = True
+            if not codes:
                 raise ValueError(f"{role} gives variable {name!r} an empty set of states.")
-            if not mask.all():
+            if len(codes) < mask.size:
                 event[v] = mask
         return event
 

@@ -80,7 +80,9 @@ class Flows:
 
     def __init__(self, tables: list[Table], links: list[Link], sizes: list[int]) -> None:
         self._tables, self._sizes = [tables[link.scope] for link in links], np.array(sizes)
-        self._first_state = (np.cumsum(sizes) - sizes).tolist()
+        self._first_state = np.cumsum(sizes) - sizes
+        anything = {size: np.ones(size, bool) for size in set(sizes)}
+        self._free = {v: anything[size] for v, size in enumerate(sizes)}
         self._flat = flat = _Flat([table.over for table in self._tables], self._sizes)
         self._cells = np.concatenate([table.low.ravel() for table in self._tables])
         self._chains: dict[frozenset[int], _Chain] = {}
@@ -100,9 +102,7 @@ class Flows:
         )
 
     def _broken_states(self, event: Event) -> np.ndarray:
-        allowed = np.ones(self._sizes.sum(), bool)
-        for v, mask in event.items():
-            allowed[self._first_state[v] : self._first_state[v] + mask.size] = mask
+        allowed = np.concatenate(list((self._free | event).values()))
         return (~allowed).astype(np.int64)
 
     def _terms(self, cells: np.ndarray, sign: int) -> list[Term]:

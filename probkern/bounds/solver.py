@@ -93,7 +93,8 @@ class Solver:
         links = structure.junction_tree([table.over for table in tables])
         if links is None:
             return None
-        closed, steps = has_closed_form(tables, pieces), cover.tree_cover(tables, links)
+        closed = has_closed_form(tables, pieces)
+        steps = cover.tree_cover(tables, links) if closed else []
         if self.separate and len(tables) > 1:
             assert self.confidence is not None
             if not closed or pieces.mixed:
