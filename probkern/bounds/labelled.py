@@ -1,5 +1,6 @@
 """One table as a user gives it: an array, a pair of arrays, or a pandas crosstab."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -141,14 +142,19 @@ def _without_margins(
     )
     custom = custom and last_is_sum(cells, 0) and last_is_sum(cells, 1)
     for axis, label in enumerate(last):
-        if custom or (
-            may_be_total(label)
-            and last_is_sum(cells, axis)
-            and (cells.shape[axis] > 2 or len(label) > 1)
-        ):
+        stated = str(label).lower() in ("total", "grand total")
+        plain = custom or stated or label == "All"
+        doubtful = not plain and may_be_total(label) and cells.shape[axis] > 2
+        if (plain or doubtful) and last_is_sum(cells, axis):
+            if doubtful:
+                warnings.warn(
+                    f"In {name}, {label!r} sums the other cells and was dropped as a total. "
+                    "If it is a state, rename it.",
+                    stacklevel=2,
+                )
             axes = [keys[:-1] if i == axis else keys for i, keys in enumerate(axes)]
             cells = np.delete(cells, -1, axis)
-        elif isinstance(label, str) and label.lower() in ("total", "grand total"):
+        elif stated:
             raise ValueError(
                 f"In {name}, {label!r} does not sum the other cells. Correct or drop it."
             )

@@ -130,7 +130,8 @@ def _mark_margins(
             sums = _sums_the_rest(entries, values, axis, state, step)
             plain = may_be_total(state) and fold(state).startswith(("all", "overall", "total"))
             # Under a plain name some may be mistyped, which the check of totals will then say.
-            likely = plain and len(states) > 1 and 2 * sum(sums) >= len(sums)
+            enough = 2 * sum(sums) >= len(sums) if len(states) > 2 else all(sums)
+            likely = plain and len(states) > 1 and enough
             if not likely and (len(states) < 3 or not all(sums)):
                 continue
             if not may_be_total(state):

@@ -209,3 +209,9 @@ def test_rounding_to_significant_digits():
         {"y": 1}
     )
     assert (lower, upper) == pytest.approx((0.18905, 0.19915))
+
+
+def test_a_state_is_never_dropped_as_a_total_in_silence():
+    assert len(pk.Marginals({"a": pd.Series({"some": 5, "all": 5})}).states["a"]) == 2
+    with pytest.warns(UserWarning, match="'both' sums the other cells"):
+        pk.Marginals({"a": pd.Series({"left": 5, "right": 5, "both": 10})})
