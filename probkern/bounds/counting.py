@@ -14,7 +14,7 @@ from .._run.progress import progress
 from .domain import Domain
 from .frames import coded, factorise, named_columns
 from .graphs import graph_scopes
-from .labelled import Labelled, check_size, table_name
+from .labelled import Labelled, as_scope, check_size, table_name
 
 
 class Sample:
@@ -84,7 +84,7 @@ def count_tables(
         raise ValueError("Give tables or graph, not both.")
     scopes = None
     if tables is not None:
-        scopes = [tuple(over) if isinstance(over, tuple | list) else (over,) for over in tables]
+        scopes = [as_scope(over) for over in tables]
     elif graph is not None:
         others = [name for name in columns if name not in graph]
         target = others[0] if target is None and len(others) == 1 else target

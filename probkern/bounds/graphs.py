@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 
 from .alignment import with_rounding
-from .labelled import Labelled, read_table, table_name
+from .labelled import Labelled, read_labelled, table_name
 
 
 def graph_scopes(graph: nx.Graph, target: Hashable | None) -> list[tuple]:
@@ -35,10 +35,10 @@ def graph_tables(
                 f"{place} has no attribute {attribute!r}; it has {list(data)}. "
                 "Store its table there, or name another attribute with attribute=."
             )
-        tables.append(read_table(over, data[attribute]))
+        tables.append(read_labelled(over, data[attribute]))
     for v, data in graph.nodes(data=True):
         if attribute in data and graph.degree(v):
-            tables.append(read_table((v,) if target is None else (v, target), data[attribute]))
+            tables.append(read_labelled((v,) if target is None else (v, target), data[attribute]))
     tables = [with_rounding(table, rounded) for table in tables]
     if not graph.is_directed():
         tables[:n_edges] = _oriented(tables[:n_edges])

@@ -27,6 +27,11 @@ class Labelled:
     counts: bool = False
 
 
+def as_scope(key: Any) -> tuple:
+    """A table's variables. A single one needs no tuple around it."""
+    return tuple(key) if isinstance(key, tuple | list) else (key,)
+
+
 def table_name(over: tuple) -> str:
     name = f"table {over!r}"
     if not over or len(set(over)) < len(over):
@@ -68,15 +73,13 @@ def read_tables(tables: Any) -> list[Labelled]:
             found.append(item)
         elif isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item, Bounds):
             key, table = item
-            found.append(read_table(tuple(key) if isinstance(key, tuple | list) else (key,), table))
+            found.append(read_labelled(as_scope(key), table))
         else:
-            found.append(read_table(None, item))
-    if not found:
-        raise ValueError("tables is empty: give at least one table.")
+            found.append(read_labelled(None, item))
     return found
 
 
-def read_table(over: tuple | None, table: Any) -> Labelled:
+def read_labelled(over: tuple | None, table: Any) -> Labelled:
     if not isinstance(table, Bounds):
         return _read_cells(over, table)
     low, high = _read_cells(over, table.low), _read_cells(over, table.high)

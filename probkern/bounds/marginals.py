@@ -90,6 +90,8 @@ class Marginals:
         shared: bool = False,
         order: Iterable = (),
     ) -> None:
+        if not given:
+            raise ValueError("tables is empty: give at least one table.")
         confidence = None if confidence is None else check_confidence(confidence)
         domain = find_domain(given, states, order)
         if target is not None:
@@ -242,8 +244,6 @@ class Marginals:
         """
         self = cls.__new__(cls)
         counts, states, target = count_tables(frame, tables, graph, target, states)
-        if not counts:
-            raise ValueError("tables is empty: give at least one table.")
         self._set_up(counts, states, target, confidence=confidence, shared=True, order=states)
         return self
 

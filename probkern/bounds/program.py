@@ -80,7 +80,7 @@ class Program:
             raise solver_failure(
                 f"it passed {TIME_LIMIT:g} s" if status == "user_limit" else status
             )
-        a, b = (float(masses[part].sum()) for part in (self._a, self._b))
+        a, b = self._totals(masses)
         return Point(a, b, a_cost * a + b_cost * b, masses, self._terms(prices))
 
     def interior(self, a_cost: float, b_cost: float) -> Point:
@@ -96,7 +96,7 @@ class Program:
         reduced = costs - prices @ self.layout.cells - tolls @ self._balance
         floor = np.minimum.reduceat(reduced, self.layout.starts).sum()
         floor += np.minimum(prices * self._low, prices * self._high).sum()
-        a, b = (float(masses[part].sum()) for part in (self._a, self._b))
+        a, b = self._totals(masses)
         if not abs(a_cost * a + b_cost * b - floor) < 1e-7:
             raise Imprecise
         return Point(a, b, float(floor), masses, [])
@@ -119,6 +119,9 @@ class Program:
                 known |= margins
             masks.append(mask.ravel())
         return np.concatenate(masks)
+
+    def _totals(self, masses: np.ndarray) -> tuple[float, float]:
+        return float(masses[self._a].sum()), float(masses[self._b].sum())
 
     def _costs(self, a_cost: float, b_cost: float) -> np.ndarray:
         costs = np.zeros(self.layout.size)
@@ -168,9 +171,9 @@ class Program:
         finally:
             self._spent += time.monotonic() - start
         status = str(problem.status)
-        return status, -joins[0].dual_value if joins and status.startswith("optimal") else np.empty(
-            0
-        )
+        if joins and status.startswith("optimal"):
+            return status, -joins[0].dual_value
+        return status, np.empty(0)
 
     def _by_table(self, values: np.ndarray) -> list[tuple[Table, np.ndarray]]:
         parts = np.split(values, np.cumsum([t.low.size for t in self.tables[:-1]], dtype=int))

@@ -53,7 +53,6 @@ class Interval(tuple):
     """
 
     method: str
-    exact: bool
     confidence: float | None
     _reasons: tuple[Domain, Sequence[Term], Sequence[Term]] | None
     _explained_by: "Callable[[], Interval] | None" = None
@@ -68,7 +67,6 @@ class Interval(tuple):
     ) -> Self:
         self = super().__new__(cls, (lower, upper))
         self.method, self.confidence, self._reasons = method, confidence, _reasons
-        self.exact = method != "best_tree" and confidence is None
         return self
 
     def __getnewargs__(self) -> tuple:
@@ -81,6 +79,10 @@ class Interval(tuple):
     @property
     def upper(self) -> Any:
         return self[1]
+
+    @property
+    def exact(self) -> bool:
+        return self.method != "best_tree" and self.confidence is None
 
     @cached_property
     def cells(self) -> list[Cell]:

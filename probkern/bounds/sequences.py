@@ -11,7 +11,7 @@ from .alignment import SUM_TOLERANCE, align, find_domain
 from .domain import Domain
 from .errors import ContradictionError, ImpossibleEvidenceError
 from .extremes import ratio_bounds
-from .labelled import is_pandas, read_table
+from .labelled import is_pandas, read_labelled
 from .marginals import Marginals
 from .results import Interval
 
@@ -61,7 +61,7 @@ class SequenceMarginals:
     ) -> None:
         if (tag_pairs is None) == (word_pairs is None):
             raise ValueError("Give exactly one of tag_pairs and word_pairs.")
-        given = read_table(("word", "tag"), word_tag)
+        given = read_labelled(("word", "tag"), word_tag)
         if given.high is not given.low:
             raise ValueError("word_tag must be exact. For interval tables, use Marginals.")
         named = {name: s for name, s in (("word", words), ("tag", tags)) if s is not None}
@@ -77,7 +77,7 @@ class SequenceMarginals:
         if not sparse.issparse(pairs):
             over = (name, f"next {name}")
             pairs = pairs.rename_axis(index=None, columns=None) if is_pandas(pairs) else pairs
-            given = read_table(over, pairs)
+            given = read_labelled(over, pairs)
             if given.high is not given.low:
                 raise ValueError(f"{name}_pairs must be exact. For interval tables, use Marginals.")
             pairs = align(given, Domain(dict.fromkeys(over, states))).low

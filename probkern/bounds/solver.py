@@ -56,7 +56,7 @@ class Solver:
         pieces = split(tables, self.domain.sizes, query, evidence, joint=not evidence)
         if method == "auto" and self.exact and (found := self._without_program(tables, pieces)):
             return self._from_extremes(tables, evidence, *found)
-        if self.separate and len(tables) > 1:
+        if self._several_samples(tables):
             assert self.confidence is not None
             tables = sampling.interval_tables(tables, 1 - self.confidence)
         program = None if method == "best_tree" else self._program(tables, query, evidence)
@@ -86,8 +86,11 @@ class Solver:
         lower, upper = (self._end(search, evidence, end)[0] for end in (False, True))
         return self._interval(lower, upper, "lp")
 
+    def _several_samples(self, tables: list[Table]) -> bool:
+        return self.separate and len(tables) > 1
+
     def _one_sample(self, tables: list[Table]) -> bool:
-        return self.confidence is not None and (not self.separate or len(tables) == 1)
+        return self.confidence is not None and not self._several_samples(tables)
 
     def _without_program(self, tables: list[Table], pieces: Pieces) -> tuple[str, Extremes] | None:
         links = structure.junction_tree([table.over for table in tables])
@@ -95,7 +98,7 @@ class Solver:
             return None
         closed = has_closed_form(tables, pieces)
         steps = cover.tree_cover(tables, links) if closed else []
-        if self.separate and len(tables) > 1:
+        if self._several_samples(tables):
             assert self.confidence is not None
             if not closed or pieces.mixed:
                 return None

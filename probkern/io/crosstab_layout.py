@@ -95,9 +95,7 @@ def find_layout(sheet: Sheet, value: str | None, across: str | None) -> Layout:
             f"{sheet.name} needs columns of states, and then a column of counts, shares or "
             "percentages. Name that column with --value."
         )
-    keys = _keys(
-        sheet.name, [header[i] for i in stubs], [[row[i] for i in stubs] for row in rows], lines
-    )
+    keys = _keys(sheet.name, header, rows, lines, stubs)
     entries = [
         Entry(key, tuple(row[i] for i in values), line)
         for key, row, line in zip(keys, rows, lines, strict=True)
@@ -140,12 +138,13 @@ def _state(cell: str) -> str | None:
 
 
 def _keys(
-    name: str, columns: list[str], rows: list[list[str]], lines: list[int]
+    name: str, header: list[str], rows: list[list[str]], lines: list[int], stubs: list[int]
 ) -> list[tuple[str | None, ...]]:
     """Each row's states. A leading blank repeats the state above, as under a merged cell."""
+    columns = [header[i] for i in stubs]
     keys, above = [], [""] * len(columns)
     for row, line in zip(rows, lines, strict=True):
-        cells = [tidy(cell) for cell in row]
+        cells = [tidy(row[i]) for i in stubs]
         first = next((i for i, cell in enumerate(cells) if cell), 0)
         cells[:first] = above[:first]
         subtotal = re.fullmatch(r"(.+) total", cells[first], re.IGNORECASE)
@@ -193,9 +192,7 @@ def _grid(
         raise ValueError(
             f"{sheet.name}, line {sheet.header_line}: column {blank[0] + 1} has no name."
         )
-    keys = _keys(
-        sheet.name, [header[i] for i in stubs], [[row[i] for i in stubs] for row in rows], lines
-    )
+    keys = _keys(sheet.name, header, rows, lines, stubs)
     entries = [
         Entry((*key, _state(state)), (row[i],), line)
         for key, row, line in zip(keys, rows, lines, strict=True)
