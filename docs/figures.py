@@ -47,4 +47,8 @@ def draw(folder: Path) -> None:
     )
     pk.plot.intervals(example["results"], ax=right)
     figure.savefig(folder / "bounds.png", dpi=130)
+
+    example = runpy.run_path(str(EXAMPLES / "label_digits.py"))
+    ax = pk.plot.precision_coverage(example["labeller"].report_)
+    ax.figure.savefig(folder / "labelling.png", dpi=130)
     pyplot.close("all")

@@ -19,6 +19,10 @@ _HOMES = {
     "bounds.results": ("Interval",),
     "bounds.witness": ("Witness",),
     "bounds.errors": ("ContradictionError", "ImpossibleEvidenceError"),
+    "labelling.labeller": ("Labeller",),
+    "labelling.labels": ("Labels",),
+    "labelling.report": ("Report",),
+    "io.models": ("load", "save"),
     "io.tables": ("read_table",),
     "io.sheet": ("Sheet",),
 }

@@ -7,10 +7,15 @@ from .bounds.results import Interval as Interval
 from .bounds.sequences import SequenceMarginals as SequenceMarginals
 from .bounds.tables import Bounds as Bounds
 from .bounds.witness import Witness as Witness
+from .io.models import load as load
+from .io.models import save as save
 from .io.sheet import Sheet as Sheet
 from .io.tables import read_table as read_table
 from .kernels.base import PriorKernel as PriorKernel
 from .kernels.deep import DeepKernel as DeepKernel
+from .labelling.labeller import Labeller as Labeller
+from .labelling.labels import Labels as Labels
+from .labelling.report import Report as Report
 from .learners.gp_classifier import GPClassifier as GPClassifier
 from .learners.gp_regressor import GPRegressor as GPRegressor
 from .learners.svm import SVMClassifier as SVMClassifier

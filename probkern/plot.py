@@ -1,4 +1,4 @@
-"""Pictures of marginal tables and their bounds. These need matplotlib (the ``plot`` extra)."""
+"""Pictures of tables, bounds and labellers. These need matplotlib (the ``plot`` extra)."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,8 +8,9 @@ import numpy as np
 
 from .bounds.marginals import Marginals
 from .bounds.results import Interval
+from .labelling.report import Report
 
-__all__ = ["graph", "intervals"]
+__all__ = ["graph", "intervals", "precision_coverage"]
 
 _INK, _QUERY, _GIVEN, _FREE = "#1f5f8b", "#f4b266", "#a8d0e6", "#e8e8e8"
 
@@ -130,4 +131,45 @@ def intervals(
     ax.set_yticks(range(len(bars)), [_literal(name) for name in names])
     ax.set(xlim=(-0.02, 1.02), ylim=(len(bars) - 0.5, -0.5), xlabel="probability")
     ax.grid(axis="x", color=_FREE)
+    return ax
+
+
+def precision_coverage(report: Report, *, ax: Any = None) -> Any:
+    """Draw held-out precision against the share accepted, with the target and the chosen cut.
+
+    Parameters
+    ----------
+    report : Report
+        The ``report_`` of a fitted `Labeller` or `Tagger`.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> from sklearn.datasets import load_iris
+    >>> ax = pk.plot.precision_coverage(pk.Labeller().fit(*load_iris(return_X_y=True)).report_)
+    >>> [line.get_label() for line in ax.lines]
+    ['held-out estimate', 'target', 'accepted']
+    """
+    if not isinstance(report, Report) or not report.curve.size:
+        raise ValueError("Pass the report_ of a labeller or tagger that was fitted on labels.")
+    ax = _axes(ax, (6, 3.6))
+    ax.plot(
+        *report.curve,
+        color=_INK,
+        marker="." * (report.curve.shape[1] < 20),
+        label="held-out estimate",
+    )
+    ax.axhline(report.precision, color="#777777", linestyle="--", label="target")
+    if report.overall.accepted:
+        ax.plot(
+            report.overall.coverage, report.overall.precision, "o", color=_QUERY, label="accepted"
+        )
+    least = min(report.curve[1, -1], report.precision)
+    ax.set(xlim=(0, 1.02), ylim=(least - 0.03, 1.005), xlabel="coverage", ylabel="precision")
+    ax.legend(frameon=False, loc="lower left")
     return ax

@@ -1,6 +1,8 @@
 """The `probkern` command. Each subcommand loads the library only when it runs."""
 
+import signal
 import sys
+import threading
 from typing import Any
 
 import click
@@ -8,6 +10,7 @@ import click
 from .. import __version__
 from .bound import bound
 from .demo import demo
+from .label import label
 
 
 class _Commands(click.Group):
@@ -19,6 +22,10 @@ class _Commands(click.Group):
                 stream, "reconfigure"
             ):  # a name in a table may not fit the terminal's encoding
                 stream.reconfigure(errors="backslashreplace")
+        if threading.current_thread() is threading.main_thread():
+            # Unwinding removes half-written files, which the default action would leave behind.
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
         try:
             return super().invoke(ctx)
         except (click.exceptions.Exit, click.Abort, BrokenPipeError):
@@ -35,7 +42,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[bound, demo], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands,
+    commands=[bound, demo, label],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="probkern")
 def main() -> None:

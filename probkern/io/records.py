@@ -27,11 +27,18 @@ class Record(NamedTuple):
         return sum(bool(cell.strip()) for cell in self.cells)
 
 
+def _lines(text: str) -> Iterator[str]:
+    """Lines, and then a NUL. `StringIO` takes four bytes a character, so it gets a piece at a time."""
+    start = 0
+    while (stop := text.find("\n", start + _SAMPLE_CHARACTERS) + 1) > 0:
+        yield from io.StringIO(text[start:stop], newline="")
+        start = stop
+    yield from io.StringIO(text[start:] + "\n\0", newline="")
+
+
 def text_records(text: str, name: str, delimiter: str) -> Iterator[Record]:
     """The records that hold anything. Empty lines and lines of separators are no rows."""
-    reader = csv.reader(
-        io.StringIO(text + "\n\0", newline=""), delimiter=delimiter, skipinitialspace=True
-    )
+    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         if _EXCEL_HINT.match(text):
@@ -85,8 +92,8 @@ def _spell(value: Any) -> str:
     return str(value)
 
 
-def workbook_records(data: bytes, name: str, sheet: str | None) -> list[Record]:
-    """The records of one worksheet, with the values that its formulas last had."""
+def workbook_records(data: bytes, name: str, sheet: str | None) -> tuple[str | None, list[Record]]:
+    """One worksheet's title and records, with the values that its formulas last had."""
     try:
         from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:
@@ -112,4 +119,4 @@ def workbook_records(data: bytes, name: str, sheet: str | None) -> list[Record]:
         raise ValueError(
             f"{name} has several sheets: {listing(sheets)}. Name one (--sheet on the command line)."
         )
-    return next(iter(sheets.values()), [])
+    return next(iter(sheets.items()), (None, []))

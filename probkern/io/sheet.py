@@ -2,12 +2,23 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from .._run.checks import listing
+from ..labelling.identifiers import FEWEST_ROWS, numbers_identify
 from .numbers import is_number, parse_number
 from .spelling import fold, one_spelling
+
+
+class Source(NamedTuple):
+    """What it takes to write the file back."""
+
+    data: bytes
+    worksheet: str | None
+    width: int  # of the header in the file, where columns that hold nothing count too
+    positions: list[int]  # of the sheet's columns in that header
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +66,15 @@ class Sheet:
     delimiter: str | None
     decimal: str
     notes: list[str] = field(repr=False)
+    _source: Source = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def position(self, column: str) -> int:
         """Find a column by its name, whatever the case or outer spaces."""
-        for i, name in enumerate(self.columns):
-            if fold(name) == fold(column):
-                return i
+        if self._has(column):
+            return self._by_name[fold(column)]
         raise ValueError(
             f"{self.name} has no column {column!r}. It has {listing(self.columns, 30)}."
         )
@@ -107,18 +118,33 @@ class Sheet:
 
     @cached_property
     def identifier_columns(self) -> list[str]:
-        """The columns that only name the rows: all-different text, or whole numbers that count up."""
+        """The columns that only name the rows: all-different text, or whole numbers with no gap."""
 
         def identifies(column: str) -> bool:
-            if len(self) < 20 or len(set(self._text(column))) < len(self):
+            if len(self) < FEWEST_ROWS or len(set(self._text(column))) < len(self):
                 return False
-            if column not in self.numeric_columns:
-                return True
-            numbers = self.numbers(column)
-            named = fold(column).replace("_", " ").split()[-1:] in (["id"], ["no"], ["key"])
-            return bool((numbers % 1 == 0).all() and (named or (np.diff(numbers) == 1).all()))
+            numeric = column in self.numeric_columns
+            return not numeric or numbers_identify(column, self.numbers(column))
 
         return [column for column in self.columns if identifies(column)]
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        return {fold(name): i for i, name in reversed(list(enumerate(self.columns)))}
+
+    def _has(self, column: str) -> bool:
+        return fold(column) in self._by_name
+
+    def _places(self, columns: list[str]) -> tuple[list[int], list[str]]:
+        """Where these columns stand in the file once the new ones are appended, and the new ones."""
+        added = [column for column in columns if not self._has(column)]
+        places = [
+            self._source.width + added.index(column)
+            if column in added
+            else self._source.positions[self.position(column)]
+            for column in columns
+        ]
+        return places, added
 
     def _text(self, column: str) -> list[str]:
         return self.cells[:, self.position(column)].tolist()

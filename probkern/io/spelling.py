@@ -18,7 +18,7 @@ def fold(text: str) -> str:
 
 
 def one_spelling(cells: Iterable[str]) -> dict[str, str]:
-    """Map each spelling to the commonest of those that fold alike."""
+    """Map each spelling to the commonest of those that fold alike. `cells` may be their counts."""
     counts = Counter(cells)
     tidied: Counter[str] = Counter()
     for cell, count in counts.items():

@@ -9,7 +9,7 @@ import numpy as np
 
 from .numbers import decimal_evidence, is_number
 from .records import WORKBOOK_MARKS, Record, find_delimiter, text_records, workbook_records
-from .sheet import Sheet
+from .sheet import Sheet, Source
 from .spelling import fold, tidy
 from .text import decode, read_bytes
 
@@ -69,13 +69,13 @@ def read_table(
         raise ValueError(f"delimiter must be one character, such as ';', got {delimiter!r}.")
     data, name = read_bytes(path)
     if data.startswith(WORKBOOK_MARKS):
-        records = iter(workbook_records(data, name, sheet))
+        sheet, found = workbook_records(data, name, sheet)
+        records = iter(found)
         encoding = delimiter = None
     else:
         text, encoding = decode(data, name, encoding)
         delimiter = delimiter or find_delimiter(text)
         records = text_records(text, name, delimiter)
-    del data
 
     head = list(islice(records, _HEAD_RECORDS))
     if not head:
@@ -103,8 +103,19 @@ def read_table(
     preamble = [[*(r.cells[i] if i < len(r.cells) else "" for i in used)] for r in head[:start]]
     sample = cells[:: max(1, cells.size // 50_000)].ravel().tolist()
     decimal = decimal or decimal_evidence(sample) or ("," if delimiter == ";" else ".")
+    source = Source(data, sheet, len(header.cells), used)
     return Sheet(
-        name, columns, cells, lines, header.line, preamble, encoding, delimiter, decimal, notes
+        name,
+        columns,
+        cells,
+        lines,
+        header.line,
+        preamble,
+        encoding,
+        delimiter,
+        decimal,
+        notes,
+        source,
     )
 
 

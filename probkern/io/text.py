@@ -47,6 +47,17 @@ def _guess_encoding(data: bytes) -> str:
     return "utf-8"
 
 
+def exact_encoding(data: bytes, encoding: str) -> tuple[str, bytes]:
+    """An encoding that adds no mark and keeps the byte order, and the marks that the data has."""
+    name = codecs.lookup(encoding).name.removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):
+        name += "-be" if data.startswith("\ufeff".encode(f"{name}-be")) else "-le"
+    mark, marks = "\ufeff".encode(name) if name.startswith("utf-") else b"", b""
+    while mark and data.startswith(marks + mark):
+        marks += mark
+    return name, marks
+
+
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
     """The text, and the encoding that gave it."""
     encoding = encoding or _guess_encoding(data)

@@ -140,3 +140,10 @@ def test_bad_input(kernel, arguments, message):
 def test_a_huge_gram_matrix_is_refused_with_its_size(kernel):
     with pytest.raises(MemoryError, match=r"3,000,000 × 3,000,000 .* 72,000\.0 GB"):
         kernel(np.ones((3_000_000, 1)))
+
+
+def test_survives_a_model_file(kernel, X, tmp_path):
+    pk.save(kernel, tmp_path / "kernel.zip")
+    loaded = pk.load(tmp_path / "kernel.zip")
+    assert loaded == kernel
+    assert np.array_equal(loaded(X), kernel(X))

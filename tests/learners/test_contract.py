@@ -83,3 +83,11 @@ def test_bad_input(learner):
         learner(pk.DeepKernel()).fit(0 * X, y)
     with pytest.raises(MemoryError, match=r"2,000,000 rows.*32,000\.0 GB"):
         learner().fit(np.ones((2_000_000, 1)), np.arange(2_000_000) % 2)
+
+
+@pytest.mark.parametrize("kernel", [None, pk.DeepKernel(bias=1.0, n_draws=50) + RBF()])
+def test_survives_a_model_file(learner, kernel, tmp_path):
+    pk.save(model := learner(kernel).fit(X, y), tmp_path / "model.zip")
+    loaded = pk.load(tmp_path / "model.zip")
+    assert vars(loaded).keys() == vars(model).keys()
+    assert np.array_equal(scores(loaded, X), scores(model, X))

@@ -1,0 +1,93 @@
+"""The classes that a model file may hold, and the attributes of each.
+
+The names here are the file format. Renaming a kind, an argument or an attribute needs a new format
+version and a migration; a class may move, since its place is never stored.
+"""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+
+class Kind(NamedTuple):
+    place: str  # "module:class"
+    state: tuple[str, ...] = ()  # what is kept besides the constructor's arguments
+    optional: tuple[str, ...] = ()
+
+    def find(self) -> Any:
+        module, name = self.place.split(":")
+        return getattr(import_module(module), name)
+
+
+def _ours(place: str, state: str = "", optional: str = "") -> Kind:
+    return Kind(f"probkern.{place}", tuple(state.split()), tuple(optional.split()))
+
+
+def _learner(place: str, state: str) -> Kind:
+    shared = "n_features_in_ kernel_ kernel_mean_ offset_ _choices"
+    return _ours(f"learners.{place}", f"{shared} {state}", "feature_names_in_")
+
+
+_PRIORS = "Bernoulli Beta Dirichlet Gamma Normal"
+_STANDARD_KERNELS = (
+    "CompoundKernel ConstantKernel DotProduct ExpSineSquared Exponentiation Matern PairwiseKernel "
+    "Product RBF RationalQuadratic Sum WhiteKernel"
+)
+
+# Public classes go by their own names, and their parts by names in lower case.
+KINDS: dict[str, Kind] = {
+    **{name: _ours(f"priors:{name}") for name in _PRIORS.split()},
+    **{
+        name: Kind(f"sklearn.gaussian_process.kernels:{name}") for name in _STANDARD_KERNELS.split()
+    },
+    "DeepKernel": _ours("kernels.deep:DeepKernel"),
+    "SVMClassifier": _learner(
+        "svm:SVMClassifier",
+        "classes_ support_ alpha_norm_ margin_ _n_rows _n_dropped _starts _coefficients "
+        "_intercepts _vectors _duels",
+    ),
+    "duel": _ours("learners.margin_bound:Duel"),
+    "GPRegressor": _learner(
+        "gp_regressor:GPRegressor",
+        "scale_ noise_ log_marginal_likelihood_ _mean _unit _factor _coefficients _rows",
+    ),
+    "GPClassifier": _learner(
+        "gp_classifier:GPClassifier",
+        "classes_ scale_ log_marginal_likelihood_ _codes _rows _posteriors",
+    ),
+    "posterior": _ours("learners.probit:Posterior"),
+    "Marginals": _ours("bounds.marginals:Marginals", "variables states target confidence _solver"),
+    "SequenceMarginals": _ours(
+        "bounds.sequences:SequenceMarginals", "words tags _domain _word_tag _by_words _pairs"
+    ),
+    "solver": _ours("bounds.solver:Solver"),
+    "table": _ours("bounds.tables:Table"),
+    "slack": _ours("bounds.agreement:Slack"),
+    "domain": _ours("bounds.domain:Domain", "names states sizes _variables _codes"),
+    "Report": _ours("labelling.report:Report"),
+    "figures": _ours("labelling.report:Figures"),
+    "goal": _ours("labelling.promises:Goal"),
+    "Labeller": _ours(
+        "labelling.labeller:Labeller",
+        "classes_ n_features_in_ report_ _fitted",
+        "feature_names_in_",
+    ),
+    "fitted_labeller": _ours("labelling.fitting:Fitted"),
+    "column": _ours("labelling.columns:Column"),
+    "view": _ours("labelling.support:View"),
+    "counted": _ours("labelling.support:Counted"),
+    "rule": _ours("labelling.calibrated:Rule"),
+    "copies": _ours("labelling.copies:Copies"),
+    "own_models": _ours("labelling.own_model:OwnModels"),
+    "ensemble": _ours("labelling.ensemble:Ensemble"),
+    "forests": _ours("labelling.forest:Forests"),
+    "linear": _ours("labelling.linear:Linear"),
+    "axes": _ours("labelling.distances:Axes"),
+    "ridge": _ours("labelling.distances:Ridge"),
+    "spread": _ours("labelling.distances:Spread"),
+}
+_BY_PLACE = {kind.place: name for name, kind in KINDS.items()}
+
+
+def kind_of(value: Any) -> str | None:
+    """None for any other class, a subclass of these included."""
+    return _BY_PLACE.get(f"{type(value).__module__}:{type(value).__qualname__}")

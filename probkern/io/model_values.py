@@ -1,0 +1,151 @@
+"""Turn a model into JSON values and a list of arrays, and back."""
+
+import dataclasses
+import datetime
+import math
+from collections.abc import Callable
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .model_kinds import KINDS, kind_of
+
+_SPELT: dict[str, tuple[type, Callable[[str], Any]]] = {
+    "datetime": (datetime.datetime, datetime.datetime.fromisoformat),  # a datetime is a date too
+    "date": (datetime.date, datetime.date.fromisoformat),
+    "decimal": (Decimal, Decimal),
+    "float": (float, float),  # JSON has no infinity or NaN
+}
+
+
+def _arguments(value: Any) -> dict[str, Any]:
+    """What the constructor takes."""
+    if hasattr(value, "get_params"):
+        return value.get_params(deep=False)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return value._asdict() if hasattr(value, "_asdict") else {}
+
+
+class Packer:
+    """Every value that JSON lacks becomes an object with one key, which names its type."""
+
+    def __init__(self) -> None:
+        self.arrays: list[np.ndarray] = []
+        self._seen: dict[int, int] = {}
+
+    def pack(self, value: Any, place: str) -> Any:
+        if isinstance(value, np.ndarray | np.generic):
+            return self._pack_array(value, place)
+        if value is None or type(value) in (bool, int, str):
+            return value
+        if type(value) is float and math.isfinite(value):
+            return value
+        if type(value) is list:
+            return [self.pack(item, place) for item in value]
+        if type(value) is tuple:
+            return {"tuple": self.pack(list(value), place)}
+        if type(value) is dict:
+            return {"dict": [self.pack(list(item), place) for item in value.items()]}
+        if type(value) is range:
+            return {"range": [value.start, value.stop, value.step]}
+        if sparse.issparse(value):
+            rows = sparse.csr_array(value)
+            return {"sparse": self.pack([rows.data, rows.indices, rows.indptr, rows.shape], place)}
+        for tag, (kind, _) in _SPELT.items():
+            if isinstance(value, kind):
+                return {tag: str(value)}
+        return {"object": self.pack_object(value, place)}
+
+    def _pack_array(self, value: Any, place: str) -> Any:
+        if isinstance(value, np.generic):
+            return {"scalar": [value.dtype.str, self.pack(value.item(), place)]}
+        if value.dtype.hasobject:
+            return {"objects": [value.shape, self.pack(value.ravel().tolist(), place)]}
+        if self._seen.setdefault(id(value), len(self.arrays)) == len(self.arrays):
+            self.arrays.append(value)
+        return {"array": self._seen[id(value)]}
+
+    def pack_object(self, value: Any, place: str) -> dict[str, Any]:
+        if (name := kind_of(value)) is None:
+            what = getattr(value, "__name__", None) or f"a {type(value).__name__}"
+            raise TypeError(
+                f"{place} is {what}, which cannot be saved: a model file holds probkern's own models "
+                "and scikit-learn's standard kernels, and no other code."
+            )
+        kind = KINDS[name]
+        held = (
+            [field for field in (*kind.state, *kind.optional) if field in vars(value)]
+            if kind.state
+            else []
+        )
+        parts = {"arguments": _arguments(value), "state": {f: getattr(value, f) for f in held}}
+        return {"kind": name} | {
+            part: {
+                key: self.pack(item, self._place(name, key, place)) for key, item in items.items()
+            }
+            for part, items in parts.items()
+            if items
+        }
+
+    @staticmethod
+    def _place(name: str, key: str, outer: str) -> str:
+        """The innermost place that a user would know by name."""
+        return outer if key.startswith("_") or name.islower() else f"{name}.{key}"
+
+
+class Unpacker:
+    """Builds nothing but plain values and the classes of `KINDS`."""
+
+    def __init__(self, read_array: Callable[[int], np.ndarray]) -> None:
+        self._array = cache(read_array)  # an array that was shared is shared again
+
+    def unpack(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.unpack(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        ((tag, content),) = value.items()
+        if tag == "object":
+            return self.unpack_object(content)
+        if tag in _SPELT:
+            return _SPELT[tag][1](content)
+        content = self.unpack(content)
+        match tag:
+            case "array":
+                return self._array(int(content))
+            case "scalar":
+                return np.array(content[1], np.dtype(content[0]))[()]
+            case "objects":
+                return np.fromiter(content[1], object, len(content[1])).reshape(content[0])
+            case "tuple":
+                return tuple(content)
+            case "dict":
+                return dict(content)
+            case "range":
+                return range(*content)
+            case "sparse":
+                matrix = sparse.csr_array(tuple(content[:3]), shape=content[3])
+                matrix.check_format(full_check=True)
+                return matrix
+        raise ValueError(f"it holds a value of the unknown type {tag!r}")
+
+    def unpack_object(self, content: dict[str, Any]) -> Any:
+        if (kind := KINDS.get(content["kind"])) is None:
+            raise ValueError(f"it holds the unknown kind {content['kind']!r}")
+        arguments, state = (
+            {key: self.unpack(item) for key, item in content.get(part, {}).items()}
+            for part in ("arguments", "state")
+        )
+        cls = kind.find()
+        bare = bool(kind.state) and not hasattr(cls, "get_params")
+        if (state or bare) and state.keys() - set(kind.optional) != set(kind.state):
+            odd = sorted((state.keys() - set(kind.optional)) ^ set(kind.state))
+            raise ValueError(f"its {content['kind']} lacks, or should not have, {', '.join(odd)}")
+        value = cls.__new__(cls) if bare else cls(**arguments)
+        for key, item in state.items():
+            setattr(value, key, item)
+        return value

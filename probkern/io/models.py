@@ -1,0 +1,178 @@
+"""Model files: a zip of one JSON document and its arrays."""
+
+import io
+import json
+import math
+import os
+import zipfile
+import zlib
+from typing import IO, Any
+
+import numpy as np
+
+from .. import __version__
+from .._run.memory import require_memory
+from .model_values import Packer, Unpacker
+from .output import replacing
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2**33
+MAX_JSON_BYTES = 2**28
+_DOCUMENT = "model.json"
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+def save(model: Any, path: str | os.PathLike) -> None:
+    """Store a kernel or an estimator, fitted or not, in a file that later releases can open.
+
+    The file holds JSON and arrays, and no code. It appears whole or not at all.
+
+    Parameters
+    ----------
+    model : kernel, estimator, prior or marginals
+        Sums, products and scikit-learn's standard kernels are storable too.
+    path : path
+
+    Raises
+    ------
+    TypeError
+        If the model holds a function, or an object of your own or of another library.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, probkern as pk
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "kernel.zip")
+    ...     pk.save(pk.DeepKernel(widths=(8, 8)), path)
+    ...     pk.load(path).widths
+    (8, 8)
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"save takes the model and then a path, got {type(path).__name__} second.")
+    with replacing(path) as file:
+        write_model(model, file)
+
+
+def write_model(model: Any, file: IO[bytes]) -> None:
+    packer = Packer()
+    document = {
+        "format": "probkern",
+        "version": FORMAT_VERSION,
+        "written_by": __version__,
+        "model": packer.pack_object(model, "The model"),
+    }
+    text = json.dumps(document, allow_nan=False, separators=(",", ":")).encode()
+    _check_size(len(text), len(text) + sum(a.nbytes + 256 for a in packer.arrays), "The model")
+
+    def member(name: str) -> zipfile.ZipInfo:
+        info = zipfile.ZipInfo(name)  # its date is fixed, so equal models give equal files
+        info.compress_type = zipfile.ZIP_DEFLATED
+        return info
+
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(member(_DOCUMENT), text)
+        for i, array in enumerate(packer.arrays):
+            with archive.open(member(f"{i}.npy"), "w", force_zip64=array.nbytes > 2**30) as stream:
+                np.lib.format.write_array(stream, array, version=(1, 0), allow_pickle=False)
+
+
+def load(path: str | os.PathLike) -> Any:
+    """Open a file that `save` wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    The model, as it was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is cut short, damaged, of another kind, too large, or from a newer release.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, probkern as pk
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "svm.zip")
+    ...     pk.save(pk.SVMClassifier().fit([[0.0], [1.0]], ["no", "yes"]), path)
+    ...     pk.load(path).predict([[0.9]]).tolist()
+    ['yes']
+    """
+    name = os.fspath(path)
+    with open(path, "rb") as file:
+        _check_size(0, os.fstat(file.fileno()).st_size, name)
+        mark = file.read(4)
+        if mark != b"PK\x03\x04":
+            raise ValueError(f"{name} is {'not a probkern model file' if mark else 'empty'}.")
+        try:
+            archive = zipfile.ZipFile(file)
+        except _DAMAGE as error:
+            raise ValueError(f"{name} is truncated or damaged: {error}.") from None
+        document = _read_document(archive, name)
+        try:
+            return Unpacker(lambda i: _read_array(archive, i)).unpack_object(document["model"])
+        except _DAMAGE as error:
+            raise ValueError(f"{name} is damaged: {str(error).rstrip('.')}.") from None
+
+
+def _check_size(json_bytes: int, all_bytes: int, name: str) -> None:
+    if json_bytes > MAX_JSON_BYTES or all_bytes > MAX_BYTES:
+        raise ValueError(
+            f"{name} is too large: the limit for a model file is {MAX_BYTES // 2**30} GiB "
+            f"unpacked, of which {MAX_JSON_BYTES // 2**20} MiB may be JSON."
+        )
+
+
+def _read_document(archive: zipfile.ZipFile, name: str) -> dict:
+    if _DOCUMENT not in archive.namelist():
+        raise ValueError(f"{name} is not a probkern model file: it holds no {_DOCUMENT}.")
+    size = sum(member.file_size for member in archive.infolist())
+    _check_size(archive.getinfo(_DOCUMENT).file_size, size, name)
+    require_memory(2 * size, f"The model in {name}", "Load it on a larger machine.")
+    try:
+        document = json.loads(_read_member(archive, _DOCUMENT))
+    except _DAMAGE as error:
+        raise ValueError(f"{name} is damaged: {error}.") from None
+    if not isinstance(document, dict) or document.get("format") != "probkern":
+        raise ValueError(f"{name} is not a probkern model file.")
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise ValueError(f"{name} is damaged: its format version is {version!r}.")
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"{name} has format version {version}, which is newer than the {FORMAT_VERSION} that "
+            f"probkern {__version__} reads. Upgrade probkern."
+        )
+    return document
+
+
+def _read_member(archive: zipfile.ZipFile, member: str) -> bytes:
+    with archive.open(member) as stream:  # asking for no more than was declared caps the inflation
+        return stream.read(archive.getinfo(member).file_size + 1)
+
+
+def _read_array(archive: zipfile.ZipFile, index: int) -> np.ndarray:
+    data = _read_member(archive, f"{index}.npy")
+    stream = io.BytesIO(data)
+    np.lib.format.read_magic(stream)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    if dtype.hasobject or math.prod(shape) * dtype.itemsize != len(data) - stream.tell():
+        raise ValueError(f"{index}.npy is not a plain array of the size that it declares")
+    stream.seek(0)
+    array = np.lib.format.read_array(stream, allow_pickle=False)
+    return array.astype(dtype.newbyteorder("="), copy=False)

@@ -1,0 +1,1 @@
+"""Labelling at a stated precision: rows of tables, and words of sentences."""

@@ -1,0 +1,196 @@
+"""Fit a labeller: pick the rows that count, set the rule, run the guards, and write the report."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._run.checks import listing
+from .calibrated import Batch, Rule, calibrate_apart, calibrate_on_folds, fit_ranker
+from .columns import Column
+from .copies import independent_rows
+from .encoding import bins, fingerprints, raw_fingerprints
+from .folds import shuffled
+from .inputs import read_like
+from .own_model import rows_of, takes_raw
+from .promises import Goal, bound_promise, cut_promise
+from .report import HeldOut, Report, explain_nothing, measure
+from .sample import Sample
+from .shift import differing, histograms
+from .support import Counted, best_support, count_support, explain_bounds
+
+_UNLIKE = "The labelled rows are plainly no random sample"
+
+
+class Originals(NamedTuple):
+    """The rows as the user passed them, for their own estimator."""
+
+    X: Any
+    calibration: Any
+    unlabelled: Any
+
+
+class Fitted(NamedTuple):
+    goal: Goal
+    names: list[Hashable]
+    named: bool
+    raw: bool
+    columns: list[Column]  # those in use
+    rule: Rule | None
+    support: list[Counted]
+    promise: str | None  # for rows like the labelled ones
+    random_bins: list[np.ndarray]
+    suggested_bins: list[np.ndarray]
+    n_others: int
+
+    def unlike(self, others: list[np.ndarray]) -> list[Hashable]:
+        """The columns in which these rows differ from the random sample."""
+        # Suggested rows were taken out of the others, so they are put back in proportion.
+        share = (
+            min(others[0].sum() / max(self.n_others, 1), 1) * bool(self.n_others) if others else 0
+        )
+        whole = [a + np.round(share * b) for a, b in zip(others, self.suggested_bins, strict=True)]
+        return differing(self.random_bins, whole, self.columns)
+
+
+def with_verdict(report: Report, fitted: Fitted, unlike: list[Hashable]) -> Report:
+    """The report with or without its promise, for rows that differ in these columns."""
+    warnings = [text for text in report.warnings if not text.startswith(_UNLIKE)]
+    if not unlike:
+        return replace(report, promise=fitted.promise, warnings=warnings)
+    first = (
+        f"{_UNLIKE} of the others: they differ in {listing(unlike, 5)}. Nothing is promised, and "
+        "the precision may be far under the target. Label rows picked at random."
+    )
+    return replace(report, promise=None, warnings=[first, *warnings])
+
+
+def _batches(sample: Sample, given: Originals, estimator: Any) -> tuple[Batch, Batch]:
+    """All rows, with the training rows' originals if the estimator takes them; the calibration set."""
+    n, end = sample.n_training, sample.labels.size
+    extra = [part for part in given[1:] if part is not None and len(part)]
+    y = sample.classes[sample.labels[:n]]
+    if estimator is None or not takes_raw(estimator, given.X, sample.places, y, [given.X, *extra]):
+        batch = Batch(sample.rows, fingerprints(sample.rows), None)
+        return batch, batch.take(np.arange(n, end))
+
+    def keys_of(rows: Any) -> np.ndarray:
+        return raw_fingerprints(read_like(rows, "X", sample.names, sample.named, sample.names))
+
+    # The estimator may use columns that are set aside here, so rows are copies only if all agree.
+    keys = [sample.raw_keys, np.delete(keys_of(given.X), sample.places)]
+    keys += (
+        [keys_of(given.unlabelled)]
+        if given.unlabelled is not None and len(given.unlabelled)
+        else []
+    )
+    batch = Batch(sample.rows, np.concatenate(keys), rows_of(given.X, sample.places))
+    return batch, Batch(sample.rows.take(slice(n, end)), batch.keys[n:end], given.calibration)
+
+
+def fit(sample: Sample, given: Originals, goal: Goal, estimator: Any) -> tuple[Fitted, Report]:
+    n, end, labels, k = sample.n_training, sample.labels.size, sample.labels, sample.classes.size
+    batch, apart = _batches(sample, given, estimator)
+    keys, other_keys = batch.keys, batch.keys[end:]
+
+    def independent(rows: np.ndarray) -> np.ndarray:
+        return rows[independent_rows(keys[rows], labels[rows], other_keys)]
+
+    drawn, chosen = np.flatnonzero(~sample.suggested), np.flatnonzero(sample.suggested)
+    voters = np.r_[independent(drawn), independent(chosen)]
+    if np.unique(keys[:n]).size < 2:
+        listed = "; ".join(f"{column.name}: {column.use}" for column in sample.columns[:10])
+        raise ValueError(f"No column tells the labelled rows apart ({listed}).")
+    warnings = []
+    if end > n:
+        drawn = _unseen(np.arange(n, end), keys, n, other_keys)
+    elif not drawn.size:
+        raise ValueError("Every labelled row was suggested. Label some rows picked at random too.")
+    random = independent(drawn)
+    random = random[np.lexsort((labels[random], keys[random]))][shuffled(random.size, goal.seed, 1)]
+    if dropped := (end - n or drawn.size) - random.size:
+        warnings.append(
+            f"{dropped:,} labelled rows are copies of others, and are not counted again."
+        )
+    items = np.r_[sample.places, np.full(end - n, -1)][random]
+
+    binned = bins(sample.rows, sample.used)
+    support = count_support(binned[random], labels[random], k, sample.used, goal.delta)
+    source = "calibration" if end > n else "labelled"
+    assumption = f"the {source} rows are a random sample of the rows to be labelled"
+    if goal.method == "bounds":
+        rule, held = None, _held_out_bounds(sample, binned[random], labels[random], items, goal)
+        usable = any(table.lower.max() >= goal.precision for table in support)
+        promise = bound_promise(goal, "label", "the columns that its support names", assumption)
+    else:
+        rule = fit_ranker(sample, batch, voters, estimator, goal.precision, goal.seed)
+        test = goal.delta, goal.per_class
+        if end > n:
+            rule, held = calibrate_apart(rule, apart.take(random - n), labels[random], items, *test)
+        else:
+            rule, held = calibrate_on_folds(
+                rule, batch.take(random), labels[random], items, other_keys, *test
+            )
+        usable = bool(np.isfinite([rule.cuts, rule.copy_cuts]).any())
+        promise = cut_promise(goal, "labels", assumption, exact=end > n)
+
+    facts, lost = measure(held, sample.classes.tolist(), "rows")
+    facts["suspects"] = [suspect for suspect in facts["suspects"] if suspect[0] >= 0]
+    if not usable:
+        advice, text = (
+            explain_nothing(held, goal.precision, goal.delta, goal.per_class, "rows")
+            if rule
+            else explain_bounds(support, goal.precision)
+        )
+        facts, warnings = facts | advice, [text, *warnings]
+    warnings += [f"Column {c.name!r} is {c.use}." for c in sample.columns if "leak" in c.use]
+    uses = {column.name: column.use for column in sample.columns}
+    if batch.raw is not None:
+        uses = dict.fromkeys(uses, "passed to your estimator as it is")
+    fitted = Fitted(
+        goal,
+        sample.names,
+        sample.named,
+        batch.raw is not None,
+        sample.used,
+        rule,
+        support,
+        promise if usable else None,
+        histograms(binned[random], sample.used),
+        histograms(binned[chosen], sample.used),
+        other_keys.size,
+    )
+    report = Report(goal.precision, None, warnings + lost, columns=uses, **facts)
+    return fitted, with_verdict(
+        report, fitted, fitted.unlike(histograms(binned[end:], sample.used))
+    )
+
+
+def _unseen(rows: np.ndarray, keys: np.ndarray, n: int, other_keys: np.ndarray) -> np.ndarray:
+    """Calibration rows, without those of the first n that they share more often than by nature."""
+    shared = np.isin(keys[rows], keys[:n])
+    natural = (
+        np.isin(other_keys, keys[:n]).mean()
+        if other_keys.size
+        else 1 - np.unique(keys[:n]).size / n
+    )
+    if shared.mean() <= 2 * natural + 3 / np.sqrt(rows.size) * np.sqrt(natural) + 0.01:
+        return rows
+    if shared.all():
+        raise ValueError("Every calibration row is a training row too. The two must be separate.")
+    return rows[~shared]
+
+
+def _held_out_bounds(
+    sample: Sample, binned: np.ndarray, labels: np.ndarray, items: np.ndarray, goal: Goal
+) -> HeldOut:
+    guesses, bounds = np.zeros(labels.size, np.int64), np.zeros(labels.size)
+    folds = np.arange(labels.size) % 10
+    for fold in np.unique(folds):
+        out = folds == fold
+        tables = count_support(
+            binned[~out], labels[~out], sample.classes.size, sample.used, goal.delta
+        )
+        guesses[out], bounds[out] = best_support(tables, binned[out])[:2]
+    return HeldOut(items, labels, guesses, bounds, bounds >= goal.precision)

@@ -1,0 +1,74 @@
+"""One small model of each kind, and what it answers.
+
+Running this file adds the models that `stored/` lacks. A file there is never replaced: it stands for
+what users have stored.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from sklearn.gaussian_process import kernels
+
+import probkern as pk
+
+FOLDER = Path(__file__).parent / "stored"
+X = np.sin(np.arange(1, 121) ** 2).reshape(60, 2)
+y = np.where(X[:, 0] > 0, "up", "down")
+ROWS = {
+    "x": X[:, 0].tolist(),
+    "side": y.tolist(),
+    "text": [f"{['north', 'south', 'east'][i % 3]} {label} {i}" for i, label in enumerate(y)],
+}
+TABLES = {("a", "y"): [[40, 10], [10, 40]], ("b", "y"): [[45, 10], [5, 40]]}
+SENTENCES = [["a", "dog", "runs"], ["the", "cat", "runs"], ["dogs", "run"]] * 4
+TAGS = [["D", "N", "V"], ["D", "N", "V"], ["N", "V"]] * 4
+
+
+def marginals():
+    return pk.Marginals.from_counts(TABLES, confidence=0.9, shared=True, target="y")
+
+
+def labelled(model):
+    result = model.label({name: values[::-1] for name, values in ROWS.items()} | {"x": X[:, 1]})
+    return [result.accepted, result.scores, result.bounds]
+
+
+def on_rows(method):
+    return lambda model: getattr(model, method)(X[:5] + 0.1)
+
+
+MODELS = {
+    "prior": (lambda: pk.Beta(2, 3, shape=(2,)), lambda prior: prior.sample(2)),
+    "deep_kernel": (lambda: pk.DeepKernel((4, np.inf), bias=0.5), on_rows("__call__")),
+    "kernel_sum": (
+        lambda: (
+            2 * pk.DeepKernel(n_draws=50) + kernels.Matern([1.0, 2.0]) ** 2 + kernels.WhiteKernel()
+        ),
+        on_rows("__call__"),
+    ),
+    "svm": (lambda: pk.SVMClassifier().fit(X[:20], y[:20]), on_rows("decision_function")),
+    "gp_regressor": (lambda: pk.GPRegressor().fit(X[:12], X[:12, 0]), on_rows("sample_y")),
+    "gp_classifier": (lambda: pk.GPClassifier().fit(X[:12], y[:12]), on_rows("predict_proba")),
+    "marginals": (marginals, lambda m: m.bounds({"y": 1}, {"a": 1, "b": 1})),
+    "sequence_marginals": (
+        lambda: pk.SequenceMarginals.from_data(SENTENCES, TAGS),
+        lambda s: s.tag_bounds(["a", "dog"]),
+    ),
+    "labeller": (lambda: pk.Labeller(0.9).fit(ROWS, y), labelled),
+    "labeller_bounds": (lambda: pk.Labeller(0.8, method="bounds").fit(ROWS, y), labelled),
+    "labeller_svm": (lambda: pk.Labeller(0.9, estimator=pk.SVMClassifier()).fit(ROWS, y), labelled),
+    "labeller_tables": (
+        lambda: pk.Labeller(0.6, method="bounds", marginals=marginals()).fit(),
+        lambda model: model.label([[1, 1], [0, 1]]).bounds,
+    ),
+}
+
+if __name__ == "__main__":
+    from probkern.io.models import FORMAT_VERSION
+
+    for name, (build, ask) in MODELS.items():
+        if not (path := FOLDER / f"{name}.v{FORMAT_VERSION}.zip").exists():
+            pk.save(model := build(), path)
+            answers = np.array(ask(model), float).round(9).tolist()
+            path.with_suffix(".json").write_text(json.dumps(answers) + "\n")
