@@ -7,6 +7,8 @@ from .bounds.results import Interval as Interval
 from .bounds.sequences import SequenceMarginals as SequenceMarginals
 from .bounds.tables import Bounds as Bounds
 from .bounds.witness import Witness as Witness
+from .io.corpus import Corpus as Corpus
+from .io.corpus import read_corpus as read_corpus
 from .io.models import load as load
 from .io.models import save as save
 from .io.sheet import Sheet as Sheet
@@ -16,6 +18,8 @@ from .kernels.deep import DeepKernel as DeepKernel
 from .labelling.labeller import Labeller as Labeller
 from .labelling.labels import Labels as Labels
 from .labelling.report import Report as Report
+from .labelling.tagging.tagger import Tagger as Tagger
+from .labelling.tagging.tags import Tags as Tags
 from .learners.gp_classifier import GPClassifier as GPClassifier
 from .learners.gp_regressor import GPRegressor as GPRegressor
 from .learners.svm import SVMClassifier as SVMClassifier

@@ -11,6 +11,7 @@ from .. import __version__
 from .bound import bound
 from .demo import demo
 from .label import label
+from .tag import tag
 
 
 class _Commands(click.Group):
@@ -43,7 +44,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[bound, demo, label],
+    commands=[bound, demo, label, tag],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="probkern")

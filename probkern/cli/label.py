@@ -58,13 +58,11 @@ def label(
     sheet = read_table(
         table, **{k: options[k] for k in ("sheet", "encoding", "delimiter", "decimal")}
     )
-    write, converts = choose_writer(sheet, options["output"])
+    write, notes = choose_writer(sheet, options["output"])
     if sheet.delimiter is None and options["output"] == "-" and sys.stdout.isatty():
         raise ValueError("A workbook cannot go to the terminal. Name an output with -o.")
     rows = LabelSheet(sheet, target, blank, required=not model)
-    rows.notes += [
-        "The output is in another format, and holds this table's values only."
-    ] * converts
+    rows.notes += notes
     if model:
         frame = rows.evidence_for(model._needs())
     else:
@@ -117,6 +115,10 @@ def _summary(
     if result is not None:
         report = replace(report, promise=result.promise, warnings=result.warnings)
     lines.append(str(report))
+    if filled and not stored and report.promise and rows.labelled_in_one_block:
+        lines.append(
+            "The labelled rows form one block, so they are a random sample only if the order is random."
+        )
     if filled:
         lines.append("Filled rows are the easy ones: do not read the classes' shares from them.")
     if report.suspects and not stored:

@@ -18,7 +18,7 @@ def edit_text(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
     assert sheet.encoding is not None and sheet.delimiter is not None  # noqa: PT018
     source, delimiter = sheet._source, sheet.delimiter
     encoding, mark = exact_encoding(source.data, sheet.encoding)
-    field = re.compile(rf'(?:^|{(d := re.escape(delimiter))})((?: *"(?:[^"]|"")*")?[^{d}]*)')
+    field = re.compile(rf'(?:^|{(d := re.escape(delimiter))})( *(?:"(?:[^"]|"")*")?[^{d}]*)')
     special = re.compile(rf'["\r\n{d}]')
     places, added = sheet._places(edits.columns)
     header: list[str] = []
@@ -28,6 +28,7 @@ def edit_text(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
     def spell(value: Value) -> str:
         text = defused(value) if isinstance(value, str) else str(value).replace(".", sheet.decimal)
         quoted = special.search(text) or (quote_all and text and isinstance(value, str))
+        quoted = quoted or (delimiter == " " and not text)  # runs of spaces are one separator
         return '"' + text.replace('"', '""') + '"' if quoted else text
 
     file.write(mark)
@@ -36,8 +37,12 @@ def edit_text(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
     records = _raw_records(source.data[len(mark) :], encoding, delimiter)
     for line, raw, cells in progress(records, "Writing", len(sheet)):
         body = raw.rstrip("\r\n")
-        typed = field.findall(body) if '"' in body else body.split(delimiter)
+        typed = field.findall(body) if '"' in body or delimiter == " " else body.split(delimiter)
         if line == rows[row]:
+            if len(typed) != len(cells):
+                raise ValueError(
+                    f"{sheet.name}, line {line}: its quoting is too odd to write back."
+                )
             typed = typed[: source.width] + [""] * (max(source.width - len(typed), 0) + len(added))
             for place, value in zip(places, edits.cells(row), strict=True):
                 if value is not None:

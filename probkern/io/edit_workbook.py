@@ -11,7 +11,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 from .._run.progress import progress
 from .edits import Edits, Value
@@ -34,6 +34,10 @@ def is_xlsx(data: bytes) -> bool:
         return False
 
 
+def has_macros(data: bytes) -> bool:
+    return b"sheet.macroEnabled" in zipfile.ZipFile(io.BytesIO(data)).read("[Content_Types].xml")
+
+
 def as_number(text: str) -> str | int | float:
     """The number, if a spreadsheet would show it just as it is spelt here."""
     return text if not _PLAIN_NUMBER.fullmatch(text) else float(text) if "." in text else int(text)
@@ -42,11 +46,14 @@ def as_number(text: str) -> str | int | float:
 def edit_workbook(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
     book = zipfile.ZipFile(io.BytesIO(sheet._source.data))
     part = _worksheet_part(book, sheet._source.worksheet)
+    tables, added = _table_parts(book, part), sheet._places(edits.columns)[1]
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as copy:
         for member in book.infolist():
             content = book.read(member)
             if member.filename == part:
                 content = "".join(_edited(content.decode(), sheet, edits)).encode()
+            elif member.filename in tables:
+                content = _widened_table(content.decode(), sheet, added).encode()
             elif member.filename == "xl/workbook.xml":  # formulas may count the filled cells
                 content = re.sub(rb'\sfullCalcOnLoad="\w+"', b"", content)
                 content = re.sub(rb"<(\w+:|)calcPr\b", rb'\g<0> fullCalcOnLoad="1"', content)
@@ -61,6 +68,55 @@ def _worksheet_part(book: zipfile.ZipFile, title: str | None) -> str:
     links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
     target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
     return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
+
+
+def _table_parts(book: zipfile.ZipFile, part: str) -> set[str]:
+    folder, name = posixpath.split(part)
+    if (path := f"{folder}/_rels/{name}.rels") not in book.namelist():
+        return set()
+    links = ElementTree.fromstring(book.read(path))
+    targets = (link.attrib["Target"] for link in links if link.attrib["Type"].endswith("/table"))
+    return {posixpath.normpath(posixpath.join(f"/{folder}", t)).lstrip("/") for t in targets}
+
+
+def _widened(xml: str, sheet: Sheet, added: list[str]) -> str:
+    """Take the new columns into a table or filter, or sorting it would leave them behind."""
+    old, new = (_letters(sheet._source.width + n - 1) for n in (0, len(added)))
+    start = rf'(<(?:\w+:|)(?:table|autoFilter)\b[^>]*?\sref="[A-Z]+{sheet.header_line}:)'
+    return re.sub(rf"{start}{old}(?=\d)", rf"\g<1>{new}", xml)
+
+
+def _widened_table(xml: str, sheet: Sheet, added: list[str]) -> str:
+    if (wider := _widened(xml, sheet, added)) == xml:
+        return xml
+    ids = [int(n) for n in re.findall(r'<(?:\w+:|)tableColumn\b[^>]*?\sid="(\d+)"', xml)]
+
+    def columns(end: re.Match[str]) -> str:
+        named = enumerate((quoteattr(_escaped(name)) for name in added), max(ids) + 1)
+        return "".join(f'<{end[1]}tableColumn id="{i}" name={name}/>' for i, name in named) + end[0]
+
+    wider = re.sub(r'(tableColumns count=")\d+', rf"\g<1>{len(ids) + len(added)}", wider)
+    return re.sub(r"</(\w+:|)tableColumns>", columns, wider)
+
+
+def _escaped(text: str) -> str:
+    return _UNSAFE.sub(lambda m: f"_x{ord(m[0]):04X}_", text)
+
+
+def _check_unmerged(xml: str, sheet: Sheet, place: int) -> None:
+    for ref in re.finditer(r'mergeCell ref="(([A-Z]+)\d+:([A-Z]+)(\d+))"', xml):
+        if (
+            _column(ref[2]) <= place <= _column(ref[3])
+            and sheet.lines[0] <= int(ref[4]) <= sheet.lines[-1]
+        ):
+            raise ValueError(
+                f"{sheet.name}: the cells {ref[1]} of the target are merged, so they cannot each "
+                "hold a label. Unmerge them."
+            )
+
+
+def _column(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**i for i, letter in enumerate(reversed(letters))) - 1
 
 
 def _attribute(attributes: str, name: str) -> str:
@@ -83,8 +139,7 @@ def _cells(row: re.Match[str]) -> dict[int, re.Match[str]]:
     cells, column = {}, -1
     for cell in _CELL.finditer(row[3] or ""):
         letters = _attribute(cell[2], "r").rstrip("0123456789").upper()
-        named = sum((ord(letter) - 64) * 26**i for i, letter in enumerate(reversed(letters)))
-        column = named - 1 if letters else column + 1
+        column = _column(letters) if letters else column + 1
         cells[column] = cell
     return cells
 
@@ -94,7 +149,7 @@ def _cell(prefix: str, address: str, style: str, value: Value | bool) -> str:
     if value == "":
         return f"{start}/>"
     if isinstance(value, str):  # an inline string is never evaluated, whatever it starts with
-        text = escape(_UNSAFE.sub(lambda m: f"_x{ord(m[0]):04X}_", value))
+        text = escape(_escaped(value))
         inner = f'<{prefix}is><{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}is>'
         return f'{start} t="inlineStr">{inner}</{prefix}c>'
     kind, number = (' t="b"', int(value)) if isinstance(value, bool) else ("", value)
@@ -122,6 +177,8 @@ def _edited(xml: str, sheet: Sheet, edits: Edits) -> Iterator[str]:
     width = sheet._source.width + len(added)
     if width > MAX_COLUMNS:
         raise ValueError(f"{sheet.name} has no room for {len(added)} more columns.")
+    _check_unmerged(xml, sheet, places[0])
+    xml = _widened(xml, sheet, added)
     texts = _typed_as_text(xml, sheet, places[0])
     numbers = dict(zip(sheet.lines.tolist(), range(len(sheet)), strict=True))
     xml = re.sub(

@@ -15,10 +15,15 @@ from ..labelling.labels import Labels, floored
 from .edits import Edits, Value, defused, undefused
 from .sheet import Sheet
 from .sheet_columns import data_rows, merge_note, read_column
-from .spelling import fold, one_spelling
+from .spelling import fold, tidy
 
 FIELDS = ("status", "guess", "score", "reason", "bound", "support", "next")
 _OURS = re.compile(rf"pk_(.+)_({'|'.join(FIELDS)})")
+
+
+def _key(cell: str) -> str:
+    """Equal for one label, however it is spelt. pandas writes 1.0 for 1 in a column with blanks."""
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", fold(undefused(cell)))
 
 
 class LabelSheet:
@@ -35,22 +40,49 @@ class LabelSheet:
         self.rows = data_rows(sheet, self.notes)
         self._own = {field: f"pk_{self.target}_{field}" for field in FIELDS}
         cells = self._text(self.target)
-        counts = Counter(cells)
-        blank = {"", *map(fold, blanks)}
-        keys = {cell: fold(undefused(cell)) for cell in counts}
+        guesses, blank = self._text(self._own["guess"]), {"", *map(_key, blanks)}
+        keys = {cell: _key(cell) for cell in {*cells, *guesses}}
         self._present = np.array([keys[cell] not in blank for cell in cells], bool)
         self._status = self._read_status()
-        guesses = self._text(self._own["guess"])
-        keys |= {cell: fold(undefused(cell)) for cell in set(guesses)}
         same = np.array([keys[a] == keys[b] for a, b in zip(cells, guesses, strict=True)], bool)
         self.round = rounds.read_round(self._present, self._status, same)
         given = [undefused(cells[i]) for i in np.flatnonzero(self.round.by_person)]
-        spelling = one_spelling(given)
+        usual = {_key(cell): tidy(cell) for cell, _ in reversed(Counter(given).most_common())}
+        spelling = {cell: usual[_key(cell)] for cell in dict.fromkeys(given)}
         if merged := {cell: value for cell, value in spelling.items() if cell != value}:
             self.notes.append(merge_note(self.target, merged))
         self.labels = np.full(self.rows.size, None, object)
         self.labels[self.round.by_person] = [spelling[cell] for cell in given]
         self.blank_rows = np.flatnonzero(~self.round.by_person)
+        self._check_last_round()
+
+    @property
+    def labelled_in_one_block(self) -> bool:
+        drawn = np.flatnonzero(self.round.by_person & ~self.round.chosen)
+        return bool(drawn.size and np.ptp(drawn) < 1.05 * drawn.size < 0.9 * self.rows.size)
+
+    def _check_last_round(self) -> None:
+        """Notice a mark for blank that was not named again, and labels sorted apart from their status."""
+        left, known = (
+            np.isin(self._status, [rounds.OPEN, rounds.SUGGESTED]),
+            self._status == rounds.GIVEN,
+        )
+        new = Counter(self.labels[left & self._present].tolist())
+        for label in new.keys() - set(self.labels[known].tolist()):
+            if known.any() and new[label] > max(left.sum() / 2, 4):
+                raise ValueError(
+                    f"{self.sheet.name}: most rows that were left open hold {label!r}, which no given "
+                    f"label has. If it means no label, add --blank {label!r}. If it is a new class, set "
+                    f"those rows' status to {rounds.CHOSEN!r}."
+                )
+        filled = self._status == rounds.FILLED
+        moved = (known & ~self._present) | (filled & (self.round.by_person | self.round.cleared))
+        if moved.sum() > max(0.25 * filled.sum(), 20):
+            self.notes.append(
+                f"Warning: {moved.sum():,} labels no longer agree with their status. If the rows were "
+                "sorted without the pk_ columns, filled labels now pass for yours: go back to "
+                "the last output."
+            )
 
     def _text(self, column: str) -> list[str]:
         if not self.sheet._has(column):
@@ -105,8 +137,8 @@ class LabelSheet:
         if result is not None:
             accepted[blank], place[blank] = result.accepted, np.arange(blank.size)
             rank[blank[result.suggestions]] = 1 + np.arange(result.suggestions.size)
-            own = {fold(label): label for label in set(self.labels[self.round.by_person])}
-            names = {g: own.get(fold(spell(g)), spell(g)) for g in set(result.guesses.tolist())}
+            own = {_key(label): label for label in set(self.labels[self.round.by_person])}
+            names = {g: own.get(_key(spell(g)), spell(g)) for g in set(result.guesses.tolist())}
         status = rounds.next_status(self.round, accepted, rank > 0)
         if self.sheet.delimiter and (risky := [v for v in names.values() if defused(v) != v]):
             self.notes.append(

@@ -83,6 +83,12 @@ KINDS: dict[str, Kind] = {
     "linear": _ours("labelling.linear:Linear"),
     "axes": _ours("labelling.distances:Axes"),
     "ridge": _ours("labelling.distances:Ridge"),
+    "Tagger": _ours("labelling.tagging.tagger:Tagger", "classes_ report_ _fitted", "_column"),
+    "fitted_tagger": _ours("labelling.tagging.fitting:Fitted"),
+    "lexicon": _ours("labelling.tagging.lexicon:Lexicon"),
+    "splitter": _ours("labelling.tagging.splitting:Splitter"),
+    "chains": _ours("labelling.tagging.crf:Chains"),
+    "word_tables": _ours("labelling.tagging.word_bounds:WordTables"),
     "spread": _ours("labelling.distances:Spread"),
 }
 _BY_PLACE = {kind.place: name for name, kind in KINDS.items()}

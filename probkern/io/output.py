@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,7 +43,10 @@ def check_destination(path: str | os.PathLike) -> None:
 def replacing(path: str | os.PathLike) -> Iterator[IO[bytes]]:
     """A binary file that takes the place of `path` if the block succeeds; "-" is standard output."""
     if path == "-":
-        yield sys.stdout.buffer
+        with tempfile.TemporaryFile() as held:
+            yield held
+            held.seek(0)
+            shutil.copyfileobj(held, sys.stdout.buffer)
         sys.stdout.buffer.flush()
         return
     check_destination(path)

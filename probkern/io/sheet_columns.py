@@ -98,7 +98,7 @@ def read_column(
 
 def merge_note(name: str, merged: dict[str, str]) -> str:
     return (
-        f"In column {name!r}, spellings that differ only in case or spaces were merged: "
+        f"In column {name!r}, spellings of one value were merged: "
         f"{listing(merged, 5)} into {listing(dict.fromkeys(merged.values()), 5)}."
     )
 

@@ -15,6 +15,7 @@ from .text import decode, read_bytes
 
 MAX_COLUMNS = 16_384
 _HEAD_RECORDS = 200
+_MOST_NOTES = 8
 _CHUNK_CELLS = 2**18
 
 
@@ -201,6 +202,11 @@ def _checked_rows(
             yield Record(record.line, cells[:width])
         else:
             raise ragged(record)
+    # Unlabelled rows of a narrow table look like notes too, but they are many, or numbers.
+    full = [record for record in lone if len(record.cells) == width]
+    if len(full) > _MOST_NOTES or (full and all(is_number(r.cells[0]) for r in full)):
+        yield from full
+        lone = [record for record in lone if len(record.cells) != width]
     notes += [f"{name}, line {r.line}: passed over the note {tidy(r.cells[0])!r}." for r in lone]
 
 

@@ -29,7 +29,7 @@ def read_bytes(path: str | os.PathLike) -> tuple[bytes, str]:
     return data, name
 
 
-def _guess_encoding(data: bytes) -> str:
+def guess_encoding(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
@@ -60,7 +60,7 @@ def exact_encoding(data: bytes, encoding: str) -> tuple[str, bytes]:
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
     """The text, and the encoding that gave it."""
-    encoding = encoding or _guess_encoding(data)
+    encoding = encoding or guess_encoding(data)
     try:
         text = data.decode(encoding)
     except LookupError:

@@ -8,25 +8,31 @@ from pathlib import PurePath
 from typing import IO
 
 from .edit_text import edit_text
-from .edit_workbook import MAX_ROWS, as_number, edit_workbook, is_xlsx
+from .edit_workbook import MAX_ROWS, as_number, edit_workbook, has_macros, is_xlsx
 from .edits import Edits, Value, defused
 from .sheet import Sheet
 
 Writer = Callable[[Sheet, Edits, IO[bytes]], None]
+_CONVERTED = "The output is in another format, and holds this table's values only."
 _TEXT = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 
 
-def choose_writer(sheet: Sheet, path: str) -> tuple[Writer, bool]:
-    """The writer that suits the input and the output's name, and whether it converts."""
+def choose_writer(sheet: Sheet, path: str) -> tuple[Writer, list[str]]:
+    """The writer that suits the input and the output's name, and notes for the user."""
     suffix = PurePath(path).suffix.lower()
     if suffix in (".xls", ".xlsb", ".ods", ".parquet", ".gz", ".zip"):
         raise ValueError(f"{path}: the output can be CSV, TSV or xlsx, but not {suffix}.")
     if sheet.delimiter is not None and suffix not in (".xlsx", ".xlsm"):
-        return edit_text, False
+        odd = suffix in (".csv", ".tsv") and (suffix == ".tsv") != (sheet.delimiter == "\t")
+        return edit_text, [f"{path} keeps the input's separator, {sheet.delimiter!r}."] * odd
     if suffix in _TEXT:
-        return partial(_new_text, delimiter=_TEXT[suffix]), True
+        return partial(_new_text, delimiter=_TEXT[suffix]), [_CONVERTED]
     if is_xlsx(sheet._source.data):
-        return edit_workbook, False
+        if suffix in (".xlsx", ".xlsm") and has_macros(sheet._source.data) != (suffix == ".xlsm"):
+            raise ValueError(
+                f"{path}: {sheet.name} is not of that type, so name the output as the input is."
+            )
+        return edit_workbook, []
     if suffix != ".xlsx":
         raise ValueError(
             f"{sheet.name} cannot be written back as it is. Name a .csv or .xlsx output."
@@ -39,7 +45,7 @@ def choose_writer(sheet: Sheet, path: str) -> tuple[Writer, bool]:
         raise ValueError(
             f"To write {path}, install XlsxWriter (the 'excel' extra), or name a .csv output."
         ) from None
-    return _new_workbook, True
+    return _new_workbook, [_CONVERTED]
 
 
 def _merged(sheet: Sheet, edits: Edits) -> Iterator[list[Value]]:

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
-from .identifiers import FEWEST_ROWS, numbers_identify
+from .identifiers import FEWEST_ROWS, is_serial, numbers_identify
 from .inputs import Cells
 
 MAX_CATEGORIES = 100
 MAX_WORDS = 300
 KNOTS = 64
+LEAK = "set aside as a leak: it is filled only on labelled rows"
+DATES = "set aside: dates or times"
 _TEXTS_READ = 20_000
 _WORD = re.compile(
     r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_]{2,}"
@@ -35,6 +37,7 @@ class Column:
     knots: np.ndarray = field(default_factory=lambda: np.empty(0))  # quantiles of a number
     shares: np.ndarray = field(default_factory=lambda: np.empty(0))  # of the rows up to each knot
     gaps: bool = False
+    serial: bool = False  # it may only number the rows, and so hide that two are copies
 
 
 def words_of(text: str) -> set[str]:
@@ -45,7 +48,7 @@ def choose_column(name: Hashable, cells: Cells, n_labelled: int, alone: bool) ->
     """Judge a column from its cells: the labelled rows first, with no row twice, and then the rest."""
     present = cells.present
     if _is_leak(present[:n_labelled], present[n_labelled:]):
-        return Column(name, "unused", "set aside as a leak: it is filled only on labelled rows")
+        return Column(name, "unused", LEAK)
     if not present[:n_labelled].any():
         return Column(
             name, "unused", "set aside: empty" + " on the labelled rows" * bool(present.any())
@@ -61,7 +64,7 @@ def choose_column(name: Hashable, cells: Cells, n_labelled: int, alone: bool) ->
     seen = np.flatnonzero(counts)
     sample = [cells.texts[i].strip() for i in seen[:: -(-seen.size // _TEXTS_READ)]]
     if sum(bool(_DATE.fullmatch(text)) for text in sample) >= 0.9 * len(sample):
-        return Column(name, "unused", "set aside: dates or times")
+        return Column(name, "unused", DATES)
     if (
         seen.size > 10
         and all(map(_is_float, cells.texts[:100]))
@@ -105,4 +108,6 @@ def _number(name: Hashable, numbers: np.ndarray, gaps: bool) -> Column:
     if knots.size > KNOTS:
         knots = np.unique(numbers[np.linspace(0, numbers.size - 1, KNOTS + 1).astype(int)])
     shares = np.searchsorted(numbers, knots, side="right") / numbers.size
-    return Column(name, "number", "numbers", knots=knots, shares=shares, gaps=gaps)
+    return Column(
+        name, "number", "numbers", knots=knots, shares=shares, gaps=gaps, serial=is_serial(numbers)
+    )

@@ -44,26 +44,27 @@ def encode(cells_of: Callable[[Hashable], Cells], columns: list[Column], n: int)
 
 
 def n_bins(column: Column) -> int:
-    return {"number": column.knots.size + 1, "category": len(column.values) + 2}.get(column.kind, 5)
+    return column.knots.size + 1 if column.kind == "number" else len(column.values) + 2
 
 
 def bins(rows: Encoded, columns: list[Column]) -> np.ndarray:
-    """Each cell's quantile, category or number of known words. A missing one has the last bin."""
+    """Each cell's quantile or category. A missing one has the last bin, and free text the first."""
     out = np.empty(rows.values.shape, np.uint8, order="F")
     for j, column in enumerate(columns):
         values = rows.values[:, j]
         if column.kind == "words":
-            out[:, j] = np.minimum(np.diff(rows.bags[j].indptr), 3)[values.astype(np.int64)]
+            out[:, j] = 0
             continue
         found = np.searchsorted(column.knots[:-1], values) if column.kind == "number" else values
         out[:, j] = np.where(np.isnan(values), n_bins(column) - 1, found)
     return out
 
 
-def fingerprints(rows: Encoded) -> np.ndarray:
-    """64 bits that are equal for rows which no column in use tells apart."""
+def fingerprints(rows: Encoded, columns: list[int]) -> np.ndarray:
+    """64 bits that are equal for rows which these columns do not tell apart."""
     keys = np.zeros(len(rows.values), np.uint64)
-    for j, values in enumerate(rows.values.T):
+    for j in columns:
+        values = rows.values[:, j]
         if j in rows.bags:
             bag = rows.bags[j]
             pieces = np.split(bag.indices.astype("<i4"), bag.indptr[1:-1])

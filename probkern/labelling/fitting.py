@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 from .._run.checks import listing
 from .calibrated import Batch, Rule, calibrate_apart, calibrate_on_folds, fit_ranker
-from .columns import Column
+from .columns import LEAK, Column
 from .copies import independent_rows
-from .encoding import bins, fingerprints, raw_fingerprints
+from .encoding import Encoded, bins, fingerprints, raw_fingerprints
 from .folds import shuffled
 from .inputs import read_like
 from .own_model import rows_of, takes_raw
@@ -36,6 +37,7 @@ class Fitted(NamedTuple):
     names: list[Hashable]
     named: bool
     raw: bool
+    keyed: list[int] | None
     columns: list[Column]  # those in use
     rule: Rule | None
     support: list[Counted]
@@ -43,15 +45,15 @@ class Fitted(NamedTuple):
     random_bins: list[np.ndarray]
     suggested_bins: list[np.ndarray]
     n_others: int
+    other_dates: list[Hashable]
 
-    def unlike(self, others: list[np.ndarray]) -> list[Hashable]:
+    def unlike(self, rows: Encoded, binned: np.ndarray) -> list[Hashable]:
         """The columns in which these rows differ from the random sample."""
         # Suggested rows were taken out of the others, so they are put back in proportion.
-        share = (
-            min(others[0].sum() / max(self.n_others, 1), 1) * bool(self.n_others) if others else 0
-        )
-        whole = [a + np.round(share * b) for a, b in zip(others, self.suggested_bins, strict=True)]
-        return differing(self.random_bins, whole, self.columns)
+        share = min(len(binned) / self.n_others, 1) if self.n_others else 0
+        others = zip(histograms(rows, binned, self.columns), self.suggested_bins, strict=True)
+        whole = [a + np.round(share * b) for a, b in others]
+        return differing(self.random_bins, whole, self.columns) + self.other_dates
 
 
 def with_verdict(report: Report, fitted: Fitted, unlike: list[Hashable]) -> Report:
@@ -66,39 +68,68 @@ def with_verdict(report: Report, fitted: Fitted, unlike: list[Hashable]) -> Repo
     return replace(report, promise=None, warnings=[first, *warnings])
 
 
-def _batches(sample: Sample, given: Originals, estimator: Any) -> tuple[Batch, Batch]:
-    """All rows, with the training rows' originals if the estimator takes them; the calibration set."""
-    n, end = sample.n_training, sample.labels.size
-    extra = [part for part in given[1:] if part is not None and len(part)]
-    y = sample.classes[sample.labels[:n]]
-    if estimator is None or not takes_raw(estimator, given.X, sample.places, y, [given.X, *extra]):
-        batch = Batch(sample.rows, fingerprints(sample.rows), None)
-        return batch, batch.take(np.arange(n, end))
+def _is_raw(sample: Sample, given: Originals, estimator: Any) -> bool:
+    """Whether the user's estimator takes the rows as they were passed."""
+    if estimator is None:
+        return False
+    parts = [part for part in given if part is not None and len(part)]
+    y = sample.classes[sample.labels[: sample.n_training]]
+    if not takes_raw(estimator, given.X, sample.places, y, parts):
+        return False
+    if leaks := [column.name for column in sample.columns if column.use == LEAK]:
+        raise ValueError(
+            f"Column {listing(leaks)} is filled only on labelled rows. Your estimator would learn "
+            "from that leak: drop the column."
+        )
+    return True
 
+
+def _keyed(sample: Sample, raw: bool) -> list[int] | None:
+    """The columns in use that make two rows copies; None for all columns as they were passed.
+
+    A copy may have a serial number of its own. So those are left out, as is whatever only the user's
+    estimator reads, provided that the rest still tells rows apart.
+    """
+    every, n = list(range(len(sample.used))), sample.labels.size
+    plain = [j for j in every if not sample.used[j].serial]
+    many = len(sample.rows.values) >= n + 100
+    rows = sample.rows.take(slice(n, n + 1_000) if many else slice(n))
+    for columns in [plain, every] if raw else [plain] * (plain != every):
+        distinct = np.unique(fingerprints(rows, columns)).size
+        if distinct >= max(50, len(rows.values) * (0.8 if many else 0.2)):
+            return columns
+    return None if raw else every
+
+
+def _keys(sample: Sample, given: Originals, keyed: list[int] | None) -> np.ndarray:
     def keys_of(rows: Any) -> np.ndarray:
         return raw_fingerprints(read_like(rows, "X", sample.names, sample.named, sample.names))
 
-    # The estimator may use columns that are set aside here, so rows are copies only if all agree.
+    if keyed is not None:
+        return fingerprints(sample.rows, keyed)
     keys = [sample.raw_keys, np.delete(keys_of(given.X), sample.places)]
-    keys += (
-        [keys_of(given.unlabelled)]
-        if given.unlabelled is not None and len(given.unlabelled)
-        else []
-    )
-    batch = Batch(sample.rows, np.concatenate(keys), rows_of(given.X, sample.places))
-    return batch, Batch(sample.rows.take(slice(n, end)), batch.keys[n:end], given.calibration)
+    more = given.unlabelled is not None and len(given.unlabelled)
+    return np.concatenate([*keys, keys_of(given.unlabelled)] if more else keys)
 
 
 def fit(sample: Sample, given: Originals, goal: Goal, estimator: Any) -> tuple[Fitted, Report]:
     n, end, labels, k = sample.n_training, sample.labels.size, sample.labels, sample.classes.size
-    batch, apart = _batches(sample, given, estimator)
-    keys, other_keys = batch.keys, batch.keys[end:]
+    raw = _is_raw(sample, given, estimator)
+    keys = _keys(sample, given, keyed := _keyed(sample, raw))
+    batch = Batch(sample.rows, keys, rows_of(given.X, sample.places) if raw else None)
+    apart = Batch(sample.rows.take(slice(n, end)), keys[n:end], given.calibration if raw else None)
+    other_keys = keys[end:]
 
     def independent(rows: np.ndarray) -> np.ndarray:
         return rows[independent_rows(keys[rows], labels[rows], other_keys)]
 
     drawn, chosen = np.flatnonzero(~sample.suggested), np.flatnonzero(sample.suggested)
     voters = np.r_[independent(drawn), independent(chosen)]
+    if isinstance(estimator, FrozenEstimator) and end == n:
+        raise ValueError(
+            "Folds cannot hold rows out of a frozen estimator. Pass labelled rows that it has never "
+            "seen as calibration=(X, y)."
+        )
     if np.unique(keys[:n]).size < 2:
         listed = "; ".join(f"{column.name}: {column.use}" for column in sample.columns[:10])
         raise ValueError(f"No column tells the labelled rows apart ({listed}).")
@@ -119,6 +150,8 @@ def fit(sample: Sample, given: Originals, goal: Goal, estimator: Any) -> tuple[F
     support = count_support(binned[random], labels[random], k, sample.used, goal.delta)
     source = "calibration" if end > n else "labelled"
     assumption = f"the {source} rows are a random sample of the rows to be labelled"
+    if isinstance(estimator, FrozenEstimator):
+        assumption += f", and the frozen estimator was not trained on the {source} rows"
     if goal.method == "bounds":
         rule, held = None, _held_out_bounds(sample, binned[random], labels[random], items, goal)
         usable = any(table.lower.max() >= goal.precision for table in support)
@@ -144,27 +177,28 @@ def fit(sample: Sample, given: Originals, goal: Goal, estimator: Any) -> tuple[F
             else explain_bounds(support, goal.precision)
         )
         facts, warnings = facts | advice, [text, *warnings]
-    warnings += [f"Column {c.name!r} is {c.use}." for c in sample.columns if "leak" in c.use]
+    warnings += [f"Column {c.name!r} is {c.use}." for c in sample.columns if c.use == LEAK]
     uses = {column.name: column.use for column in sample.columns}
-    if batch.raw is not None:
+    if raw:
         uses = dict.fromkeys(uses, "passed to your estimator as it is")
     fitted = Fitted(
         goal,
         sample.names,
         sample.named,
-        batch.raw is not None,
+        raw,
+        keyed,
         sample.used,
         rule,
         support,
         promise if usable else None,
-        histograms(binned[random], sample.used),
-        histograms(binned[chosen], sample.used),
+        histograms(sample.rows.take(random), binned[random], sample.used),
+        histograms(sample.rows.take(chosen), binned[chosen], sample.used),
         other_keys.size,
+        sample.other_dates,
     )
     report = Report(goal.precision, None, warnings + lost, columns=uses, **facts)
-    return fitted, with_verdict(
-        report, fitted, fitted.unlike(histograms(binned[end:], sample.used))
-    )
+    unlike = fitted.unlike(sample.rows.take(slice(end, None)), binned[end:])
+    return fitted, with_verdict(report, fitted, unlike)
 
 
 def _unseen(rows: np.ndarray, keys: np.ndarray, n: int, other_keys: np.ndarray) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Label rows from ready marginal tables, with no labelled rows."""
 
+import math
 import warnings
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from ..bounds.marginals import Marginals
 from ..bounds.results import Cell
 from ..bounds.rows import bound_rows
 from .inputs import raw_columns, spell
+from .report import Report, percent
 
 
 class TableEvidence(NamedTuple):
@@ -29,6 +32,23 @@ class TableEvidence(NamedTuple):
         m, pairs = self.marginals, zip(self.variables, self.codes[row], strict=True)
         given = {name: m.states[name][code] for name, code in pairs if code >= 0}
         return {m.target: m.states[m.target][self.guesses[row]]}, given
+
+    def verdict(self, report: Report, any_accepted: bool) -> Report:
+        """The report, with what these rows add to it."""
+        m, found = self.marginals, []
+        if absent := [name for name in m.variables if name not in (m.target, *self.variables)]:
+            found.append(f"The rows have no column {listing(absent)}, so no bound is given it.")
+        if self.faults:
+            row = min(self.faults)
+            found.append(
+                f"{len(self.faults):,} rows have no bound. In row {row}, {self.faults[row]}."
+            )
+        if not any_accepted:
+            best = percent(math.floor(100 * self.bounds.max(initial=0)) / 100)
+            found.append(
+                f"Nothing can be accepted at {percent(report.precision)}: the best bound is {best}."
+            )
+        return replace(report, promise=report.promise if any_accepted else None, warnings=found)
 
     def cells(self, row: int) -> list[Cell]:
         if row in self.faults:
@@ -63,8 +83,14 @@ def bound_from_tables(marginals: Marginals, X: Any) -> TableEvidence:
     faults, coded = dict[int, str](), []
     for name in names:
         values, codes = factorise(columns[name], name)
-        index = {spell(state): s for s, state in enumerate(marginals.states[name])}
-        states = np.array([*(index.get(spell(value), -2) for value in values), -1])[codes]
+        index = {
+            key: s
+            for s, state in enumerate(marginals.states[name])
+            for key in (spell(state), state)
+        }
+        states = np.array(
+            [*(index.get(value, index.get(spell(value), -2)) for value in values), -1]
+        )[codes]
         for row in np.flatnonzero(states == -2).tolist():
             faults[row] = f"the tables do not know {name}={values[codes[row]]}"
         coded.append(np.maximum(states, -1))

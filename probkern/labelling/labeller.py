@@ -20,7 +20,6 @@ from .own_model import check_estimator
 from .promises import Goal, check_goal, table_promise
 from .report import Report
 from .sample import gather
-from .shift import histograms
 from .support import CountEvidence, best_support
 
 
@@ -170,11 +169,8 @@ class Labeller(ClassifierMixin, BaseEstimator):
         if not n_rows(frame):
             raise ValueError("X has no rows.")
         rows = encode(frame.__getitem__, fitted.columns, n_rows(frame))
-        return (
-            Batch(rows, raw_fingerprints(frame), X)
-            if fitted.raw
-            else Batch(rows, fingerprints(rows), None)
-        )
+        keys = raw_fingerprints(frame) if fitted.keyed is None else fingerprints(rows, fitted.keyed)
+        return Batch(rows, keys, X if fitted.raw else None)
 
     def label(self, X: Any, *, n_suggestions: int = 20) -> Labels:
         """Label the rows that can be labelled at the precision.
@@ -213,14 +209,17 @@ class Labeller(ClassifierMixin, BaseEstimator):
             found = fitted.rule and fitted.rule.decide(batch)
             best = best_support(fitted.support, binned, found and found.guesses)
             evidence = CountEvidence(fitted.support, fitted.columns, self.classes_.tolist(), *best)
-            unlike = fitted.unlike(histograms(binned, fitted.columns))
+            unlike = fitted.unlike(batch.rows, binned)
         if by_bound := found is None:
             never, cuts = np.zeros(keys.size, bool), np.full(keys.size, self.report_.precision)
             # Tables give a bound such as 19/20 to within rounding.
             scores = np.where(abs(evidence.bounds - cuts) < 1e-12, cuts, evidence.bounds)
             found = Decision(evidence.guesses, evidence.guesses, scores, cuts, never, never)
         assert found is not None
-        report = fitting.with_verdict(self.report_, fitted, unlike) if fitted else self.report_
+        if fitted is None:
+            report = evidence.verdict(self.report_, found.accepted.any())
+        else:
+            report = fitting.with_verdict(self.report_, fitted, unlike)
         return Labels(
             self.classes_[found.guesses],
             found.accepted,

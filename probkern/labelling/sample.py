@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._run.checks import listing
-from .columns import Column, choose_column
+from .columns import DATES, Column, choose_column
 from .encoding import Encoded, encode, raw_fingerprints, widths
 from .inputs import Frame, find_classes, joined, n_rows, read_frame, read_labels, read_like, take
+from .shift import dates_differ
 
 MAX_FEATURES = 10_000
 
@@ -26,17 +27,18 @@ class Sample(NamedTuple):
     labels: np.ndarray
     places: np.ndarray  # of the labelled rows in X
     suggested: np.ndarray  # of the labelled rows in X, whether each was
+    other_dates: list[Hashable]  # the date columns in which the random sample differs from the rest
 
     @property
     def n_training(self) -> int:
         return self.places.size
 
 
-def _mask(suggested: Any, n: int) -> np.ndarray:
+def check_mask(suggested: Any, n: int, what: str) -> np.ndarray:
     mask = np.zeros(n, bool) if suggested is None else np.asarray(suggested)
     if mask.dtype != bool or mask.shape != (n,):
         raise ValueError(
-            f"suggested must hold True or False for each of the {n:,} rows of X, got {mask.dtype} "
+            f"suggested must hold True or False for each of the {n:,} {what}, got {mask.dtype} "
             f"of shape {mask.shape}."
         )
     return mask
@@ -46,7 +48,7 @@ def gather(X: Any, y: Any, unlabelled: Any, calibration: Any, suggested: Any) ->
     frame, named = read_frame(X, "X")
     names, n = list(frame), n_rows(frame)
     y, given = read_labels(y, n, "y")
-    mask = _mask(suggested, n)[given]
+    mask = check_mask(suggested, n, "rows of X")[given]
     labelled: list[Frame] = [take(frame, given)]
     others: list[Frame] = []
     if calibration is not None:
@@ -81,6 +83,14 @@ def gather(X: Any, y: Any, unlabelled: Any, calibration: Any, suggested: Any) ->
             f"{listing((column.name for column in widest), 5)}."
         )
     rows = encode(whole, used, total)
-    return Sample(
-        names, named, columns, used, rows, raw_keys, classes, labels, np.flatnonzero(given), mask
-    )
+    drawn = distinct[:n_distinct]
+    drawn = drawn[drawn >= mask.size] if calibration is not None else drawn[~mask[drawn]]
+    rest = np.r_[np.flatnonzero(mask), labels.size : total] if total > labels.size else drawn[:0]
+    dates = {column.name: whole(column.name) for column in columns if column.use == DATES}
+    apart = [
+        k
+        for k, cells in dates.items()
+        if dates_differ(cells.take(drawn), cells.take(rest), len(names))
+    ]
+    places = np.flatnonzero(given)
+    return Sample(names, named, columns, used, rows, raw_keys, classes, labels, places, mask, apart)

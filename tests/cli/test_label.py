@@ -224,3 +224,43 @@ def test_a_sorted_file_and_too_few_labels():
     result = run("in.csv")
     assert "at least 45 independent labelled rows, and there are 30" in result.stderr
     assert sum(bool(row[2]) for row in csv.reader(io.StringIO(result.stdout))) == 31
+
+
+def test_aligned_columns_keep_their_cells():
+    rows, truth = parcels()
+    text = "".join(f"{size:>7} {kg:>8} {kind or '?'}\n" for size, kg, kind in rows)
+    run("-", "--delimiter", " ", "--blank", "?", "-o", "out.txt", input=text)
+    after = pk.read_table("out.txt", delimiter=" ").cells[:, :3].tolist()
+    assert after == [[*row[:2], kind] for row, kind in zip(rows[1:], truth, strict=True)]
+
+
+def test_unlabelled_rows_after_an_empty_line_are_no_notes():
+    rows = [[size, kind] for size, _, kind in parcels(names=("1.0", "2.0"))[0]]
+    rows[1][1] = rows[1][1][0]
+    write("in.csv", [*rows[:121], [], *rows[121:]])
+    summary = run("in.csv").stderr
+    assert "Filled 80 of 80" in summary
+    assert "were merged" in summary
+
+
+def test_a_mark_for_blank_must_be_named_again():
+    write("in.csv", [[*row[:2], row[2] or "?"] for row in parcels(labelled=30)[0]])
+    run("in.csv", "--blank", "?", "-o", "out.csv")
+    assert "add --blank '?'" in run("out.csv", status=2).stderr
+
+
+def test_a_workbooks_table_takes_in_the_new_columns():
+    rows, _ = parcels()
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        columns = [{"header": name} for name in rows[0]]
+        book.add_worksheet().add_table(0, 0, 200, 2, {"data": rows[1:], "columns": columns})
+    run("in.xlsx", "-o", "out.xlsx")
+    book = openpyxl.load_workbook("out.xlsx")
+    (table,) = book.active.tables.values()
+    assert table.ref == table.autoFilter.ref == "A1:J201"
+    assert table.column_names == [cell.value for cell in book.active[1]]
+    book.active.merge_cells("C150:C151")
+    book.save("merged.xlsx")
+    result = run("merged.xlsx", status=2)
+    assert "C150:C151" in result.stderr
+    assert not result.stdout_bytes

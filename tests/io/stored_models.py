@@ -34,6 +34,11 @@ def labelled(model):
     return [result.accepted, result.scores, result.bounds]
 
 
+def tagged(model):
+    result = model.label([model.split("The dogs runs, a cat run.")])
+    return [result.accepted, result.scores, result.bounds]
+
+
 def on_rows(method):
     return lambda model: getattr(model, method)(X[:5] + 0.1)
 
@@ -58,6 +63,8 @@ MODELS = {
     "labeller": (lambda: pk.Labeller(0.9).fit(ROWS, y), labelled),
     "labeller_bounds": (lambda: pk.Labeller(0.8, method="bounds").fit(ROWS, y), labelled),
     "labeller_svm": (lambda: pk.Labeller(0.9, estimator=pk.SVMClassifier()).fit(ROWS, y), labelled),
+    "tagger": (lambda: pk.Tagger(0.6).fit(SENTENCES, TAGS), tagged),
+    "tagger_bounds": (lambda: pk.Tagger(0.6, method="bounds").fit(SENTENCES, TAGS), tagged),
     "labeller_tables": (
         lambda: pk.Labeller(0.6, method="bounds", marginals=marginals()).fit(),
         lambda model: model.label([[1, 1], [0, 1]]).bounds,

@@ -9,8 +9,10 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import probkern as pk
@@ -152,6 +154,38 @@ def test_a_sorted_file_gets_no_promise(fitted):
     assert "(no promise)" in result.reason(result.accepted.argmax())
 
 
+def test_words_and_dates_show_a_sorted_file():
+    rng = np.random.default_rng(0)
+    kinds = np.repeat(["bill", "ship", "tech"], [100, 100, 300])
+    words = {"bill": "pay due fee", "ship": "box van late", "tech": "pay fee crash bug"}
+    text = {
+        "text": [f"{' '.join(rng.choice(words[k].split(), 4))} {i}" for i, k in enumerate(kinds)]
+    }
+    assert "'text'" in pk.Labeller().fit(text, [*kinds[:200], *[None] * 300]).report_.warnings[0]
+    days = pd.date_range("2020-01-01", periods=1000).strftime("%d/%m/%Y")
+    for order, sorted_ in ((days, True), (rng.permutation(days), False)):
+        model = pk.Labeller().fit(NEW[:1000].assign(day=order), [*TRUTH[:300], *[None] * 700])
+        assert (model.report_.promise is None) == sorted_
+
+
+@pytest.mark.parametrize("estimator", [None, KNeighborsClassifier(1)])
+def test_copies_with_serial_numbers_of_their_own(estimator):
+    rng = np.random.default_rng(0)
+    rows = np.r_[np.tile(rng.normal(size=(100, 3)), (3, 1)), rng.normal(size=(300, 3))] * 1e6
+    frame = pd.DataFrame(rows).add_prefix("x").assign(ticket=rng.permutation(9000)[:600])
+    labels = [*np.tile(rng.integers(2, size=100), 3), *[None] * 300]
+    report = pk.Labeller(estimator=estimator).fit(frame, labels).report_
+    assert (report.overall.size, report.promise) == (100, None)
+
+
+def test_the_users_estimator_is_kept_from_leaks_and_its_own_rows():
+    rows = X[["b"]].assign(leak=np.where(np.arange(300) < 150, y == "red", np.nan))
+    with pytest.raises(ValueError, match="'leak' is filled only on labelled rows"):
+        pk.Labeller(estimator=DecisionTreeClassifier()).fit(rows, [*y[:150], *[None] * 150])
+    with pytest.raises(ValueError, match="calibration="):
+        pk.Labeller(estimator=FrozenEstimator(DecisionTreeClassifier().fit(rows, y))).fit(rows, y)
+
+
 def test_a_rare_class_is_reported_and_can_be_promised():
     (rows, labels), (new, truth) = (world(n, n, 1.5, (0.6, 0.03, 0.37)) for n in (600, 3000))
     report = pk.Labeller(0.9).fit(rows, labels).report_
@@ -227,6 +261,11 @@ def test_ready_marginals_need_no_labelled_rows():
     assert result.bounds[1] == pytest.approx(exact.lower)
     assert result.cells(1) == [cell for cell in exact.cells if cell.end == "lower"]
     assert "do not know cough=odd" in result.support(4)
+    result = pk.Labeller(0.999, method="bounds", marginals=m).label(
+        {"cough": ["no"], "Fever": ["no"]}
+    )
+    assert result.promise is None
+    assert "no column 'fever'" in result.warnings[0]
 
 
 def test_how_columns_are_used():
@@ -237,7 +276,7 @@ def test_how_columns_are_used():
         {
             "row": range(n),
             "code": [f"P-{i}" for i in range(n)],
-            "day": [datetime.date(2020, 1, 1) + datetime.timedelta(i) for i in range(n)],
+            "day": [datetime.date(2020, 1, 1) + datetime.timedelta(i * 97 % n) for i in range(n)],
             "typed": [f"{i % 28 + 1}/{i % 12 + 1}/2021" for i in range(n)],
             "text": [
                 f"paid {rng.choice(words[y])} {rng.choice(['east', 'west'])} {i}"

@@ -1,0 +1,176 @@
+"""Read a corpus in any of its formats."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import IO
+
+from .._run.checks import listing
+from ..labelling.tagging.splitting import Splitter, learn_splitter
+from ..labelling.tagging.text import MAX_SENTENCE_WORDS
+from .conllu import COLUMNS, Block, read_blocks, read_history
+from .corpus_formats import FORMATS, find_format, read_plain, read_slash, read_two_columns
+from .lines import Lines
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a corpus is to be read."""
+
+    column: str = "upos"
+    format: str | None = None
+    encoding: str | None = None
+    pretokenized: bool = False
+    splitter: Splitter = field(default_factory=lambda: learn_splitter([]))
+
+
+class CorpusFile:
+    """A file as CoNLL-U blocks, a sentence at a time."""
+
+    def __init__(self, lines: Lines, reading: Reading) -> None:
+        self.lines, self.name, self.reading = lines, lines.name, reading
+        self.format = reading.format or find_format(
+            [t for _, t in islice(lines, 400)], self.name, reading.splitter
+        )
+        if reading.pretokenized and not reading.format and self.format == "prose":
+            self.format = "lines"
+
+    def __iter__(self) -> Iterator[Block]:
+        lines, name, how = self.lines, self.name, self.reading
+        if self.format == "conllu":
+            blocks = read_blocks(lines, name)
+        elif self.format in ("two_columns", "slash"):
+            blocks = (read_slash if self.format == "slash" else read_two_columns)(
+                lines, name, how.column
+            )
+        else:
+            blocks = read_plain(
+                lines, how.column, how.splitter, self.format == "prose", how.pretokenized
+            )
+        for block in blocks:
+            if len(block.fields) > MAX_SENTENCE_WORDS:
+                raise ValueError(
+                    f"{name}, line {block.line}: a sentence of {len(block.fields):,} words, past the "
+                    f"limit of {MAX_SENTENCE_WORDS:,}."
+                )
+            yield block
+
+
+@contextmanager
+def open_corpus(path: str | os.PathLike, reading: Reading) -> Iterator[CorpusFile]:
+    """Standard input ("-") and pipes are first copied to disk, since a text is read twice."""
+    with ExitStack() as stack:
+        file: IO[bytes] = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+        if path == "-" or not file.seekable():
+            shutil.copyfileobj(file, copy := stack.enter_context(tempfile.TemporaryFile()))
+            file = copy
+        yield CorpusFile(
+            Lines(file, "standard input" if path == "-" else os.fspath(path), reading.encoding),
+            reading,
+        )
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Sentences and their tags, as `Tagger.fit` takes them.
+
+    Attributes
+    ----------
+    sentences : list of list of str
+        The words. Multiword tokens and empty nodes are not words.
+    tags : list of list
+        None for a word with no tag, or with one that ``probkern tag`` wrote and no one changed.
+    suggested : list of bool
+        Whether ``probkern tag`` has been over each sentence, so that its tags are no random sample.
+    lines : list of int
+        The line of each sentence's first word.
+    format : {"conllu", "two_columns", "slash", "lines", "prose"}
+    encoding : str
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, probkern as pk
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "tagged.txt")
+    ...     _ = path.write_text("Add/VERB 1/2/NUM cup/_\\n")
+    ...     corpus = pk.read_corpus(path)
+    >>> corpus.sentences, corpus.tags
+    ([['Add', '1/2', 'cup']], [['VERB', 'NUM', None]])
+    """
+
+    sentences: list[list[str]] = field(repr=False)
+    tags: list[list[str | None]] = field(repr=False)
+    suggested: list[bool] = field(repr=False)
+    lines: list[int] = field(repr=False)
+    format: str
+    encoding: str
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+
+def read_corpus(
+    path: str | os.PathLike,
+    *,
+    column: str = "upos",
+    format: str | None = None,
+    encoding: str | None = None,
+    pretokenized: bool = False,
+    like: Corpus | None = None,
+) -> Corpus:
+    """Read CoNLL-U, two columns, word/TAG or plain text, gzipped or not.
+
+    Parameters
+    ----------
+    path : path, or "-" for standard input
+    column : {"upos", "xpos"}, default="upos"
+        Which of CoNLL-U's tags to read.
+    format : {"conllu", "two_columns", "slash", "lines", "prose"}, optional
+        Found from the content by default. The last two are plain text: a sentence on each line, or
+        running text.
+    encoding : str, optional
+        Needed only if the file is not in UTF-8, UTF-16, UTF-32 or Windows-1252.
+    pretokenized : bool, default=False
+        Split plain text at spaces only.
+    like : Corpus, optional
+        Split plain text into words the way that this corpus is split.
+
+    Returns
+    -------
+    Corpus
+
+    Raises
+    ------
+    ValueError
+        If a line is malformed. The message gives its number and the cause.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, probkern as pk
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "story.txt")
+    ...     _ = path.write_text("John hit the ball. It flew!\\n")
+    ...     pk.read_corpus(path).sentences
+    [['John', 'hit', 'the', 'ball', '.'], ['It', 'flew', '!']]
+    """
+    if column not in COLUMNS:
+        raise ValueError(f"column must be one of {listing(COLUMNS)}, got {column!r}.")
+    if format not in (None, *FORMATS):
+        raise ValueError(f"format must be one of {listing(FORMATS)}, got {format!r}.")
+    if not isinstance(like, Corpus | None):
+        raise TypeError(f"like must be a Corpus, got {type(like).__name__}.")
+    splitter = learn_splitter(like.sentences if like else [])
+    with open_corpus(path, Reading(column, format, encoding, pretokenized, splitter)) as file:
+        corpus = Corpus([], [], [], [], file.format, file.lines.encoding)
+        for block in (block for block in file if block.fields):
+            history = read_history(block, column)
+            corpus.sentences.append(block.written() if file.format == "conllu" else block.words)
+            corpus.tags.append(history.tags)
+            corpus.suggested.append(history.touched)
+            corpus.lines.append(block.line)
+    return corpus

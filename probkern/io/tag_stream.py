@@ -1,0 +1,139 @@
+"""Tag a corpus file a batch at a time, and keep only running totals."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from .._run.progress import progress
+from ..labelling.tagging.scoring import Scores
+from ..labelling.tagging.tagger import BATCH_WORDS, Tagger
+from ..labelling.tagging.tags import Tags
+from .conllu import Block, History, escaped, item_name, read_history, rewritten
+from .corpus import CorpusFile
+
+
+def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    batch, size = [], 0
+    for block in blocks:
+        batch.append(block)
+        if (size := size + len(block.lines)) >= BATCH_WORDS:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+class TagStream:
+    def __init__(
+        self, tagger: Tagger, column: str, n_suggestions: int, gold: CorpusFile | None
+    ) -> None:
+        self.tagger, self.column, self._most = tagger, column, n_suggestions
+        self.counts, self.unknown = Counter[str](), set[str]()
+        self.profile: Any = 0
+        self.best: list[tuple[float, int, str]] = []  # −worth, line of the output, text
+        self.scores, self._gold = Scores(tagger._fitted.seen), gold
+        self._gold_blocks = (block for block in gold or () if block.fields)
+        self._written = 0
+
+    def run(self, text: CorpusFile, file: IO[bytes], retag: bool) -> None:
+        if text.format == "conllu" and text.lines.mark == "\ufeff".encode():
+            file.write(text.lines.mark)
+        for batch in _batches(progress(text, "Tagging sentences")):
+            histories = [read_history(block, self.column) for block in batch]
+            if retag:
+                histories = [
+                    History([None] * len(h.tags), [None] * len(h.tags), False) for h in histories
+                ]
+            result = self.tagger._tag(
+                [b.words for b in batch], [h.tags for h in histories], self._most
+            )
+            self.profile = self.profile + self.tagger._profile(result._text)
+            self._suggest(batch, result)
+            changes = result._text.pieces(self._changes(result, histories))
+            file.write("".join(map(rewritten, batch, [self.column] * len(batch), changes)).encode())
+            if self._gold is not None:
+                self._score(batch, histories, result, text.name)
+        if self._gold is not None and (extra := next(self._gold_blocks, None)):
+            raise ValueError(
+                f"{self._gold.name}, line {extra.line}: {text.name} ends before this sentence."
+            )
+
+    def _changes(self, result: Tags, histories: list[History]) -> list[tuple[str, str] | None]:
+        name, found, tags = item_name(self.column), result._decided, self.tagger.classes_.tolist()
+        spelt = [*map(escaped, tags)]
+        chains = self.tagger._fitted.chains
+        measure, listing = ("Score", "Candidates") if chains else ("Bound", "CandidateBounds")
+        # Rounded down, so that a bound stays one.
+        chances, scores = (
+            (1000 * v + 1e-7).astype(int).tolist() for v in (found.chances, found.scores)
+        )
+        marks = (mark for history in histories for mark in history.marks)
+        changes: list[tuple[str, str] | None] = []
+        rows = zip(
+            marks,
+            found.given.tolist(),
+            found.accepted.tolist(),
+            found.best.tolist(),
+            chances,
+            scores,
+            strict=True,
+        )
+        for mark, given, accepted, best, chance, score in rows:
+            if given or mark:
+                status = "given" if given else "cleared"
+                changes.append((given or "_", f"{name}Status={mark}") if mark else None)
+            elif accepted:
+                status = "tagged"
+                changes.append(
+                    (tags[best[0]], f"{name}={spelt[best[0]]}|{name}{measure}={score / 1000:g}")
+                )
+            else:
+                status = "open"
+                listed = [
+                    f"{spelt[t]}:{p / 1000:g}"
+                    for t, p in zip(best, chance, strict=True)
+                    if p >= 10 or t == best[0]
+                ]
+                changes.append(
+                    (
+                        "_",
+                        f"{name}{listing}={','.join(listed)}",
+                    )
+                )
+            self.counts[status] += 1
+        self.unknown |= set(found.given.tolist()) - {None, *tags}
+        return changes
+
+    def _suggest(self, batch: list[Block], result: Tags) -> None:
+        chosen = set(result.suggestions.tolist())
+        for s, block in enumerate(batch):
+            if s in chosen and all(" ".join(block.words) != text for *_, text in self.best):
+                line = self._written + block.places[0] + 1
+                self.best.append((-result._worth[s], line, " ".join(block.words)))
+            self._written += len(block.lines)
+        self.best = sorted(self.best)[: self._most]
+
+    def _score(self, batch: list[Block], histories: list[History], result: Tags, name: str) -> None:
+        assert self._gold is not None
+        for block, history, guesses, accepted in zip(
+            batch, histories, result.guesses, result.accepted, strict=True
+        ):
+            if not block.fields:
+                continue
+            if (gold := next(self._gold_blocks, None)) is None:
+                raise ValueError(
+                    f"{name}, line {block.line}: {self._gold.name} ends before this sentence."
+                )
+            mine = [
+                None if tag or mark else g
+                for g, tag, mark in zip(guesses, *history[:2], strict=True)
+            ]
+            truths = read_history(gold, self.column).tags
+            shared = self.scores.add(block.words, mine, accepted.tolist(), gold.words, truths)
+            letters = [Counter("".join(words)) for words in (block.words, gold.words)]
+            if shared < 0.5 and (letters[0] & letters[1]).total() < 0.8 * max(
+                c.total() for c in letters
+            ):
+                raise ValueError(
+                    f"{name}, line {block.line}, and {self._gold.name}, line {gold.line}, are different "
+                    "sentences. A gold file needs the same sentences in the same order."
+                )

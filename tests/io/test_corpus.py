@@ -1,0 +1,94 @@
+import gzip
+import json
+import re
+
+import pytest
+
+import probkern as pk
+
+
+def line(number, word, tag="_", misc="_"):
+    return f"{number}\t{word}\t_\t{tag}\t_\t_\t_\t_\t_\t{misc}\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "corpus"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return pk.read_corpus(path, **options)
+
+    return read
+
+
+def test_the_sample_files(shared):
+    folder = shared / "inputs"
+    files = json.loads((folder / "expected.json").read_text(encoding="utf-8"))["files"]
+    for name, case in ((n, c) for n, c in files.items() if n.startswith("conllu/")):
+        if case["outcome"] == "refuse":
+            pattern = "(?is)" + "".join(f"(?=.*{re.escape(part)})" for part in case["must_contain"])
+            with pytest.raises(ValueError, match=pattern):
+                pk.read_corpus(folder / name)
+            continue
+        corpus = pk.read_corpus(folder / name)
+        assert (corpus.format, corpus.encoding) == (case["format"], case["encoding"]), name
+        assert corpus.sentences == [sentence["words"] for sentence in case["sentences"]], name
+        assert corpus.tags == [sentence["tags"] for sentence in case["sentences"]], name
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        line(1, "Cafés", "NOUN") + line(2, "#", "SYM") + "\n" + line(1, "Go", "VERB"),
+        "# a note\nCafés\tNOUN\n#\tSYM\n\n\nGo\tVERB\t\n",
+        "Cafés NOUN\r# SYM\r\rGo VERB\r",
+        "Cafés/NOUN  #/SYM\r\n\r\nGo/VERB",
+    ],
+)
+def test_formats_encodings_and_gzip(read, text, encoding):
+    for content in (text.encode(encoding), gzip.compress(text.encode(encoding))):
+        corpus = read(content)
+        assert corpus.sentences == [["Cafés", "#"], ["Go"]]
+        assert corpus.tags == [["NOUN", "SYM"], ["VERB"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "lengths"),
+    [
+        ("1 dog ran\n#2 cats and/or dogs sat.\n", [3, 8]),
+        ("The dog ran. The cat sat!\n\nA. Smith left.\n", [4, 4, 4]),
+        (
+            "The dog that lives at the end of our street barks at\nnight. It sleeps all day.\n",
+            [14, 5],
+        ),
+        ("Rain falls\nSnow melts\n", [2, 2]),
+    ],
+)
+def test_plain_text(read, text, lengths):
+    assert [len(words) for words in read(text).sentences] == lengths
+
+
+def test_plain_text_is_split_like_a_corpus(read):
+    like = read(line("1-2", "Don't") + line(1, "Do", "AUX") + line(2, "n't", "PART"))
+    assert read("I can't.", like=like).sentences == [["I", "ca", "n't", "."]]
+    assert read("I can't.", like=like, pretokenized=True).sentences == [["I", "can't."]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (line(1, "a") + line(1, "b"), "line 2: the ID is 1.*blank line"),
+        (line(1, "a") + line("x", "b"), "line 2: 'x' is not an ID"),
+        (line(1, "a") + line(2, ""), "line 2: the word is empty"),
+        (line("1-2", "ab") + line(1, "a"), "line 1: this range runs past"),
+        ("a\tX\nb\tY\nc\tY\tZ\n", "line 3: 3 columns"),
+        ("a/X b/Y\nc/X d\n", "line 2: 'd' is not of the form"),
+        ("é é\né\n".encode() + b"\xff\n", "line 3: this is not utf-8"),
+        (b"a b\nc\0\n", "line 2: a NUL"),
+        (gzip.compress(b"a b\n" * 99)[:-9], "truncated or damaged gzip"),
+    ],
+)
+def test_a_malformed_line_is_refused(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
