@@ -6,7 +6,6 @@ FOLDER holds CSV files with a column `label`. The defaults were chosen on seeds 
 """
 
 import sys
-import time
 import warnings
 from collections import defaultdict
 from pathlib import Path
@@ -73,7 +72,7 @@ METHODS = {
 
 
 def measure(method, tables: dict[str, pd.DataFrame], seeds: range) -> list[str]:
-    filled, missed, accuracy, start = defaultdict(list), [], [], time.perf_counter()
+    filled, missed, accuracy = defaultdict(list), [], []
     for name, table in tables.items():
         for seed in seeds:
             rows = table.iloc[np.random.default_rng(seed).permutation(len(table))[:MOST]]
@@ -84,13 +83,8 @@ def measure(method, tables: dict[str, pd.DataFrame], seeds: range) -> list[str]:
             missed.append(accepted.any() and right[accepted].mean() < TARGET)
             accuracy.append(right.mean())
     shares = np.array(list(filled.values()))
-    figures = [*shares.mean(axis=1), shares.mean(), np.mean(missed), np.mean(shares == 0)]
-    seconds = (time.perf_counter() - start) / shares.size
-    return [
-        *(f"{100 * v:.0f}" for v in figures),
-        f"{100 * np.mean(accuracy):.1f}",
-        f"{seconds:.1f}",
-    ]
+    figures = [shares.mean(), np.mean(missed), np.mean(shares == 0), np.mean(accuracy)]
+    return [f"{100 * v:.0f}" for v in shares.mean(axis=1)] + [f"{100 * v:.1f}" for v in figures]
 
 
 def main(folder: str, first_seed: str = "0") -> None:
@@ -101,7 +95,7 @@ def main(folder: str, first_seed: str = "0") -> None:
     print_machine()
     print_table(
         "Per cent of blank rows filled, and of runs",
-        ["method", *tables, "mean", "runs under 95%", "runs with none", "accuracy", "seconds"],
+        ["method", *tables, "mean", "runs under 95%", "runs with none", "accuracy"],
         ([name, *measure(method, tables, seeds)] for name, method in METHODS.items()),
     )
 

@@ -1,4 +1,4 @@
-"""Kernels from priors over weights, and exact bounds from marginal tables."""
+"""Kernels from priors, bounds from marginal tables, and labelling at a stated precision."""
 
 from importlib import import_module as _import_module
 from typing import Any as _Any

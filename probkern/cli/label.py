@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     metavar="VALUE",
     help="A value of the target that means no label, such as ?.",
 )
-@click.option("--sheet", help="The worksheet, for workbooks with several.")
+@click.option("--sheet", help="The worksheet, if several have the target.")
 @click.option("--encoding", help="The file's encoding, if not Unicode or Windows-1252.")
 @click.option("--delimiter", help="The separator, if not a comma, semicolon, tab or |.")
 @click.option(
@@ -48,15 +48,15 @@ def label(
     """
     from ..io.label_sheet import LabelSheet
     from ..io.output import replacing
-    from ..io.tables import read_table
+    from ..io.tables import read_holding
     from ..io.write_table import choose_writer
     from ..labelling.inputs import take
     from ..labelling.labeller import Labeller
 
     check_files([table], options)
     model = options["model"] and stored_model(options["model"], Labeller, (*GOAL, "ignore"))
-    sheet = read_table(
-        table, **{k: options[k] for k in ("sheet", "encoding", "delimiter", "decimal")}
+    sheet = read_holding(
+        target, table, *(options[k] for k in ("sheet", "encoding", "delimiter", "decimal"))
     )
     write, notes = choose_writer(sheet, options["output"])
     if sheet.delimiter is None and options["output"] == "-" and sys.stdout.isatty():

@@ -88,11 +88,18 @@ def tag(
             )
     labelled = (sentence for corpus in corpora.values() for sentence in corpus.sentences)
     splitter = tagger._fitted.splitter if tagger else learn_splitter(labelled)
-    reading = Reading(column, None, options["encoding"], options["pretokenized"], splitter)
+    known = (
+        tagger.classes_
+        if tagger
+        else (t for c in corpora.values() for own in c.tags for t in own if t)
+    )
+    reading = Reading(
+        column, None, options["encoding"], options["pretokenized"], splitter, frozenset(known)
+    )
     with ExitStack() as files:
         source = files.enter_context(open_corpus(text, replace(reading, format=options["format"])))
         truth = None if gold is None else files.enter_context(open_corpus(gold, reading))
-        notes = [f"Read {source.name} as {_READ_AS[source.format]}."]
+        notes = [f"Read {source.name} as {_READ_AS[source.format]}, in {source.lines.encoding}."]
         if not tagger:
             more = [files.enter_context(open_corpus(path, reading)) for path in unlabelled]
             tagger = Tagger(**{name: options[name] for name in GOAL})
@@ -126,10 +133,11 @@ def _fit(
     for block in text:  # this pass also finds a malformed line before any work is done
         if retag or added >= _MOST_LEARNT_FROM_TEXT:
             continue
-        own = read_history(block, text.reading.column).tags
-        given = [tag in known for tag in own if tag]
-        # Mostly unknown tags are of another tag set: they are kept, but not learnt.
-        if given and 2 * given.count(False) <= max(len(given), 2):
+        # A tag that the training files lack may be a slip. It is kept and reported, but not learnt.
+        own = [
+            tag if tag in known else None for tag in read_history(block, text.reading.column).tags
+        ]
+        if any(own):
             sentences.append(block.words)
             tags.append(own)
             suggested.append(True)
@@ -156,6 +164,7 @@ def _summary(stream: "TagStream", scored: bool) -> list[str]:
     from dataclasses import replace
 
     from .._run.checks import listing
+    from ..io.conllu import UNIVERSAL_TAGS
 
     counts, report = stream.counts, stream.tagger.report_
     left = counts["open"] + counts["cleared"]
@@ -170,6 +179,14 @@ def _summary(stream: "TagStream", scored: bool) -> list[str]:
     if stream.unknown:
         lines.append(
             f"The text has tags that the tagger does not know: {listing(sorted(stream.unknown))}."
+        )
+    if stream.column == "upos" and (odd := sorted(set(stream.tagger.classes_) - UNIVERSAL_TAGS)):
+        lines.append(
+            f"UPOS is filled from tags that are not universal ({listing(odd, 5)}): see --column."
+        )
+    if counts["withdrawn"]:
+        lines.append(
+            f"{counts['withdrawn']:,} of the open words had a tag that was predicted again, and did not pass."
         )
     lines += stream.scores.lines() if scored else []
     lines += ["Most worth tagging next, by line of the output:"] * bool(stream.best)

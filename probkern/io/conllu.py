@@ -13,6 +13,9 @@ _RANGE, _EMPTY_NODE = (
     re.compile(r"([1-9]\d*)-([1-9]\d*)", re.ASCII),
     re.compile(r"\d+\.[1-9]\d*", re.ASCII),
 )
+UNIVERSAL_TAGS = frozenset(
+    ["ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN"]
+) | {"PUNCT", "SCONJ", "SYM", "VERB", "X"}
 _ESCAPES = {ord(c): f"%{ord(c):02X}" for c in "%|,= "}
 
 
@@ -28,6 +31,10 @@ class Block:
     @property
     def words(self) -> list[str]:
         return [fields[1] for fields in self.fields]
+
+    def tags(self, column: str) -> list[str | None]:
+        at = COLUMNS[column]
+        return [None if (tag := fields[at].strip()) in ("", "_") else tag for fields in self.fields]
 
     def written(self) -> Words:
         """The words, with the tokens and the spaces that the file records."""
@@ -136,10 +143,7 @@ class History(NamedTuple):
 
 
 def read_history(block: Block, column: str) -> History:
-    at, name = COLUMNS[column], item_name(column)
-    tags: list[str | None] = [
-        None if (tag := f[at].strip()) in ("", "_") else tag for f in block.fields
-    ]
+    tags, name = block.tags(column), item_name(column)
     marks: list[str | None] = [None] * len(tags)
     touched = [i for i, fields in enumerate(block.fields) if name in fields[9]]
     for i in touched:

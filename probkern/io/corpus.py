@@ -14,8 +14,10 @@ from .._run.checks import listing
 from ..labelling.tagging.splitting import Splitter, learn_splitter
 from ..labelling.tagging.text import MAX_SENTENCE_WORDS
 from .conllu import COLUMNS, Block, read_blocks, read_history
-from .corpus_formats import FORMATS, find_format, read_plain, read_slash, read_two_columns
+from .corpus_formats import FORMATS, find_format, find_separator
 from .lines import Lines
+from .plain_text import read_plain
+from .word_lists import read_slash, read_two_columns
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Reading:
     encoding: str | None = None
     pretokenized: bool = False
     splitter: Splitter = field(default_factory=lambda: learn_splitter([]))
+    tags: frozenset[str] = frozenset()  # those that are expected, which help to tell the format
 
 
 class CorpusFile:
@@ -34,9 +37,10 @@ class CorpusFile:
 
     def __init__(self, lines: Lines, reading: Reading) -> None:
         self.lines, self.name, self.reading = lines, lines.name, reading
-        self.format = reading.format or find_format(
-            [t for _, t in islice(lines, 400)], self.name, reading.splitter
-        )
+        head = [text for _, text in islice(lines, 400)]
+        self.format = reading.format or find_format(head, self.name, reading.splitter, reading.tags)
+        usual = "\t" if any("\t" in text for text in head) else " "
+        self._separator = find_separator(head, reading.tags) or usual
         if reading.pretokenized and not reading.format and self.format == "prose":
             self.format = "lines"
 
@@ -44,10 +48,10 @@ class CorpusFile:
         lines, name, how = self.lines, self.name, self.reading
         if self.format == "conllu":
             blocks = read_blocks(lines, name)
-        elif self.format in ("two_columns", "slash"):
-            blocks = (read_slash if self.format == "slash" else read_two_columns)(
-                lines, name, how.column
-            )
+        elif self.format == "two_columns":
+            blocks = read_two_columns(lines, name, how.column, self._separator)
+        elif self.format == "slash":
+            blocks = read_slash(lines, name, how.column)
         else:
             blocks = read_plain(
                 lines, how.column, how.splitter, self.format == "prose", how.pretokenized

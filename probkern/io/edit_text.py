@@ -24,7 +24,7 @@ def edit_text(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
     header: list[str] = []
     quote_all = False
 
-    @lru_cache(maxsize=4096, typed=True)
+    @lru_cache(maxsize=2**16, typed=True)
     def spell(value: Value) -> str:
         text = defused(value) if isinstance(value, str) else str(value).replace(".", sheet.decimal)
         quoted = special.search(text) or (quote_all and text and isinstance(value, str))

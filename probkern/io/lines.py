@@ -28,6 +28,12 @@ class Lines:
             )
         whole = head if len(head) < _HEAD else head[: max(head.rfind(b"\n"), head.rfind(b" "), 4)]
         self.encoding = encoding or guess_encoding(whole)
+        high = sum(map(head.count, range(0xC0, 0x100)))
+        if not encoding and self.encoding == "cp1252" and high > max(len(head) / 2, 8):
+            raise ValueError(
+                f"{name} is neither Unicode nor Windows-1252. Name its encoding, such as cp1251 "
+                "(--encoding on the command line)."
+            )
         try:
             self._codec, self.mark = exact_encoding(head, self.encoding)
         except LookupError:

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from .._run.checks import listing
+from .spelling import fold
 
 DELIMITERS = ("\t", ";", ",", "|")
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -92,7 +93,9 @@ def _spell(value: Any) -> str:
     return str(value)
 
 
-def workbook_records(data: bytes, name: str, sheet: str | None) -> tuple[str | None, list[Record]]:
+def workbook_records(
+    data: bytes, name: str, sheet: str | None, column: str | None
+) -> tuple[str | None, list[Record]]:
     """One worksheet's title and records, with the values that its formulas last had."""
     try:
         from python_calamine import CalamineError, CalamineWorkbook
@@ -115,6 +118,12 @@ def workbook_records(data: bytes, name: str, sheet: str | None) -> tuple[str | N
         sheets = {title: found for title in titles if (found := records(title))}
     except CalamineError as error:
         raise ValueError(f"{name} is not a workbook that can be read: {error}.") from None
+    if column is not None:
+        sheets = {
+            title: found
+            for title, found in sheets.items()
+            if any(fold(column) in map(fold, r.cells) for r in found[:10] if r.filled > 1)
+        } or sheets
     if len(sheets) > 1:
         raise ValueError(
             f"{name} has several sheets: {listing(sheets)}. Name one (--sheet on the command line)."

@@ -64,13 +64,25 @@ def read_table(
     >>> sheet.columns, sheet.header_line, len(sheet)
     (['day', 'visits'], 2, 2)
     """
+    return read_holding(None, path, sheet, encoding, delimiter, decimal)
+
+
+def read_holding(
+    column: str | None,
+    path: str | os.PathLike,
+    sheet: str | None,
+    encoding: str | None,
+    delimiter: str | None,
+    decimal: str | None,
+) -> Sheet:
+    """`read_table`, where a column's name may tell which of several worksheets is meant."""
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', got {decimal!r}.")
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise ValueError(f"delimiter must be one character, such as ';', got {delimiter!r}.")
     data, name = read_bytes(path)
     if data.startswith(WORKBOOK_MARKS):
-        sheet, found = workbook_records(data, name, sheet)
+        sheet, found = workbook_records(data, name, sheet, column)
         records = iter(found)
         encoding = delimiter = None
     else:

@@ -46,9 +46,9 @@ class TagStream:
             result = self.tagger._tag(
                 [b.words for b in batch], [h.tags for h in histories], self._most
             )
-            self.profile = self.profile + self.tagger._profile(result._text)
+            self.profile = self.profile + self.tagger._profile(result)
             self._suggest(batch, result)
-            changes = result._text.pieces(self._changes(result, histories))
+            changes = result._text.pieces(self._changes(batch, result, histories))
             file.write("".join(map(rewritten, batch, [self.column] * len(batch), changes)).encode())
             if self._gold is not None:
                 self._score(batch, histories, result, text.name)
@@ -57,7 +57,9 @@ class TagStream:
                 f"{self._gold.name}, line {extra.line}: {text.name} ends before this sentence."
             )
 
-    def _changes(self, result: Tags, histories: list[History]) -> list[tuple[str, str] | None]:
+    def _changes(
+        self, batch: list[Block], result: Tags, histories: list[History]
+    ) -> list[tuple[str, str] | None]:
         name, found, tags = item_name(self.column), result._decided, self.tagger.classes_.tolist()
         spelt = [*map(escaped, tags)]
         chains = self.tagger._fitted.chains
@@ -66,7 +68,8 @@ class TagStream:
         chances, scores = (
             (1000 * v + 1e-7).astype(int).tolist() for v in (found.chances, found.scores)
         )
-        marks = (mark for history in histories for mark in history.marks)
+        olds = (tag for block in batch for tag in block.tags(self.column))
+        marks = zip((mark for history in histories for mark in history.marks), olds, strict=True)
         changes: list[tuple[str, str] | None] = []
         rows = zip(
             marks,
@@ -77,7 +80,7 @@ class TagStream:
             scores,
             strict=True,
         )
-        for mark, given, accepted, best, chance, score in rows:
+        for (mark, old), given, accepted, best, chance, score in rows:
             if given or mark:
                 status = "given" if given else "cleared"
                 changes.append((given or "_", f"{name}Status={mark}") if mark else None)
@@ -88,6 +91,7 @@ class TagStream:
                 )
             else:
                 status = "open"
+                self.counts["withdrawn"] += old is not None
                 listed = [
                     f"{spelt[t]}:{p / 1000:g}"
                     for t, p in zip(best, chance, strict=True)
@@ -127,7 +131,7 @@ class TagStream:
                 None if tag or mark else g
                 for g, tag, mark in zip(guesses, *history[:2], strict=True)
             ]
-            truths = read_history(gold, self.column).tags
+            truths = gold.tags(self.column)
             shared = self.scores.add(block.words, mine, accepted.tolist(), gold.words, truths)
             letters = [Counter("".join(words)) for words in (block.words, gold.words)]
             if shared < 0.5 and (letters[0] & letters[1]).total() < 0.8 * max(

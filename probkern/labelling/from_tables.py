@@ -28,6 +28,9 @@ class TableEvidence(NamedTuple):
     bounds: np.ndarray
     faults: dict[int, str]  # the rows that the tables say nothing about
 
+    def key(self, row: int) -> Hashable:
+        return self.codes[row].tobytes(), self.faults.get(row)
+
     def _event(self, row: int) -> tuple[dict, dict]:
         m, pairs = self.marginals, zip(self.variables, self.codes[row], strict=True)
         given = {name: m.states[name][code] for name, code in pairs if code >= 0}

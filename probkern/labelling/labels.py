@@ -12,9 +12,9 @@ from .calibrated import Decision
 from .report import percent, verdict
 
 
-def floored(value: float, digits: int = 4) -> float:
+def floored(value: float) -> float:
     """Rounded down, so that a lower bound stays one."""
-    return math.floor(value * 10**digits + 1e-7) / 10**digits
+    return math.floor(float(value) * 1e4 + 1e-7) / 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,18 @@ class Labels:
 
     def support(self, row: int) -> str:
         """State a row's bound, the columns that it is given, and the counts behind it."""
-        label, given, source = self._evidence.statement(range(len(self))[row])
+        row = range(len(self))[row]
+        if (key := self._evidence.key(row)) not in self._supports:
+            self._supports[key] = self._support(row)
+        return self._supports[key]
+
+    @cached_property
+    def _supports(self) -> dict[Any, str]:
+        """Many rows share one."""
+        return {}
+
+    def _support(self, row: int) -> str:
+        label, given, source = self._evidence.statement(row)
         level = "" if self._confidence is None else f" at {percent(self._confidence)} confidence"
         level += "" if self._random else " only if the labelled rows were a random sample"
         return f"p({label}{' | ' * bool(given)}{given}) >= {floored(self.bounds[row]):g}{level}: {source}"

@@ -171,6 +171,10 @@ class CountEvidence(NamedTuple):
     table: np.ndarray
     cell: np.ndarray
 
+    def key(self, row: int) -> Hashable:
+        """Equal for rows that have one statement."""
+        return self.table.item(row), self.cell.item(row), self.guesses.item(row)
+
     def _look_up(self, row: int) -> tuple[dict[Hashable, str], int, int, Counted]:
         counted = self.tables[self.table[row]]
         counts = counted.counts[self.cell[row]]

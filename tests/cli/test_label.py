@@ -171,8 +171,8 @@ def test_a_workbook_keeps_all_else():
             page.write_formula(r, 2, f"={kg}*1", None, float(kg))
             put = page.write_string if kind == "=two" else page.write
             put(r, 3, 1 if kind == "1" else kind, book.add_format({"bold": True}))
-    assert "several sheets" in run("in.xlsx", "-o", "out.xlsx", status=2).stderr
-    run("in.xlsx", "--sheet", "Parcels & co", "-o", "out.xlsx")
+    assert "no sheet 'Other'" in run("in.xlsx", "--sheet", "Other", status=2).stderr
+    run("in.xlsx", "-o", "out.xlsx")
     before, after = zipfile.ZipFile("in.xlsx"), zipfile.ZipFile("out.xlsx")
     changed = {name for name in before.namelist() if before.read(name) != after.read(name)}
     assert changed <= {"xl/worksheets/sheet2.xml", "xl/workbook.xml"}

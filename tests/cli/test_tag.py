@@ -98,6 +98,9 @@ def test_scores_against_gold_in_any_batches(model, monkeypatch):
     parts = run("text.txt", "--model", model, "--gold", "gold.txt", "-o", "out.gz")
     assert parts.stderr == whole.stderr
     assert gzip.decompress(Path("out.gz").read_bytes()).count(b"PkUpos=") == len(right)
+    assert (
+        "100.0%" in run("text.txt", "--model", model, "--gold", "out.gz").stderr.split("  all")[-1]
+    )
     write("gold.txt", TEXT[1:], TRUTH[1:])
     assert (
         "different sentences"

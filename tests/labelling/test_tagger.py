@@ -94,6 +94,16 @@ def test_another_language_gets_no_promise(tagger):
     assert result.promise is None
 
 
+def test_the_hard_words_of_a_partly_tagged_text_get_no_promise(tagger):
+    easy = [[tag if tag in ("DET", "PUNCT") else None for tag in own] for own in TRUTH]
+    with pytest.warns(UserWarning, match="unlike the tagged sentences"):
+        assert tagger.label(TEXT, easy).promise is None
+    rng = np.random.default_rng(0)
+    assert tagger.label(
+        TEXT, [[t if rng.random() < 0.5 else None for t in own] for own in TRUTH]
+    ).promise
+
+
 def test_bounds_accept_what_counts_establish():
     result = pk.Tagger(0.95, method="bounds").fit(SENTENCES, TAGS, unlabelled=TEXT).label(TEXT)
     coverage, precision = figures(result)

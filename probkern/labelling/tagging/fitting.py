@@ -41,6 +41,7 @@ class Fitted(NamedTuple):
     seen: list[str]  # the words of the labelled sentences
     sampled: list[str]  # and of those among them that are the random sample
     profile: np.ndarray
+    caution: float  # how many standard deviations over the folds a score is lowered by
 
 
 class Labelled(NamedTuple):
@@ -172,8 +173,9 @@ def fit(
     def listed(among: np.ndarray) -> list[str]:
         return [vocabulary[i] for i in np.unique(words[among])]
 
-    drawn = Text(text.forms, text.words[counted[own]], np.r_[0, np.cumsum(text.lengths[counted])])
-    usual = profile(drawn, _alone(words, own, counted[own])[counted[own]], lexicon)
+    usual = profile(text, _alone(words, own, counted[own]), sample >= 0, lexicon)
+    # With few words the tests leave a wide margin of their own, and the folds differ much by chance.
+    caution = 2 * min(scored.size / 8_000, 1.0)
     splitter = learn_splitter(sentences[s] for s in places)
     fitted = Fitted(
         goal,
@@ -185,6 +187,7 @@ def fit(
         listed(codes >= 0),
         listed(counted[own]),
         usual,
+        caution,
     )
     return (
         fitted,

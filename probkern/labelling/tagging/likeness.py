@@ -16,15 +16,16 @@ _COMMON = 30
 _UNSEEN_FACTOR, _COMMON_FACTOR = 1.6, 3.5
 
 
-def profile(text: Text, unseen: np.ndarray, lexicon: Lexicon) -> np.ndarray:
-    """Σx, Σx², Σxn, Σn and Σn² over sentences of n words, for each measure x. Profiles add up."""
+def profile(text: Text, unseen: np.ndarray, among: np.ndarray, lexicon: Lexicon) -> np.ndarray:
+    """Σx, Σx², Σxn, Σn and Σn² over sentences with n words `among`, for each measure x. Profiles add up."""
     ranks = np.array(
         [min(lexicon.index.get(normal(f), _COMMON + 1), _COMMON + 1) for f in text.forms]
     )
-    n, own = text.lengths.astype(float), text.sentence_of
-    x = np.bincount(own * (_COMMON + 2) + ranks[text.words], minlength=n.size * (_COMMON + 2))
-    x = x.reshape(n.size, _COMMON + 2)[:, :-1].astype(float)
-    x[:, 0] = np.bincount(own, unseen, minlength=n.size)
+    own, size = text.sentence_of[among], text.lengths.size
+    x = np.bincount(own * (_COMMON + 2) + ranks[text.words[among]], minlength=size * (_COMMON + 2))
+    x = x.reshape(size, _COMMON + 2).astype(float)
+    n, x = x.sum(axis=1), x[:, :-1]
+    x[:, 0] = np.bincount(own, unseen[among], minlength=size)
     return np.array(np.broadcast_arrays(x.sum(axis=0), (x * x).sum(axis=0), n @ x, n.sum(), n @ n))
 
 

@@ -13,9 +13,14 @@ from .text import normal
 
 _ADDRESS = re.compile(r"(?i)(?:https?://|www\.|mailto:)\S+|[\w.+-]+@[\w.-]+|[#@]\w+")
 _SMILEY = re.compile(r"[:;=]-?[()DP]")
+# A run of stops or dashes, a flag, or one sign with its modifiers.
+_SIGN = re.compile(
+    r"[.!?]+|([-*=_+~/<>#$])\1*|[\U0001f1e6-\U0001f1ff]{2}"
+    r"|.(?:[\ufe0f\u0300-\u036f\U0001f3fb-\U0001f3ff]|\u200d.)*"
+)
 _INITIALS = re.compile(r"(?:[^\W\d_]\.){2,}")
 _CLITIC = re.compile(r"[^\W\d_]?'[^\W\d_]{1,2}|[^\W\d_]{1,6}'")
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _LONGEST = 200  # characters between spaces that are taken apart by the rules for words
 
 
@@ -34,13 +39,13 @@ class Words(list[str]):
 
 
 def _kind(c: str) -> str:
-    return (
-        "0"
-        if c.isdigit()
-        else "a"
-        if c.isalpha() or unicodedata.category(c)[0] == "M" or c in "\u200c\u200d_"
-        else "."
+    """A digit, a letter or what belongs with one, or a sign."""
+    if c.isdigit():
+        return "0"
+    joins = c != "\ufe0f" and (
+        unicodedata.category(c)[0] == "M" or c in "\u00ad\u200c\u200d\u2060_"
     )
+    return "a" if c.isalpha() or joins else "."
 
 
 def _marks(text: str) -> Iterator[tuple[int, int, str]]:
@@ -78,8 +83,9 @@ class Splitter:
 
     def _pieces(self, text: str) -> list[str]:
         """Cut at signs. Clitics stay on."""
+        kinds = "".join(map(_kind, text))
         if len(text) > _LONGEST and not _ADDRESS.fullmatch(text):
-            runs = re.findall(r"\w+|\W+", text)
+            runs = [text[slice(*run.span())] for run in re.finditer(r"[a0]+|\.+", kinds)]
             return [
                 piece
                 for run in runs
@@ -90,12 +96,8 @@ class Splitter:
             return _cut(text, self.known[key])
         if text.isalpha() or _SMILEY.fullmatch(text):
             return self._by_words(text)
-        kinds = "".join(map(_kind, text))
-        if not kinds.strip("."):
-            return [
-                run[0]
-                for run in re.finditer(r"[.!?]+|([-*=_+~/<>#$])\1*|.[\ufe0f\u0300-\u036f]*", text)
-            ]
+        if not any(map(str.isalnum, text)):
+            return [run[0] for run in _SIGN.finditer(text)]
         start, stop = len(kinds) - len(kinds.lstrip(".")), len(kinds.rstrip("."))
         if start and not _ADDRESS.match(text) and key not in self.clitics:
             return self._pieces(text[:start]) + self._pieces(text[start:])
@@ -122,7 +124,7 @@ class Splitter:
 
     def _by_words(self, text: str) -> list[str]:
         """In a script without spaces, take the longest known word each time."""
-        if text.isascii() or not _UNSPACED.search(text):
+        if text.isascii() or not UNSPACED.search(text):
             return [text]
         pieces, at = [], 0
         while at < len(text):

@@ -125,9 +125,9 @@ class Tagger(BaseEstimator):
         chances = np.take_along_axis(p, best, axis=1).astype(float)
         scores = chances[:, 0]
         if fitted.chains is not None:
-            # The margin, less about one standard deviation of it over the folds. They disagree most on
+            # The margin, less some of its deviation over the folds. They disagree most on
             # words unlike the labelled ones, which new documents have more of than held-out sentences.
-            scores = np.clip(scores - chances[:, 1] - 2 * deviation, 0, 1)
+            scores = np.clip(scores - chances[:, 1] - fitted.caution * deviation, 0, 1)
         return Decided(
             best, chances, scores, (scores >= fitted.cuts[best[:, 0]]) & ~given.astype(bool), given
         )
@@ -159,17 +159,18 @@ class Tagger(BaseEstimator):
             n_suggestions,
         )
 
-    def _profile(self, text: Text) -> np.ndarray:
-        sampled = set(self._fitted.sampled)
-        unseen = np.array([normal(form) not in sampled for form in text.forms])
-        return profile(text, unseen[text.words], self._fitted.lexicon)
+    def _profile(self, result: Tags) -> np.ndarray:
+        """Of the words that came with no tag: where the easy ones have theirs, the rest are no sample."""
+        text, sampled = result._text, set(self._fitted.sampled)
+        unseen = np.array([normal(form) not in sampled for form in text.forms])[text.words]
+        return profile(text, unseen, ~result._decided.given.astype(bool), self._fitted.lexicon)
 
     def _unlike(self, other: np.ndarray) -> str | None:
         """A warning, if a text with this profile is plainly unlike the labelled sentences."""
         if not (found := differences(self._fitted.profile, other, self._fitted.lexicon)):
             return None
         return (
-            f"The text is plainly unlike the tagged sentences ({'; '.join(found[:3])}). Nothing is "
+            f"The untagged text is plainly unlike the tagged sentences ({'; '.join(found[:3])}). Nothing is "
             "promised, and the precision may be under the target. Tag sentences picked at random from it."
         )
 
@@ -196,7 +197,7 @@ class Tagger(BaseEstimator):
             If the text is plainly unlike the tagged sentences. Tags are still given, with no promise.
         """
         result = self._tag(text, tags, check_integer(n_suggestions, "n_suggestions", 0))
-        if (warning := self._unlike(self._profile(result._text))) is None:
+        if (warning := self._unlike(self._profile(result))) is None:
             return result
         warnings.warn(warning, stacklevel=2)
         return replace(result, promise=None, warnings=[warning, *result.warnings])
