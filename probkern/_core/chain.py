@@ -8,24 +8,20 @@ _TINY = np.float32(1e-30)
 
 
 @jit_sum
-def gather(table: np.ndarray, places: np.ndarray, folds: int) -> np.ndarray:
-    """Sum the rows that each word names, less each fold's greatest score. A row is (tags, folds)."""
-    out, top = np.zeros((len(places), table.shape[1]), np.float32), np.empty(folds, np.float32)
+def gather(table: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Sum the eight rows that each word names, less the greatest sum."""
+    out = np.empty((len(places), table.shape[1]), np.float32)
     for i in range(len(places)):
-        for k in range(places.shape[1]):
-            place = np.uint64(places[i, k])
-            for j in range(out.shape[1]):
-                out[i, j] += table[place, j]
-        for f in range(folds):
-            best = out[i, f]
-            for j in range(f, out.shape[1], folds):
-                best = max(best, out[i, np.uint64(j)])
-            top[f] = best
-        for start in range(0, out.shape[1], folds):
-            for f in range(folds):
-                # The floor keeps products of potentials within float32's range.
-                at = np.uint64(start + f)
-                out[i, at] = max(out[i, at] - top[f], np.float32(-30))
+        a, b, c, d, e, f, g, h = places[i]
+        for j in range(out.shape[1]):
+            first = table[a, j] + table[b, j] + table[c, j] + table[d, j]
+            out[i, j] = first + table[e, j] + table[f, j] + table[g, j] + table[h, j]
+        top = out[i, 0]
+        for j in range(out.shape[1]):
+            top = max(top, out[i, j])
+        for j in range(out.shape[1]):
+            # The floor keeps products of potentials within float32's range.
+            out[i, j] = max(out[i, j] - top, np.float32(-30))
     return out
 
 
@@ -71,28 +67,15 @@ def forward_backward(
 
 
 @jit_sum
-def _step(twice: np.ndarray, diagonals: np.ndarray, out: np.ndarray) -> None:
+def _step(twice: np.ndarray, diagonals: np.ndarray, folds: int, out: np.ndarray) -> None:
     """out[t, f] = Σ_d twice[t + d, f] diagonals[d, t, f]: every fold's product, as long vectors."""
-    folds = out.size // len(diagonals)
-    out[:] = 0
-    for d in range(len(diagonals)):
-        shift = np.uint64(d * folds)
+    for j in range(out.size):
+        out[j] = 0
+    for d in range(0, len(diagonals), 3):
+        a, b, c = np.uint64(d * folds), np.uint64((d + 1) * folds), np.uint64((d + 2) * folds)
         for j in range(np.uint64(out.size)):
-            out[j] += twice[j + shift] * diagonals[d, j]
-
-
-@jit_sum
-def _normalise(values: np.ndarray, folds: int, twice: np.ndarray) -> None:
-    """Make each fold's values sum to 1, and write them twice in a row."""
-    for f in range(folds):
-        total = _TINY
-        for j in range(f, values.size, folds):
-            total += values[np.uint64(j)]
-        inverse = np.float32(1) / total
-        for j in range(f, values.size, folds):
-            values[np.uint64(j)] *= inverse
-    for j in range(values.size):
-        twice[j] = twice[j + values.size] = values[j]
+            two = twice[j + a] * diagonals[d, j] + twice[j + b] * diagonals[d + 1, j]
+            out[j] += two + twice[j + c] * diagonals[d + 2, j]
 
 
 @jit_sum
@@ -100,24 +83,42 @@ def all_folds(potentials: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> 
     """Marginals for every fold in one pass, in place. Shapes are (words or tags, tags, folds)."""
     n, tags, folds = potentials.shape
     flat, size = potentials.reshape(n, tags * folds), tags * folds
-    forward, backward = np.empty((tags, size), np.float32), np.empty((tags, size), np.float32)
+    padded = -(-tags // 3) * 3, -(-size // 32) * 32  # so that `_step` has no remainders
+    forward, backward = np.zeros(padded, np.float32), np.zeros(padded, np.float32)
     for d in range(tags):
         for j in range(size):
             t, f = j // folds, j % folds
             forward[d, j], backward[d, j] = steps[(t + d) % tags, t, f], steps[t, (t + d) % tags, f]
-    alpha, beta = np.empty_like(flat), np.empty(size, np.float32)
-    twice, spare = np.empty(2 * size, np.float32), np.empty(2 * size, np.float32)
+    longest = (starts[1:] - starts[:-1]).max() if starts.size > 1 else 0
+    alpha, inverses = np.empty((longest, size), np.float32), np.empty((longest, size), np.float32)
+    beta, twice = np.empty(padded[1], np.float32), np.zeros(2 * padded[1] + 3 * folds, np.float32)
+    again = np.uint64(size)
     for s in range(starts.size - 1):
+        first, length = starts[s], starts[s + 1] - starts[s]
         beta[:] = 1
-        for i in range(starts[s], starts[s + 1]):
+        for i in range(length):
             for j in range(size):
-                alpha[i, j] = beta[j] * flat[i, j]
-            _normalise(alpha[i], folds, twice)
-            _step(twice, forward, beta)
+                alpha[i, j] = beta[j] * flat[first + i, j]
+            for f in range(folds):
+                total = _TINY
+                for t in range(tags):
+                    total += alpha[i, np.uint64(t * folds + f)]
+                total = np.float32(1) / total
+                for t in range(tags):
+                    inverses[i, np.uint64(t * folds + f)] = total
+            for k in range(again):
+                alpha[i, k] *= inverses[i, k]
+            for k in range(again):
+                twice[k] = alpha[i, k]
+            for k in range(again):
+                twice[k + again] = alpha[i, k]
+            _step(twice, forward, folds, beta)
         beta[:] = 1
-        for i in range(starts[s + 1] - 1, starts[s] - 1, -1):
-            for j in range(size):
-                beta[j], flat[i, j] = beta[j] * flat[i, j], beta[j] * alpha[i, j]
-            _normalise(flat[i], folds, spare)
-            _normalise(beta, folds, twice)
-            _step(twice, backward, beta)
+        for i in range(length - 1, -1, -1):
+            for k in range(again):
+                twice[k] = flat[first + i, k] * inverses[i, k] * beta[k]
+            for k in range(again):
+                twice[k + again] = flat[first + i, k] * inverses[i, k] * beta[k]
+            for k in range(again):
+                flat[first + i, k] = alpha[i, k] * beta[k]
+            _step(twice, backward, folds, beta)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._run.checks import listing
+from .._run.progress import progress
 from ..labelling import rounds
 from ..labelling.columns import Column
 from ..labelling.inputs import MAX_COLUMNS, Frame, spell
@@ -117,7 +118,10 @@ class LabelSheet:
         ]
         if not names:
             raise ValueError(f"{sheet.name} has no column to predict {self.target!r} from.")
-        return {name: read_column(sheet, name, self.rows, self.notes, None) for name in names}
+        return {
+            name: read_column(sheet, name, self.rows, self.notes, None)
+            for name in progress(names, "Reading columns")
+        }
 
     def evidence_for(self, columns: list[Column]) -> Frame:
         """The columns that a stored model needs, read as it read them."""

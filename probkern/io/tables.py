@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from .._run.progress import progress
 from .numbers import decimal_evidence, is_number
 from .records import WORKBOOK_MARKS, Record, find_delimiter, text_records, workbook_records
 from .sheet import Sheet, Source
@@ -102,7 +103,7 @@ def read_holding(
         )
     _check_names(header, name)
     rows = _checked_rows(chain(head[start + 1 :], records), header, name, notes)
-    cells, lines = _collect(rows, len(header.cells))
+    cells, lines = _collect(iter(progress(rows, "Reading rows")), len(header.cells))
     if not lines.size:
         raise ValueError(f"{name} has a header on line {header.line}, but no rows.")
 

@@ -38,11 +38,15 @@ def _window(X: Design) -> list[tuple[sparse.csr_array, np.ndarray, float]]:
 def _tables(X: Design, weights: np.ndarray, n_tags: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows that `X.places` names, and the scores of pairs of tags, from a column for each tag."""
     steps, *parts, joint = np.split(weights, np.cumsum(_sizes(X, n_tags))[:-1])
-    forms = [
-        (names @ parts[2 * i] + vectors @ parts[2 * i + 1]) * scale
-        for i, (names, vectors, scale) in enumerate(_window(X))
-    ]
-    return np.concatenate([*forms, JOINT * joint]), _STEP * steps
+    n = X.own.shape[0]
+    table = np.empty(((1 + len(OFFSETS)) * n + N_JOINT, weights.shape[1]), np.float32)
+    for i, (names, vectors, scale) in enumerate(_window(X)):
+        rows = np.matmul(vectors, parts[2 * i + 1], out=table[i * n : (i + 1) * n])
+        rows += names @ parts[2 * i]
+        if scale != 1:
+            rows *= scale
+    np.multiply(joint, JOINT, out=table[-N_JOINT:])
+    return table, _STEP * steps
 
 
 def _clamp(potentials: np.ndarray, tags: np.ndarray) -> None:
@@ -69,7 +73,7 @@ def _train(X: Design, tags: np.ndarray, starts: np.ndarray, n_tags: int) -> np.n
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         table, pairs = _tables(X, flat.reshape(-1, n_tags), n_tags)
         pairs = np.maximum(pairs - pairs.max(), -30)
-        scores, steps = gather(table, X.places, 1), np.exp(pairs)
+        scores, steps = gather(table, X.places), np.exp(pairs)
         excess = np.exp(scores)
         clamped = excess.copy() if given.size < n else None
         value, pair_excess = expect(excess, steps)
@@ -108,7 +112,7 @@ class Chains(NamedTuple):
         def one(sentences: slice) -> np.ndarray:
             starts = text.starts[sentences.start : sentences.stop + 1]
             words = slice(starts[0], starts[-1])
-            p = gather(table, X.places[words], n_folds).reshape(-1, n_tags, n_folds)
+            p = gather(table, X.places[words]).reshape(-1, n_tags, n_folds)
             _clamp(np.exp(p, out=p), tags[words])
             all_folds(p, steps, starts - starts[0])
             return finish(p, words)
@@ -122,7 +126,8 @@ class Chains(NamedTuple):
         """The mean of the folds' marginals, and the standard deviation of its best tag's."""
 
         def finish(p: np.ndarray, _: slice) -> np.ndarray:
-            mean = np.einsum("ikf->ik", p) / p.shape[2]
+            weights = np.full(p.shape[2], 1 / p.shape[2], np.float32)
+            mean = (p.reshape(-1, p.shape[2]) @ weights).reshape(p.shape[:2])
             return np.c_[mean, p[np.arange(len(p)), mean.argmax(axis=1)].std(axis=1)]
 
         both = self.marginals(X, text, tags, finish)

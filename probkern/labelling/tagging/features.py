@@ -118,5 +118,5 @@ def design(text: Text, lexicon: Lexicon, vocabulary: Vocabulary) -> Design:
             np.ones(n, np.float32),
         ],
         _BESIDE_VECTOR * vectors,
-        np.column_stack(places),
+        np.column_stack(places).astype(np.uint32),
     )

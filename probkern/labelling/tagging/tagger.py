@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +22,7 @@ from .tags import CANDIDATES, Decided, Tags
 from .text import Text, as_text, checked, normal, read_tags
 from .word_bounds import sequence_bounds, tag_bounds
 
-BATCH_WORDS = 50_000
+BATCH_WORDS = 100_000
 _REACH = {"word": 0, "neighbours": 1, "sentence": 10**9}
 
 
@@ -110,18 +111,21 @@ class Tagger(BaseEstimator):
 
     def _decide(self, text: Text, given: np.ndarray) -> Decided:
         fitted, index = self._fitted, {name: t for t, name in enumerate(self.classes_)}
-        known = np.array([index.get(tag, -1) for tag in given.tolist()], int)
+        known = np.fromiter(map(index.get, given.tolist(), repeat(-1)), int, given.size)
         if fitted.chains is not None:
             X = design(text, fitted.lexicon, fitted.chains.vocabulary)
             p, deviation = fitted.chains.consensus(X, text, known)
-            order = p
+            order = p.copy()
         else:
             units = fitted.tables.units_of(text, fitted.lexicon)[text.words]
             p, order = fitted.tables.lower[units], fitted.tables.counts[units].astype(float)
             order[
                 np.arange(known.size), np.where(known < 0, fitted.tables.guesses(units), known)
             ] = np.inf
-        best = np.argsort(-order, axis=1, kind="stable")[:, :CANDIDATES].astype(np.int16)
+        best = np.empty((known.size, min(CANDIDATES, p.shape[1])), np.int16)
+        for column in best.T:
+            column[:] = order.argmax(axis=1)
+            order[np.arange(known.size), column] = -1
         chances = np.take_along_axis(p, best, axis=1).astype(float)
         scores = chances[:, 0]
         if fitted.chains is not None:
@@ -142,7 +146,7 @@ class Tagger(BaseEstimator):
         size = min(BATCH_WORDS, 20 * BATCH_WORDS // self.classes_.size)
         edges = np.unique(np.searchsorted(text.starts, np.arange(size, text.words.size, size)))
         parts = [
-            self._decide(as_text(sentences[a:b]), given[text.starts[a] : text.starts[b]])
+            self._decide(text.part(a, b), given[text.starts[a] : text.starts[b]])
             for a, b in progress(
                 list(zip([0, *edges], [*edges, len(sentences)], strict=True)), "Tagging"
             )

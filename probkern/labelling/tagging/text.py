@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise, repeat
+from itertools import count, pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,6 +64,14 @@ class Text(NamedTuple):
         """All words in a row, with form 0 before, between and after the sentences."""
         return np.insert(self.words, self.starts, 0)
 
+    def part(self, first: int, stop: int) -> "Text":
+        """Some of the sentences, with only their own forms."""
+        words = self.words[self.starts[first] : self.starts[stop]]
+        used = np.bincount(np.r_[0, words], minlength=len(self.forms)) > 0
+        forms = [self.forms[i] for i in np.flatnonzero(used).tolist()]
+        starts = self.starts[first : stop + 1] - self.starts[first]
+        return Text(forms, (np.cumsum(used) - 1)[words], starts)
+
     def pieces(self, values: Any) -> list:
         """Values for each word, cut into sentences."""
         return [values[a:b] for a, b in pairwise(self.starts.tolist())]
@@ -88,15 +98,12 @@ def checked(sentences: Any, what: str) -> Iterator[Sequence[str]]:
 
 
 def as_text(sentences: Iterable[Sequence[str]]) -> Text:
-    index, lengths = {"": 0}, [0]
-
-    def numbers() -> Iterator[int]:
-        for sentence in sentences:
-            lengths.append(len(sentence))
-            yield from [index.setdefault(word, len(index)) for word in sentence]
-
-    words = np.fromiter(numbers(), np.int64)
-    return Text([*map(str, index)], words, np.cumsum(lengths))
+    index: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+    words, starts = array("q"), [0]
+    for sentence in sentences:
+        words.extend(map(index.__getitem__, sentence))
+        starts.append(len(words))
+    return Text([*map(str, index)], np.array(words, np.int64), np.array(starts))
 
 
 def read_tags(tags: Any, sentences: Sequence[Sequence[str]]) -> list[list[str | None]]:
