@@ -255,7 +255,7 @@ class Tagger(BaseEstimator):
         Returns
         -------
         Interval
-            Two arrays of shape (len(words), len(classes_)).
+            Two arrays of shape (n_words, n_tags), with columns in the order of ``classes_``.
         """
         if given not in _REACH:
             raise ValueError(f"given must be one of {listing(_REACH)}, got {given!r}.")
