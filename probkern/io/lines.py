@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from .records import WORKBOOK_MARKS
 from .text import exact_encoding, guess_encoding
 
 MAX_LINE = 10**7
@@ -22,14 +23,14 @@ class Lines:
         self._zipped = file.read(2) == b"\x1f\x8b"
         with self._opened() as stream:
             head = stream.read(_HEAD)
-        if head.startswith((b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0")):
+        if head.startswith((*WORKBOOK_MARKS, b"%PDF")):
             raise ValueError(
                 f"{name} is a document or an archive, not text. Save it as plain text."
             )
         whole = head if len(head) < _HEAD else head[: max(head.rfind(b"\n"), head.rfind(b" "), 4)]
         self.encoding = encoding or guess_encoding(whole)
-        high = sum(map(head.count, range(0xC0, 0x100)))
-        if not encoding and self.encoding == "cp1252" and high > max(len(head) / 2, 8):
+        guessed = not encoding and self.encoding == "cp1252"
+        if guessed and sum(map(head.count, range(0xC0, 0x100))) > max(len(head) / 2, 8):
             raise ValueError(
                 f"{name} is neither Unicode nor Windows-1252. Name its encoding, such as cp1251 "
                 "(--encoding on the command line)."

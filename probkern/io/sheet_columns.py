@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 
 from .._run.checks import listing
+from ..bounds.frames import factorise
 from ..labelling.columns import Column
 from ..labelling.inputs import Cells
 from .numbers import parse_number
@@ -66,11 +67,7 @@ def read_column(
     numeric = None if like is None else like.kind == "number"
     if numeric is not False and (numbers := _plain_numbers(cells, sheet.decimal)) is not None:
         return Cells(numbers)
-    index: dict[str, int] = {}
-    codes = np.fromiter(
-        (index.setdefault(c, len(index)) for c in cells.tolist()), np.int32, cells.size
-    )
-    texts = list(index)
+    texts, codes = factorise(cells.tolist(), name)
     if numeric or (numeric is None and _mostly_numbers(texts, sheet.decimal)):
         amounts = [_amount(text, sheet.decimal) for text in texts]
         units = Counter(amount[1] for amount in amounts if amount and amount[1])

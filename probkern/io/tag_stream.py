@@ -133,10 +133,10 @@ class TagStream:
             ]
             truths = gold.tags(self.column)
             shared = self.scores.add(block.words, mine, accepted.tolist(), gold.words, truths)
-            letters = [Counter("".join(words)) for words in (block.words, gold.words)]
-            if shared < 0.5 and (letters[0] & letters[1]).total() < 0.8 * max(
-                c.total() for c in letters
-            ):
+            if shared >= 0.5:
+                continue
+            ours, theirs = Counter("".join(block.words)), Counter("".join(gold.words))
+            if (ours & theirs).total() < 0.8 * max(ours.total(), theirs.total()):
                 raise ValueError(
                     f"{name}, line {block.line}, and {self._gold.name}, line {gold.line}, are different "
                     "sentences. A gold file needs the same sentences in the same order."

@@ -160,7 +160,7 @@ def calibrate_apart(
     found = rule.decide(batch)
     held = HeldOut(items, labels, found.guesses, found.scores, found.accepted)
     cuts = class_cuts(held, rule.cuts.size, rule.precision, delta, per_class)
-    return rule._replace(cuts=cuts), held._replace(accepted=held.scores >= cuts[held.guesses])
+    return rule._replace(cuts=cuts), held.under(cuts)
 
 
 def calibrate_on_folds(
@@ -176,7 +176,7 @@ def calibrate_on_folds(
 
     def cut(held: HeldOut, level: float) -> tuple[np.ndarray, HeldOut]:
         cuts = class_cuts(held, rule.cuts.size, rule.precision, level, per_class)
-        return cuts, held._replace(accepted=held.scores >= cuts[held.guesses])
+        return cuts, held.under(cuts)
 
     # The rows are in random order, so the first copy is a blind pick to speak for the others.
     once = np.unique(batch.keys, return_index=True)[1]

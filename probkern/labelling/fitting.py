@@ -124,7 +124,8 @@ def fit(sample: Sample, given: Originals, goal: Goal, estimator: Any) -> tuple[F
         return rows[independent_rows(keys[rows], labels[rows], other_keys)]
 
     drawn, chosen = np.flatnonzero(~sample.suggested), np.flatnonzero(sample.suggested)
-    voters = np.r_[independent(drawn), independent(chosen)]
+    random = independent(drawn)
+    voters = np.r_[random, independent(chosen)]
     if isinstance(estimator, FrozenEstimator) and end == n:
         raise ValueError(
             "Folds cannot hold rows out of a frozen estimator. Pass labelled rows that it has never "
@@ -135,10 +136,9 @@ def fit(sample: Sample, given: Originals, goal: Goal, estimator: Any) -> tuple[F
         raise ValueError(f"No column tells the labelled rows apart ({listed}).")
     warnings = []
     if end > n:
-        drawn = _unseen(np.arange(n, end), keys, n, other_keys)
+        random = independent(_unseen(np.arange(n, end), keys, n, other_keys))
     elif not drawn.size:
         raise ValueError("Every labelled row was suggested. Label some rows picked at random too.")
-    random = independent(drawn)
     random = random[np.lexsort((labels[random], keys[random]))][shuffled(random.size, goal.seed, 1)]
     if dropped := (end - n or drawn.size) - random.size:
         warnings.append(

@@ -31,6 +31,10 @@ class HeldOut(NamedTuple):
     def right(self) -> np.ndarray:
         return self.truths == self.guesses
 
+    def under(self, cuts: np.ndarray) -> "HeldOut":
+        """With those accepted that reach the cut of their predicted class."""
+        return self._replace(accepted=self.scores >= cuts[self.guesses])
+
 
 @dataclass(frozen=True, eq=False)
 class Report:

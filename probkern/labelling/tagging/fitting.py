@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...bounds.frames import factorise
 from ..calibrated import top_two
 from ..cut import fewest_rows
 from ..folds import shuffled
@@ -76,10 +77,9 @@ def _distinct(sentences: list, tags: list[list], suggested: np.ndarray, seed: in
         raise ValueError(
             "Every tagged sentence was suggested. Tag some sentences picked at random too."
         )
-    if copies := sum(any(own) and not suggested[s] for s, own in enumerate(tags)) - counted.sum():
-        warnings += [f"{copies:,} tagged sentences are copies of others, and count once."] * int(
-            copies > counted.sum() / 5
-        )
+    copies = sum(any(own) and not suggested[s] for s, own in enumerate(tags)) - counted.sum()
+    if copies > counted.sum() / 5:
+        warnings.append(f"{copies:,} tagged sentences are copies of others, and count once.")
     # People tag words for a reason, so part of a sentence is no sample, unless little else is at hand.
     sizes = np.bincount(text.sentence_of, codes >= 0) * counted
     whole = sizes == text.lengths
@@ -105,9 +105,8 @@ def _raw(sentences: Iterable[Sequence[str]], least: int) -> Iterator[Sequence[st
 
 
 def _word_numbers(text: Text) -> tuple[list[str], np.ndarray]:
-    index: dict[str, int] = {}
-    numbers = np.array([index.setdefault(normal(form), len(index)) for form in text.forms])
-    return list(index), numbers[text.words]
+    words, numbers = factorise([*map(normal, text.forms)], "words")
+    return words, numbers[text.words]
 
 
 def _alone(words: np.ndarray, groups: np.ndarray, among: np.ndarray) -> np.ndarray:
@@ -150,7 +149,7 @@ def fit(
     held = HeldOut(items[scored], codes[scored], guesses[scored], scores[scored], np.empty(0))
     cuts = np.full(k, goal.precision)
     cuts = class_cuts(held, k, goal.precision, goal.delta, goal.per_class) if chains else cuts
-    held = held._replace(accepted=held.scores >= cuts[held.guesses])
+    held = held.under(cuts)
 
     facts, lost = measure(held, names, "words")
     facts["suspects"] = [(tuple(place), *rest) for place, *rest in facts["suspects"]]
