@@ -10,6 +10,8 @@ _HOMES = {
     "priors": ("Bernoulli", "Beta", "Dirichlet", "Gamma", "Normal"),
     "kernels.base": ("PriorKernel",),
     "kernels.deep": ("DeepKernel",),
+    "kernels.cascades.kernel": ("CascadeKernel",),
+    "kernels.cascades.degrees": ("DegreeKernel",),
     "learners.svm": ("SVMClassifier",),
     "learners.gp_regressor": ("GPRegressor",),
     "learners.gp_classifier": ("GPClassifier",),

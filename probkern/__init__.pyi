@@ -14,6 +14,8 @@ from .io.models import save as save
 from .io.sheet import Sheet as Sheet
 from .io.tables import read_table as read_table
 from .kernels.base import PriorKernel as PriorKernel
+from .kernels.cascades.degrees import DegreeKernel as DegreeKernel
+from .kernels.cascades.kernel import CascadeKernel as CascadeKernel
 from .kernels.deep import DeepKernel as DeepKernel
 from .labelling.labeller import Labeller as Labeller
 from .labelling.labels import Labels as Labels

@@ -1,6 +1,6 @@
-"""Pictures of tables, bounds and labellers. These need matplotlib (the ``plot`` extra)."""
+"""Pictures of bounds, cascades and labellers. These need matplotlib (the ``plot`` extra)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import networkx as nx
@@ -8,9 +8,10 @@ import numpy as np
 
 from .bounds.marginals import Marginals
 from .bounds.results import Interval
+from .kernels.cascades.kernel import CascadeKernel
 from .labelling.report import Report
 
-__all__ = ["graph", "intervals", "precision_coverage"]
+__all__ = ["graph", "intervals", "precision_coverage", "reach"]
 
 _INK, _QUERY, _GIVEN, _FREE = "#1f5f8b", "#f4b266", "#a8d0e6", "#e8e8e8"
 
@@ -172,4 +173,66 @@ def precision_coverage(report: Report, *, ax: Any = None) -> Any:
     least = min(report.curve[1, -1], report.precision)
     ax.set(xlim=(0, 1.02), ylim=(least - 0.03, 1.005), xlabel="coverage", ylabel="precision")
     ax.legend(frameon=False, loc="lower left")
+    return ax
+
+
+def reach(
+    kernel: CascadeKernel, seeds: Iterable[Hashable], *, pos: Mapping | None = None, ax: Any = None
+) -> Any:
+    """Draw the graph, with each node shaded by its chance of being reached from the seeds.
+
+    Parameters
+    ----------
+    kernel : CascadeKernel
+    seeds : iterable of nodes
+        One seed set. Its nodes are ringed in orange.
+    pos : dict, optional
+        A place for each node, as networkx's layouts give. A graph of over 2,000 nodes needs it.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import networkx as nx, probkern as pk
+    >>> c = pk.CascadeKernel(nx.path_graph(3), prior=0.5, max_steps=1)
+    >>> pk.plot.reach(c, {0}).get_title()
+    'Expected spread: 1.5'
+    """
+    if not isinstance(kernel, CascadeKernel):
+        raise TypeError(f"reach takes a CascadeKernel, got {type(kernel).__name__}.")
+    row, network, nodes = kernel.encode([seeds]), kernel._network, kernel.nodes
+    arcs = np.c_[network.sources(), network.targets].astype(np.int64)
+    edges = np.unique(np.sort(arcs, axis=1), axis=0)
+    if pos is None:
+        if len(nodes) > 2000:
+            raise ValueError(
+                f"A layout is made for up to 2,000 nodes, not {len(nodes):,}: give pos."
+            )
+        drawn = nx.empty_graph(len(nodes))
+        drawn.add_edges_from(edges.tolist())
+        places = np.array(list(nx.spring_layout(drawn, seed=0).values()))
+    elif missing := [node for node in nodes if node not in pos]:
+        raise ValueError(f"pos has no place for node {missing[0]!r}.")
+    else:
+        places = np.array([pos[node] for node in nodes], float)
+    chances, ax = kernel.reach(row)[0], _axes(ax, (6, 4.4))
+    from matplotlib.collections import LineCollection
+
+    ax.add_collection(
+        LineCollection(list(places[edges]), colors="#bbbbbb", linewidths=0.6, zorder=1)
+    )
+    size = float(np.clip(9000 / len(nodes), 4, 300))
+    shaded = ax.scatter(
+        *places.T, size, chances, cmap="Blues", vmin=0, vmax=1, edgecolors="#777777"
+    )
+    ax.scatter(*places[row[0] > 0].T, 1.3 * size + 30, "none", edgecolors=_QUERY, linewidths=2.5)
+    for node, place, chance in zip(nodes, places, chances, strict=True) if len(nodes) <= 60 else ():
+        colour = "white" if chance > 0.6 else "black"
+        ax.text(*place, _literal(node), ha="center", va="center", fontsize=7, color=colour)
+    ax.figure.colorbar(shaded, ax=ax, label="chance of being reached", shrink=0.8)
+    ax.set_title(f"Expected spread: {chances.sum():,.1f}")
+    ax.set_axis_off()
     return ax

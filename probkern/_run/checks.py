@@ -31,6 +31,39 @@ def check_integer(value: Any, name: str, least: int) -> int:
     return int(value)
 
 
+def check_flag(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, got {value!r}.")
+    return bool(value)
+
+
+def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(
+            f"{name} must be {listing(choices[:-1])} or {choices[-1]!r}, got {value!r}."
+        )
+    return value
+
+
+def name_of(function: Any) -> str:
+    return getattr(function, "__qualname__", None) or repr(function)
+
+
+def check_output(result: Any, function: Any, shape: tuple[int, ...], meaning: str) -> np.ndarray:
+    """What a user's function returned: finite numbers, in the given shape."""
+    values = np.asarray(result)
+    if values.dtype.kind not in "biuf":
+        kind = values.dtype if isinstance(result, np.ndarray) else type(result).__name__
+        raise ValueError(f"{name_of(function)} must return real numbers, but returned {kind}.")
+    if values.shape != shape:
+        raise ValueError(
+            f"{name_of(function)} must return shape {meaning}, here {shape}, but returned {values.shape}."
+        )
+    if not np.isfinite(values).all():
+        raise ValueError(f"{name_of(function)} returned {values[~np.isfinite(values)][0]}.")
+    return values
+
+
 def listing(items: Iterable[Any], most: int = 12) -> str:
     """Items for a message, cut short if there are many."""
     items = list(items)

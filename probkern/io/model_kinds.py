@@ -40,6 +40,9 @@ KINDS: dict[str, Kind] = {
         name: Kind(f"sklearn.gaussian_process.kernels:{name}") for name in _STANDARD_KERNELS.split()
     },
     "DeepKernel": _ours("kernels.deep:DeepKernel"),
+    "CascadeKernel": _ours("kernels.cascades.kernel:CascadeKernel"),
+    "DegreeKernel": _ours("kernels.cascades.degrees:DegreeKernel"),
+    "network": _ours("kernels.cascades.network:Network"),
     "SVMClassifier": _learner(
         "svm:SVMClassifier",
         "classes_ support_ alpha_norm_ margin_ _n_rows _n_dropped _starts _coefficients "

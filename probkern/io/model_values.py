@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..kernels.base import PriorKernel
 from .model_kinds import KINDS, kind_of
 
 _SPELT: dict[str, tuple[type, Callable[[str], Any]]] = {
@@ -23,6 +24,8 @@ _SPELT: dict[str, tuple[type, Callable[[str], Any]]] = {
 
 def _arguments(value: Any) -> dict[str, Any]:
     """What the constructor takes."""
+    if isinstance(value, PriorKernel):
+        return value._arguments()
     if hasattr(value, "get_params"):
         return value.get_params(deep=False)
     if dataclasses.is_dataclass(value):
@@ -46,7 +49,9 @@ class Packer:
             return value
         if type(value) is list:
             return [self.pack(item, place) for item in value]
-        if type(value) is tuple:
+        if (
+            isinstance(value, tuple) and kind_of(value) is None
+        ):  # a user's named tuple equals a plain one
             return {"tuple": self.pack(list(value), place)}
         if type(value) is dict:
             return {"dict": [self.pack(list(item), place) for item in value.items()]}

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.gaussian_process.kernels import Kernel
 
 from .._core.tiles import store
 from .._run.blocks import map_blocks, spans
-from .._run.checks import check_integer, check_matrix
+from .._run.checks import check_flag, check_integer, check_matrix
 from .._run.memory import require_memory
+from .parameters import same
+from .products import row_products, tile_product
 
 _TILE = 504  # a multiple of BLAS's panel sizes; a power of two would alias in the cache
 
@@ -43,7 +46,7 @@ class PriorKernel(Kernel):
     array([2.])
     """
 
-    n_draws: int | None = None
+    n_draws: Any = None
     normalize: bool = False
     random_state: int = 0
 
@@ -71,6 +74,21 @@ class PriorKernel(Kernel):
         """
         return X, np.ones(X.shape[0])
 
+    def _check_rows(self, X: Any, name: str) -> Any:
+        """A user's input as a float32 or float64 matrix."""
+        return check_matrix(X, name)
+
+    def _arguments(self) -> dict[str, Any]:
+        """What is shown, compared and saved: arguments from which an equal kernel can be built."""
+        return self.get_params(deep=False)
+
+    @property
+    def _draw_count(self) -> Any:
+        return self.n_draws
+
+    def _rows_per_block(self) -> int:
+        return _TILE
+
     def _draws_per_block(self, n_columns: int) -> int:
         return 512
 
@@ -79,11 +97,10 @@ class PriorKernel(Kernel):
         return 1e-5
 
     def _check_parameters(self) -> None:
-        if self.n_draws is not None:
-            check_integer(self.n_draws, "n_draws", 1)
+        if self._draw_count is not None:
+            check_integer(self._draw_count, "n_draws", 1)
         check_integer(self.random_state, "random_state", 0)
-        if not isinstance(self.normalize, bool | np.bool_):
-            raise ValueError(f"normalize must be True or False, got {self.normalize!r}.")
+        check_flag(self.normalize, "normalize")
 
     def __call__(self, X: Any, Y: Any = None, eval_gradient: bool = False) -> Any:
         """Compute the Gram matrix.
@@ -112,11 +129,11 @@ class PriorKernel(Kernel):
         if eval_gradient and Y is not None:
             raise ValueError("The gradient can only be evaluated when Y is None.")
         symmetric = Y is None or Y is X
-        X = check_matrix(X, "X")
+        X = self._check_rows(X, "X")
         if symmetric:
             K = self._gram(X, X)
             return (K, self._gradient(X)) if eval_gradient else K
-        Y = check_matrix(Y, "Y")
+        Y = self._check_rows(Y, "Y")
         if X.shape[1] != Y.shape[1]:
             raise ValueError(
                 f"X and Y must have the same number of columns, got shapes {X.shape} and {Y.shape}."
@@ -136,7 +153,7 @@ class PriorKernel(Kernel):
         ndarray of shape (n,)
         """
         self._check_parameters()
-        X = check_matrix(X, "X")
+        X = self._check_rows(X, "X")
         rows, scale = self._prepare(X)
         diag = self._raw_diag(rows)
         if self.normalize:
@@ -148,29 +165,36 @@ class PriorKernel(Kernel):
         """False: these kernels depend on more than x − x′."""
         return False
 
+    def __eq__(self, other: Any) -> bool:
+        # scikit-learn's comparison broadcasts, and fails on sequences that differ in length.
+        return type(other) is type(self) and same(self._arguments(), other._arguments())
+
     def __repr__(self) -> str:
+        arguments = self._arguments()
         changed = (
             f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value!r}"
             for name, parameter in inspect.signature(type(self)).parameters.items()
-            if repr(value := getattr(self, name)) != repr(parameter.default)
+            if repr(value := arguments[name]) != repr(parameter.default)
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def _weight_blocks(self, n_columns: int) -> Iterator[Any]:
-        assert self.n_draws is not None
-        for span in spans(self.n_draws, self._draws_per_block(n_columns)):
-            yield self._draw(range(span.start, span.stop), n_columns)
+        size = self._draws_per_block(n_columns)
+        for start in range(0, self._draw_count, size):
+            yield self._draw(range(start, min(start + size, self._draw_count)), n_columns)
 
-    def _features(self, rows: Any, weights: Any) -> np.ndarray:
+    def _features(self, rows: Any, weights: Any) -> Any:
         """One block of the features whose dot products, summed over blocks, are the kernel."""
-        assert self.n_draws is not None
-        blocks = map_blocks(lambda s: self._evaluate(rows[s], weights), spans(rows.shape[0], _TILE))
+        parts = spans(rows.shape[0], self._rows_per_block())
+        blocks = map_blocks(lambda span: self._evaluate(rows[span], weights), parts)
+        if sparse.issparse(blocks[0]):
+            return sparse.vstack(blocks, format="csr") / np.sqrt(self._draw_count)
         features = np.concatenate(blocks, dtype=float).reshape(rows.shape[0], -1)
-        features /= np.sqrt(self.n_draws)
+        features /= np.sqrt(self._draw_count)
         return features
 
     def _raw_diag(self, rows: Any) -> np.ndarray:
-        if self.n_draws is None:
+        if self._draw_count is None:
             return self._closed_diag(rows)
         diag = np.zeros(rows.shape[0])
         for weights in self._weight_blocks(rows.shape[1]):
@@ -196,7 +220,7 @@ class PriorKernel(Kernel):
             if not symmetric or across.start >= down.start
         ]
         tile: Callable[[slice, slice], np.ndarray]
-        if self.n_draws is None:
+        if self._draw_count is None:
             row_diag, other_diag = self._closed_diag(rows), self._closed_diag(others)
             tile = lambda down, across: self._closed_form(rows[down], others[across])  # noqa: E731
         else:
@@ -225,14 +249,14 @@ class PriorKernel(Kernel):
         row_diag, other_diag = np.zeros(K.shape[0]), np.zeros(K.shape[1])
 
         def add(place: tuple[slice, slice]) -> None:
-            K[place] += left[place[0]] @ right[place[1]].T
+            K[place] += tile_product(left[place[0]], right[place[1]])
 
         for weights in self._weight_blocks(rows.shape[1]):
             left = self._features(rows, weights)
             right = left if others is rows else self._features(others, weights)
             row_diag += _squared_norms(left)
             other_diag += _squared_norms(right)
-            map_blocks(add, tiles)
+            map_blocks(add, tiles, brief=K.size * left.shape[1] < 3e8)
         return row_diag, other_diag
 
     def _gradient(self, X: Any) -> np.ndarray:
@@ -265,8 +289,8 @@ class PriorKernel(Kernel):
             )
 
 
-def _squared_norms(features: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", features, features)
+def _squared_norms(features: Any) -> np.ndarray:
+    return row_products(features, features)
 
 
 def _unit(scale: np.ndarray, diag: np.ndarray) -> np.ndarray:

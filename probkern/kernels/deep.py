@@ -12,10 +12,11 @@ from sklearn.gaussian_process.kernels import Hyperparameter
 from .._core.profile import Profile, tabulate
 from .._core.recursion import profile_at
 from .._run.blocks import spans
-from .._run.checks import check_number, check_positive
+from .._run.checks import check_choice, check_number
 from ..priors import Normal
 from .base import PriorKernel
 from .directions import Directions, angular_tile, split
+from .parameters import check_bounds, tunable
 
 MAX_WIDTH = 1_000_000
 _BLOCK_VALUES = 2**22  # weights, or activations, that sampling holds at a time
@@ -81,20 +82,11 @@ class DeepKernel(PriorKernel):
 
     @property
     def hyperparameter_bias(self) -> Hyperparameter:
-        around = (self.bias / 1e4, self.bias * 1e4)
-        bounds = around if self.bias_bounds is None else self.bias_bounds
-        return Hyperparameter("bias", "numeric", bounds if self.bias else "fixed")
+        return tunable("bias", self.bias, self.bias_bounds)
 
     def _log_step(self) -> float:
         # Sampled step units change in jumps, so a short difference would see none.
         return 0.2 if self.n_draws and self.activation == "step" else super()._log_step()
-
-    def __eq__(self, other: object) -> bool:
-        # scikit-learn's comparison broadcasts, and fails on arrays of widths that differ in length.
-        def key(kernel: Any) -> dict[str, Any]:
-            return {name: np.asarray(v).tolist() for name, v in kernel.get_params().items()}
-
-        return type(other) is type(self) and key(other) == key(self)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -108,18 +100,9 @@ class DeepKernel(PriorKernel):
                 check_number(
                     width, f"widths[{i}]", wanted, lambda n: 1 <= n <= MAX_WIDTH and n % 1 == 0
                 )
-        if self.activation not in ("step", "relu"):
-            raise ValueError(f"activation must be 'step' or 'relu', got {self.activation!r}.")
+        check_choice(self.activation, "activation", ("step", "relu"))
         check_number(self.bias, "bias", "a finite number, 0 or more", lambda b: b >= 0)
-        if self.bias_bounds is not None and str(self.bias_bounds) != "fixed":
-            if np.shape(self.bias_bounds) != (2,):
-                raise ValueError(
-                    f"bias_bounds must be a pair or 'fixed', got {self.bias_bounds!r}."
-                )
-            low = check_positive(self.bias_bounds[0], "bias_bounds[0]")
-            check_number(
-                self.bias_bounds[1], "bias_bounds[1]", f"{low} or more", lambda b: b >= low
-            )
+        check_bounds(self.bias_bounds, "bias_bounds")
 
     def _prepare(self, X: Any) -> tuple[Directions, np.ndarray]:
         directions, length = split(X, float(self.bias))

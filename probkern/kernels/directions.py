@@ -8,6 +8,7 @@ from scipy import sparse
 
 from .._core.angles import apply_table, fill_from_offsets, fill_marked, fill_marked_sparse
 from .._core.profile import Profile
+from .products import dense_if_faster, tile_product
 
 # Below these values of 1 − |cos θ|, the angle is taken from the rows and not from the cosine.
 _NEAR = {np.dtype(np.float64): 1e-5, np.dtype(np.float32): 1e-2}
@@ -62,19 +63,13 @@ def split(X: Any, bias: float) -> tuple[Directions, np.ndarray]:
         return Directions(X, inverse, biases * inverse), np.ldexp(length, exponent)
 
 
-def _dense_if_faster(X: Any) -> Any:
-    # BLAS overtakes a sparse product at a few per cent of non-zeros.
-    return X.toarray() if sparse.issparse(X) and 20 * X.nnz > X.shape[0] * X.shape[1] else X
-
-
 def angular_tile(
     rows: Directions, others: Directions, profile: Profile, table: np.ndarray
 ) -> np.ndarray:
     """The profile at the angle between each row and each other row."""
-    X, Y = _dense_if_faster(rows.X), _dense_if_faster(others.X)
+    X, Y = dense_if_faster(rows.X), dense_if_faster(others.X)
     left, right = (rows.inverse, rows.lift), (others.inverse, others.lift)
-    tile = X @ Y.T
-    tile = np.ascontiguousarray(tile.toarray() if sparse.issparse(tile) else tile)
+    tile = tile_product(X, Y)
     marked = apply_table(tile, *left, *right, table, _NEAR[tile.dtype])
     if 8 * marked > tile.size > 4096 and not (sparse.issparse(X) or sparse.issparse(Y)):
         # The rows crowd together, so a second product is cheaper than going pair by pair.

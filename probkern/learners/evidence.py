@@ -1,11 +1,13 @@
 """Fit a Gaussian process's parameters by its marginal likelihood."""
 
+import copy
 import itertools
 from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 from scipy import linalg, optimize
-from sklearn.gaussian_process.kernels import Kernel
+from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, KernelOperator
 
 from .._run.progress import progress
 
@@ -34,6 +36,40 @@ def free_parameters(kernel: Kernel, tune: bool) -> tuple[np.ndarray, np.ndarray]
 
 def with_parameters(kernel: Kernel, theta: np.ndarray) -> Kernel:
     return kernel.clone_with_theta(theta) if theta.size else kernel
+
+
+class _Remembered(Kernel):
+    """Stands for a kernel with nothing to tune, on the one X that a search uses."""
+
+    def __init__(self, name: str, gram: np.ndarray) -> None:
+        self.name, self.gram = name, gram
+
+    def __call__(self, X: Any, Y: Any = None, eval_gradient: bool = False) -> Any:
+        K = self.gram.copy()
+        return (K, np.empty((*K.shape, 0))) if eval_gradient else K
+
+    def diag(self, X: Any) -> np.ndarray:
+        return self.gram.diagonal()
+
+    def is_stationary(self) -> bool:
+        return False
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def remembering(kernel: Kernel, X: Any, *, inside: bool = False) -> Kernel:
+    """The kernel with the same theta, whose untuned parts are computed on X once, here."""
+    if not kernel.n_dims:
+        costly = inside and not isinstance(kernel, ConstantKernel)
+        return _Remembered(repr(kernel), kernel(X)) if costly else kernel
+    if isinstance(kernel, KernelOperator):
+        kernel = copy.copy(kernel)
+        kernel.k1, kernel.k2 = (remembering(k, X, inside=True) for k in (kernel.k1, kernel.k2))
+    return kernel
 
 
 def maximise(

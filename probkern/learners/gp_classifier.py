@@ -12,7 +12,7 @@ from sklearn.gaussian_process.kernels import Kernel
 from .._run.blocks import map_blocks, spans
 from .._run.checks import check_number
 from .base import KernelLearner, encode_classes, unit_gram
-from .evidence import free_parameters, maximise, with_parameters
+from .evidence import free_parameters, maximise, remembering, with_parameters
 from .probit import Posterior, initial_sites, propagate
 
 _SCALES = (1e-2, 1e3)
@@ -89,11 +89,10 @@ class GPClassifier(ClassifierMixin, KernelLearner):
         # Each step of the search starts from the sites of the last.
         pairs = [(rows, signs, initial_sites(rows.size)) for _, _, rows, signs in self._pairs()]
         fixed = None if theta.size else unit_gram(self.kernel_, X)
+        kernel = remembering(self.kernel_, X) if theta.size else self.kernel_
 
         def evidence(point: np.ndarray) -> tuple[float, np.ndarray]:
-            K, _, dK = fixed or unit_gram(
-                with_parameters(self.kernel_, point[1:]), X, gradient=True
-            )
+            K, _, dK = fixed or unit_gram(with_parameters(kernel, point[1:]), X, gradient=True)
             variance = math.exp(2 * point[0])
 
             def one_pair(pair: tuple) -> np.ndarray:

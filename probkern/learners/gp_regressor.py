@@ -13,7 +13,7 @@ from .._run.checks import check_integer, check_number, check_positive
 from .._run.memory import require_memory
 from ..priors import Normal
 from .base import KernelLearner, unit_gram
-from .evidence import cholesky, free_parameters, maximise, times, with_parameters
+from .evidence import cholesky, free_parameters, maximise, remembering, times, with_parameters
 
 _JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
 
@@ -123,7 +123,8 @@ class GPRegressor(RegressorMixin, KernelLearner):
         for i, given in enumerate((self.scale, self.noise)):
             if given is not None:
                 bounds[i] = math.log(max(given / self._unit, 1e-100))
-        K = unit_gram(self.kernel_, X)[0]
+        kernel = remembering(self.kernel_, X) if theta.size else self.kernel_
+        K = unit_gram(kernel, X)[0]
 
         # "All noise" and "no noise" are often local maxima, so start from the best of a few.
         grid = np.log(list(product((1, 10), (0.03, 0.3, 0.9))))
@@ -136,9 +137,7 @@ class GPRegressor(RegressorMixin, KernelLearner):
 
         def evidence(point: np.ndarray) -> tuple[float, np.ndarray]:
             scale, noise = np.exp(point[:2])
-            K, _, dK = fixed or unit_gram(
-                with_parameters(self.kernel_, point[2:]), X, gradient=True
-            )
+            K, _, dK = fixed or unit_gram(with_parameters(kernel, point[2:]), X, gradient=True)
             value, factor, b = _condition(K, y, scale, noise)
             inverse = linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
             trace = inverse.trace()

@@ -7,6 +7,7 @@ what users have stored.
 import json
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 from sklearn.gaussian_process import kernels
 
@@ -39,6 +40,12 @@ def tagged(model):
     return [result.accepted, result.scores, result.bounds]
 
 
+def on_graph():
+    G = nx.MultiDiGraph([("a", 1, {"p": 0.5}), ("a", 1, {"p": 0.2}), (1, (2, "b"), {"p": 0.7})])
+    beta = pk.CascadeKernel(G, "lt", prior=pk.Beta(2, 3), output="nodes")
+    return pk.CascadeKernel(G, prior="p", log1p=True) + beta + pk.DegreeKernel(G)
+
+
 def on_rows(method):
     return lambda model: getattr(model, method)(X[:5] + 0.1)
 
@@ -52,6 +59,7 @@ MODELS = {
         ),
         on_rows("__call__"),
     ),
+    "cascades": (on_graph, lambda kernel: kernel(np.eye(3))),
     "svm": (lambda: pk.SVMClassifier().fit(X[:20], y[:20]), on_rows("decision_function")),
     "gp_regressor": (lambda: pk.GPRegressor().fit(X[:12], X[:12, 0]), on_rows("sample_y")),
     "gp_classifier": (lambda: pk.GPClassifier().fit(X[:12], y[:12]), on_rows("predict_proba")),

@@ -1,0 +1,1 @@
+"""Cascades on a graph, in worlds that are hashed and never stored."""

@@ -1,0 +1,187 @@
+"""A user's graph as sorted arrays, which do not depend on the order in which it was built."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Number, Real
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+MAX_SIZE = 2**31 - 1000  # of nodes, and of arcs
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """Arcs by source, then target, then value. Parallel arcs are kept, and self-loops are not."""
+
+    labels: Any  # a range, an array of integers, or a list
+    starts: np.ndarray
+    targets: np.ndarray
+    attribute: str | None
+    values: np.ndarray | None
+
+    def __post_init__(self) -> None:
+        # Compiled code trusts these, and they may have come from a file.
+        n, m = len(self.labels), self.targets.size
+        ordered = self.starts.shape == (n + 1,) and (np.diff(self.starts) >= 0).all()
+        if not (
+            (self.starts.dtype, self.targets.dtype) == (np.int64, np.uint32)
+            and ordered
+            and (self.starts[0], self.starts[-1]) == (0, m)
+            and self.targets.max(initial=0) < n
+            and (self.values is None or self.values.shape == (m,))
+        ):
+            raise ValueError("the arcs of its graph do not fit the nodes")
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def nodes(self) -> tuple:
+        return tuple(self.labels.tolist() if isinstance(self.labels, np.ndarray) else self.labels)
+
+    @cached_property
+    def columns(self) -> dict[Hashable, int]:
+        return {node: i for i, node in enumerate(self.nodes)}
+
+    def sources(self) -> np.ndarray:
+        return np.repeat(np.arange(self.n_nodes, dtype=np.uint32), np.diff(self.starts))
+
+    def matrix(self, values: np.ndarray) -> sparse.csr_array:
+        """The sum of the values on the arcs from each node to each other. `values` is used up."""
+        arrays = values, self.targets.astype(np.int32), self.starts.astype(np.int32)
+        matrix = sparse.csr_array(arrays, shape=(self.n_nodes, self.n_nodes))
+        matrix.sum_duplicates()
+        return matrix
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Network)
+            and (self.attribute, self.nodes) == (other.attribute, other.nodes)
+            and np.array_equal(self.starts, other.starts)
+            and np.array_equal(self.targets, other.targets)
+            and np.array_equal(self.values, other.values)  # type: ignore[arg-type]
+        )
+
+    def __repr__(self) -> str:
+        return f"<{self.n_nodes:,} nodes, {self.targets.size:,} arcs>"
+
+
+def read_network(graph: Any, attribute: str | None) -> Network:
+    """The graph's arcs, each with its probability if an attribute is named."""
+    if isinstance(graph, Network):
+        if attribute not in (None, graph.attribute):
+            raise ValueError(
+                f"A saved kernel keeps only the edge attribute that it used, so {attribute!r} is "
+                "gone. Give it the graph again."
+            )
+        return graph
+    if isinstance(graph, nx.Graph):
+        labels, keys, values = _from_networkx(graph, attribute)
+    elif sparse.issparse(graph) or isinstance(graph, np.ndarray):
+        labels, keys, values = _from_matrix(graph, attribute)
+    else:
+        raise TypeError(
+            f"graph must be a networkx graph or a square matrix, got {type(graph).__name__}."
+        )
+    n = len(labels)
+    if values is not None and (bad := np.flatnonzero(~((values >= 0) & (values <= 1)))).size:
+        edge = tuple(_plain(labels[int(i)]) for i in divmod(keys[bad[0]], n))
+        raise ValueError(
+            f"Edge {edge!r} has {attribute}={values[bad[0]]}, but a probability must be from 0 to 1."
+        )
+    order = np.flatnonzero(keys % (n + 1))  # the key of a self-loop is u · (n + 1)
+    if not (np.diff(keys) > 0).all():
+        order = order[np.lexsort([keys[order]] if values is None else [values[order], keys[order]])]
+    keys = keys[order]
+    starts = np.searchsorted(keys, np.arange(n + 1) * n).astype(np.int64)
+    targets = (keys % n).astype(np.uint32)
+    return Network(labels, starts, targets, attribute, None if values is None else values[order])
+
+
+def _check_size(n_nodes: int, n_arcs: int) -> None:
+    if not n_nodes:
+        raise ValueError("The graph has no nodes.")
+    if max(n_nodes, n_arcs) > MAX_SIZE:
+        raise ValueError(f"A graph may have up to {MAX_SIZE:,} nodes, and as many arcs.")
+
+
+def _from_matrix(graph: Any, attribute: str | None) -> tuple[range, np.ndarray, np.ndarray | None]:
+    if graph.ndim != 2 or graph.shape[0] != graph.shape[1] or graph.dtype.kind not in "biuf":
+        raise ValueError(
+            f"An adjacency matrix must be square and real, got {graph.dtype} of shape {graph.shape}."
+        )
+    if attribute not in (None, "weight"):
+        raise ValueError(
+            f"A matrix has no edge attribute {attribute!r}. For its entries, use prior='weight'."
+        )
+    _check_size(n := graph.shape[0], graph.nnz if sparse.issparse(graph) else 0)
+    matrix = sparse.csr_array(graph, dtype=float, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    keys = np.repeat(np.arange(n) * n, np.diff(matrix.indptr))
+    keys += matrix.indices
+    if (missing := np.flatnonzero(np.isnan(matrix.data))).size:
+        raise ValueError(
+            f"The adjacency matrix has NaN at edge {divmod(int(keys[missing[0]]), n)}."
+        )
+    return range(n), keys, matrix.data if attribute else None
+
+
+def _from_networkx(graph: nx.Graph, attribute: str | None) -> tuple[Any, np.ndarray, Any]:
+    _check_size(n := len(graph), 2 * graph.number_of_edges())
+    nodes = _in_order([_plain(node) for node in graph])
+    columns, multiple = {node: i for i, node in enumerate(nodes)}, graph.is_multigraph()
+
+    def keys() -> Iterator[int]:
+        for u, neighbours in graph.adjacency():
+            row = columns[u] * n
+            for v, edges in neighbours.items():
+                yield from [row + columns[v]] * len(edges) if multiple else (row + columns[v],)
+
+    def values() -> Iterator[float]:
+        for u, neighbours in graph.adjacency():
+            for v, edges in neighbours.items():
+                for data in edges.values() if multiple else (edges,):
+                    value = data.get(attribute)
+                    yield value if type(value) is float else _number(value, (u, v), attribute)
+
+    whole = all(type(node) is int and abs(node) < 2**63 for node in nodes)
+    return (
+        np.array(nodes, np.int64) if whole else nodes,
+        np.fromiter(keys(), np.int64),
+        None if attribute is None else np.fromiter(values(), float),
+    )
+
+
+def _number(value: Any, edge: tuple, attribute: str | None) -> float:
+    if value is None:
+        raise ValueError(f"Edge {edge!r} has no attribute {attribute!r}.")
+    if not isinstance(value, Number | np.bool_) or isinstance(value, complex):
+        raise ValueError(f"Edge {edge!r} has {attribute}={value!r}, which is not a number.")
+    return float(value)  # type: ignore[arg-type]
+
+
+def _plain(node: Any) -> Any:
+    """An equal node made of Python's own numbers, strings and tuples, where there is one."""
+    if isinstance(node, np.number | np.str_ | np.bool_):
+        return node.item()
+    return tuple(map(_plain, node)) if type(node) is tuple else node
+
+
+def _in_order(nodes: Sequence) -> list:
+    """Numbers, strings and tuples, each kind sorted, and then all others as they were added."""
+
+    def key(node: Any) -> tuple:
+        if isinstance(node, Real) or (isinstance(node, Number) and not isinstance(node, complex)):
+            return (0, node) if node == node else (3,)
+        if isinstance(node, str):
+            return (1, node)
+        return (2, tuple(map(key, node))) if isinstance(node, tuple) else (3,)
+
+    one_kind = set(map(type, nodes)) in ({int}, {str})
+    return sorted(nodes) if one_kind else sorted(nodes, key=key)

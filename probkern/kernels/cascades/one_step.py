@@ -1,0 +1,111 @@
+"""The exact kernel and spread after one step.
+
+Given p, nodes are reached independently of each other. With q the chance of reaching v and C the
+chance that both sets do, the node kernel is Σ C, and the count kernel is σ_A σ_B + Σ (C − q_A q_B).
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ..._core.cascades.one_step import shared_arcs
+from ...priors import Beta
+from ..products import row_products, tile_product
+from .diffusion import Diffusion
+
+
+def beta_rule(prior: Beta, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Gauss–Jacobi points and weights. scipy's weights overflow once a + b passes about 1,000."""
+    a, b, k = float(prior.a), float(prior.b), np.arange(1, size)
+    s = a + b + 2 * k
+    # The continued fraction of the Beta distribution gives its recurrence (Golub and Welsch, 1969).
+    odd = np.r_[a / (a + b), (a + k) / s * (a + b + k - 1) / (s - 1)]
+    even = k / (s - 2) * (b + k - 1) / (s - 1)
+    points, vectors = linalg.eigh_tridiagonal(odd + np.r_[0, even], np.sqrt(odd[:-1] * even))
+    return np.clip(points, 0, 1), vectors[0] ** 2
+
+
+class OneStep:
+    def __init__(self, diffusion: Diffusion) -> None:
+        self.diffusion, self.arcs = diffusion, diffusion.loads()
+
+    def _loads(self, rows: sparse.csr_array) -> sparse.csr_array:
+        infinite = sparse.csr_array(
+            (np.full(rows.nnz, np.inf), rows.indices, rows.indptr), rows.shape
+        )
+        return rows @ self.arcs + infinite
+
+    def _rule(
+        self, *loads: sparse.csr_array, smooth: bool = False
+    ) -> Iterator[tuple[float, float]]:
+        """The weight of each value of p, and the factor that it puts on the loads."""
+        prior = self.diffusion.prior
+        if not isinstance(prior, Beta):
+            return iter([(1.0, 1.0)])
+        # With up to d arcs from a set to a node, the integrand is a polynomial of degree 2d, and is
+        # one of degree 12√d to within rounding.
+        d = max(side.data[side.data < np.inf].max(initial=1) for side in loads)
+        size = min(math.ceil(d) + 1, 8 + math.ceil(6 * math.sqrt(d)))
+        points, weights = beta_rule(prior, max(size, 128) if smooth else size)
+        return zip(weights, np.maximum(self.diffusion.load_of(points), 1e-300), strict=True)
+
+    def _chances(self, loads: sparse.csr_array, factor: float) -> sparse.csr_array:
+        chances = self.diffusion.chance_of(factor * loads.data)
+        return sparse.csr_array((chances, loads.indices, loads.indptr), loads.shape)
+
+    def reach(self, rows: sparse.csr_array) -> sparse.csr_array:
+        loads = self._loads(rows)
+        mean = sum(w * self.diffusion.chance_of(f * loads.data) for w, f in self._rule(loads))
+        mean = np.where(loads.data == np.inf, 1, np.minimum(mean, 1))
+        return sparse.csr_array((mean, loads.indices, loads.indptr), loads.shape)
+
+    def kernel(
+        self,
+        rows: sparse.csr_array,
+        others: sparse.csr_array | None,
+        *,
+        nodes: bool,
+        shared_worlds: bool,
+        log1p: bool,
+    ) -> np.ndarray:
+        """One tile, or without `others` the diagonal."""
+        product = row_products if others is None else tile_product
+        sets = rows, rows if others is None else others
+        loads = self._loads(sets[0]), self._loads(sets[1])
+        total = np.zeros(())
+        for weight, factor in self._rule(*loads, smooth=log1p):
+            q = [self._chances(side, factor) for side in loads]
+            if not nodes:
+                q = [side.sum(axis=1)[:, None] for side in q]
+            K = product(*(map(np.log1p, q) if log1p else q))
+            if shared_worlds:
+                K += self._common(sets, loads, factor, diagonal=others is None)
+            if shared_worlds and self.diffusion.threshold:
+                free = [self._chances(loads[i], factor) - sets[i] for i in (0, 1)]
+                K -= product(*free)
+            total = total + weight * K
+        return total
+
+    def _common(self, sets: tuple, loads: tuple, factor: float, diagonal: bool) -> np.ndarray:
+        meet = sparse.eye_array(sets[0].shape[0], format="csr") if diagonal else sets[0] @ sets[1].T
+        meet = sparse.csr_array(meet)
+        meet.data = shared_arcs(
+            _parts(self.arcs),
+            tuple(map(_parts, sets)),
+            tuple(map(_parts, loads)),
+            _parts(meet),
+            factor,
+            self.diffusion.threshold,
+        )
+        return meet.diagonal() if diagonal else meet.toarray()
+
+
+def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """With the same types every time, so that one compiled function serves."""
+    data, indices = (
+        matrix.data.astype(float, copy=False),
+        matrix.indices.astype(np.int32, copy=False),
+    )
+    return data, indices, matrix.indptr.astype(np.int64)

@@ -1,0 +1,118 @@
+"""The base of the kernels whose rows are seed sets of a graph."""
+
+import copy
+from collections.abc import Hashable, Iterable, Mapping, Set
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse as sp
+
+from ..._run.memory import require_memory
+from ..base import PriorKernel
+from .network import Network, read_network
+
+
+class SeedKernel(PriorKernel):
+    """A row has a column for each node, which is 1 if that node is a seed."""
+
+    graph: Any
+    _read: tuple[Any, str | None, Network] | None = None
+
+    def _attribute(self) -> str | None:
+        """The edge attribute that the kernel needs."""
+        return None
+
+    @property
+    def _network(self) -> Network:
+        read, attribute = self._read, self._attribute()
+        if read is None or read[0] is not self.graph or attribute not in (None, read[1]):
+            read = self._read = self.graph, attribute, read_network(self.graph, attribute)
+        return read[2]
+
+    def _arguments(self) -> dict[str, Any]:
+        return super()._arguments() | {"graph": self._network}
+
+    def __sklearn_clone__(self) -> Self:
+        return copy.copy(self)  # scikit-learn would copy the graph
+
+    @property
+    def nodes(self) -> tuple:
+        """The node of each column: numbers, strings and tuples sorted, then others as added."""
+        return self._network.nodes
+
+    def encode(self, seed_sets: Iterable[Iterable[Hashable]], *, sparse: bool = False) -> Any:
+        """Turn seed sets into rows, for a kernel or a learner.
+
+        Parameters
+        ----------
+        seed_sets : iterable of iterables of nodes
+            Each may be a set, a list with repeats, an array or a view, and may be empty.
+        sparse : bool, default=False
+            Return a CSR array. scikit-learn's own kernels need dense rows.
+
+        Returns
+        -------
+        ndarray or csr_array of shape (n_sets, n_nodes)
+
+        Examples
+        --------
+        >>> import networkx as nx, probkern as pk
+        >>> c = pk.CascadeKernel(nx.Graph([("bo", "ann"), ("bo", "cy")]))
+        >>> c.nodes
+        ('ann', 'bo', 'cy')
+        >>> c.encode([{"ann", "cy"}, []])
+        array([[1., 0., 1.],
+               [0., 0., 0.]])
+        """
+        if isinstance(seed_sets, Mapping | str) or not isinstance(seed_sets, Iterable):
+            raise TypeError(f"encode takes a list of seed sets, got {type(seed_sets).__name__}.")
+        found = [self._columns(seeds, f"Seed set {i}") for i, seeds in enumerate(seed_sets)]
+        starts = np.cumsum([0, *map(len, found)])
+        columns = np.fromiter((c for row in found for c in row), np.int64, starts[-1])
+        shape = len(found), self._network.n_nodes
+        rows = sp.csr_array((np.ones(columns.size), columns, starts), shape=shape)
+        if sparse:
+            return rows
+        what = f"Encoding {shape[0]:,} sets of {shape[1]:,} nodes"
+        require_memory(8 * shape[0] * shape[1], what, "Pass sparse=True.")
+        return rows.toarray()
+
+    def _columns(self, nodes: Any, name: str) -> list[int]:
+        """The sorted columns of a collection of nodes, without repeats."""
+        if isinstance(nodes, str | bytes) or not np.iterable(nodes):
+            raise TypeError(
+                f"{name} is {nodes!r}, and not a collection of nodes. For one node, write {{{nodes!r}}}."
+            )
+        columns, found = self._network.columns, set()
+        for node in nodes.tolist() if isinstance(nodes, np.ndarray) else nodes:
+            try:
+                found.add(columns[node])
+            except (KeyError, TypeError):
+                raise ValueError(
+                    f"{name} holds {node!r}, which is not a node of the graph. "
+                    f"Its nodes are like {self.nodes[0]!r}."
+                ) from None
+        return sorted(found)
+
+    def _check_rows(self, X: Any, name: str) -> Any:
+        if isinstance(X, list | tuple) and X and all(isinstance(seeds, Set) for seeds in X):
+            return self.encode(X, sparse=True)
+        advice = "Pass a list of Python sets, or the rows that `encode` returns."
+        try:
+            X = super()._check_rows(X, name)
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"{str(error).split(' Reshape')[0].rstrip('.')}. {advice}") from None
+        if X.shape[1] != (n := self._network.n_nodes):
+            raise ValueError(f"{name} has {X.shape[1]:,} columns for {n:,} nodes. {advice}")
+        rows = sp.csr_array(X)
+        if not (rows.data == 1).all():
+            rows = rows.copy()
+            rows.eliminate_zeros()
+            if (bad := np.flatnonzero(rows.data != 1)).size:
+                row = np.searchsorted(rows.indptr, bad[0], "right") - 1
+                raise ValueError(
+                    f"{name} has {rows.data[bad[0]]:g} at row {row}, column "
+                    f"{rows.indices[bad[0]]}, where 0 or 1 should be. {advice}"
+                )
+        rows.check_format()  # compiled code trusts the indices
+        return rows

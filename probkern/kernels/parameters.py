@@ -1,0 +1,34 @@
+"""A kernel's parameters: their ranges for tuning, and their comparison."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.gaussian_process.kernels import Hyperparameter
+
+from .._run.checks import check_number, check_positive
+
+
+def check_bounds(bounds: Any, name: str) -> None:
+    if bounds is not None and str(bounds) != "fixed":
+        if np.shape(bounds) != (2,):
+            raise ValueError(f"{name} must be a pair or 'fixed', got {bounds!r}.")
+        low = check_positive(bounds[0], f"{name}[0]")
+        check_number(bounds[1], f"{name}[1]", f"{low} or more", lambda b: b >= low)
+
+
+def tunable(name: str, value: float, bounds: Any) -> Hyperparameter:
+    """By default a parameter may move by a factor of 10,000 either way. One that is 0 stays so."""
+    bounds = (value / 1e4, value * 1e4) if bounds is None else bounds
+    return Hyperparameter(name, "numeric", bounds if value else "fixed")
+
+
+def same(a: Any, b: Any) -> bool:
+    """Equality that looks inside containers, and takes a list, a tuple and an array as alike."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return list(a) == list(b) and all(same(a[key], b[key]) for key in a)
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return np.array_equal(a, b)
+    sequences = [isinstance(v, list | tuple | range) or np.ndim(v) > 0 for v in (a, b)]
+    if all(sequences):
+        return len(a) == len(b) and all(map(same, a, b))
+    return not any(sequences) and bool(a == b)
