@@ -38,7 +38,7 @@ def peer_of(G, nodes, model, p):
 
 
 def compare(G, model, p):
-    few, many = (pk.CascadeKernel(G, model, prior=p, n_draws=n) for n in (1000, 256))
+    few, many = (pk.CascadeKernel(G, model, prior=p, n_draws=n) for n in (10_000, 256))
     peer, rng = peer_of(G, few.nodes, model, p), np.random.default_rng(0)
     sets = [rng.choice(len(G), 10, replace=False).tolist() for _ in range(1000)]
     X = few.encode([[few.nodes[i] for i in seeds] for seeds in sets], sparse=True)
@@ -52,8 +52,9 @@ def compare(G, model, p):
     theirs(sets, 1)
     n_worlds = int(np.clip(1 / (time.perf_counter() - start), 1, 256))
     with joblib.parallel_config(n_jobs=1):
+        alone = min(100 * n_worlds, 10_000)
         one = best_times(
-            lambda: theirs(sets[:3], 1000), lambda: [few.spread(x) for x in singles], repeats=3
+            lambda: theirs(sets[:3], alone), lambda: [few.spread(x) for x in singles], repeats=2
         )
         shared = best_times(lambda: theirs(sets, n_worlds), lambda: many.spread(X), repeats=4)
     with joblib.parallel_config(n_jobs=2):
@@ -61,7 +62,7 @@ def compare(G, model, p):
     whole = shared[0] * 256 / n_worlds
     return (
         f"{many.spread(X).mean():,.1f} / {theirs(sets, n_worlds):,.1f}",
-        f"{one[0] / one[1]:.1f}",
+        f"{one[0] * 10_000 / alone / one[1]:.1f}",
         f"{shared[1]:.3f} s",
         f"{whole / shared[1]:,.0f}",
         f"{whole / threaded:,.0f}",

@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import matplotlib
+import networkx as nx
 import numpy as np
 
 import probkern as pk
@@ -51,4 +52,7 @@ def draw(folder: Path) -> None:
     example = runpy.run_path(str(EXAMPLES / "label_digits.py"))
     ax = pk.plot.precision_coverage(example["labeller"].report_)
     ax.figure.savefig(folder / "labelling.png", dpi=130)
+
+    cascades = pk.CascadeKernel(nx.karate_club_graph(), prior=0.2, n_draws=10_000)
+    pk.plot.reach(cascades, {0}).figure.savefig(folder / "cascades.png", dpi=130)
     pyplot.close("all")

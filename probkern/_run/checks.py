@@ -99,15 +99,11 @@ def check_matrix(X: Any, name: str) -> Any:
         )
     if 0 in X.shape:
         raise ValueError(f"{name} has no {'columns' if X.shape[0] else 'rows'}: shape {X.shape}.")
-    X = check_array(
-        X,
-        accept_sparse="csr",
-        dtype=[np.float64, np.float32],
-        order="C",
-        ensure_all_finite=False,
-        input_name=name,
-    )
-    if sparse.issparse(X):
+    laid_out = type(X) is sparse.csr_array or (type(X) is np.ndarray and X.flags.c_contiguous)
+    if not (laid_out and X.dtype in (np.float64, np.float32)):  # check_array takes 0.3 ms
+        options = {"order": "C", "ensure_all_finite": False, "input_name": name}
+        X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32], **options)
+    if sparse.issparse(X) and not (laid_out and X.has_canonical_format):
         X = sparse.csr_array(X, copy=not X.has_canonical_format)
         X.sum_duplicates()
     check_finite(X, name)

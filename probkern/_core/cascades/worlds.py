@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import jit
-from .coins import LANES, Arcs, at, chosen_arcs, independent_arcs, listens, lowest_bit
+from .coins import CERTAIN, LANES, Arcs, at, chosen_arcs, independent_arcs, listens, lowest_bit
 
 
 class World(NamedTuple):
@@ -48,13 +48,15 @@ def list_live(arcs: Arcs, world: World, before: int, key: np.uint64, cap: int) -
                 break
     while size and heads[size - 1] >= sources.size:
         size -= 1
-    kept = 0
-    for i in range(size):
-        u, v = sources[heads[i]], targets[heads[i]]
-        tails[at(kept)], heads[at(kept)] = u, v
-        kept += not threshold or listens(key, v, cap)
-    for i in range(kept - 1, -1, -1):
-        u = tails[at(i)]
-        spans[u, 0] = i
-        spans[u, 1] += 1
-    return kept
+    if threshold and cap != CERTAIN:
+        found, size = size, 0
+        for i in range(found):
+            heads[at(size)] = heads[i]
+            size += listens(key, targets[heads[i]], cap)
+    last, run = -1, 0
+    for i in range(size - 1, -1, -1):
+        arc = heads[at(i)]
+        u = sources[arc]
+        run, last = 1 + run * (u == last), u
+        tails[at(i)], heads[at(i)], spans[u, 0], spans[u, 1] = u, targets[arc], i, run
+    return size

@@ -104,7 +104,7 @@ class SeedKernel(PriorKernel):
             raise ValueError(f"{str(error).split(' Reshape')[0].rstrip('.')}. {advice}") from None
         if X.shape[1] != (n := self._network.n_nodes):
             raise ValueError(f"{name} has {X.shape[1]:,} columns for {n:,} nodes. {advice}")
-        rows = sp.csr_array(X)
+        rows = X if sp.issparse(X) else sp.csr_array(X)
         if not (rows.data == 1).all():
             rows = rows.copy()
             rows.eliminate_zeros()
@@ -114,5 +114,6 @@ class SeedKernel(PriorKernel):
                     f"{name} has {rows.data[bad[0]]:g} at row {row}, column "
                     f"{rows.indices[bad[0]]}, where 0 or 1 should be. {advice}"
                 )
-        rows.check_format()  # compiled code trusts the indices
+        if rows.indices.min(initial=0) < 0 or rows.indices.max(initial=0) >= n:
+            raise ValueError(f"{name} is a damaged sparse matrix: an index is out of range.")
         return rows

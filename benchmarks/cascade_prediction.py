@@ -1,0 +1,106 @@
+"""Predict log(1 + later adopters) from the first adopters.
+
+Usage: python benchmarks/cascade_prediction.py FOLDER [--dev]. FOLDER holds android/, christianity/ and
+twitter/, each with edges.csv.gz and cascades.csv.gz. --dev leaves the test cascades unread.
+"""
+
+import sys
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from common import print_table
+from sklearn.gaussian_process.kernels import RBF
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
+
+import probkern as pk
+
+FIRST_TEST = {"android": 543, "christianity": 470, "twitter": 456}
+N_SEEDS = 5
+METHODS = ["fitted IC", "degrees", "RBF", "count", "nodes", "sum of four"]
+
+
+def generative(G, X, y, X_new):
+    """Independent cascade with the best one p, and a straight line fitted on top."""
+
+    def expected(p, rows):
+        c = pk.CascadeKernel(G, prior=p)
+        counts = c._evaluate(c._check_rows(rows, "X"), c._draw(range(256), 0))
+        return np.log1p(counts - rows.sum(axis=1, keepdims=True)).mean(axis=1, keepdims=True)
+
+    fits = {p: expected(p, X) for p in np.geomspace(0.002, 0.5, 17)}
+    p = max(fits, key=lambda p: LinearRegression().fit(fits[p], y).score(fits[p], y))
+    return LinearRegression().fit(fits[p], y).predict(expected(p, X_new))
+
+
+def predictions(G, sets, y, n_train):
+    count = pk.CascadeKernel(G, prior=pk.Beta(1, 9), log1p=True)
+    nodes = pk.CascadeKernel(G, prior=pk.Beta(1, 9), output="nodes", normalize=True)
+    X = count.encode(sets)
+    X, X_new, y = X[:n_train], X[n_train:], y[:n_train]
+    used = np.r_[X, X_new].any(axis=0)  # the other columns add nothing to a distance but time
+    rbf = pk.GPRegressor(RBF(3.0)).fit(X[:, used], y)
+    scale = rbf.kernel_.length_scale
+    total = 0.1 * count + 1.0 * nodes + 1.0 * RBF(scale, "fixed") + pk.DegreeKernel(G)
+    degrees, *ours = (
+        pk.GPRegressor(k).fit(X, y).predict(X_new)
+        for k in (pk.DegreeKernel(G), count, nodes, total)
+    )
+    return [generative(G, X, y, X_new), degrees, rbf.predict(X_new[:, used]), *ours]
+
+
+def simulated(exposures, seed):
+    """Each arc fires with its own hidden probability, and a node adopts at that many exposures."""
+    G, rng = nx.powerlaw_cluster_graph(500, 3, 0.3, seed=seed), np.random.default_rng(seed)
+    tails, heads = np.array(G.to_directed().edges).T
+    chances = rng.beta(2, 20, tails.size) if exposures == 1 else rng.beta(8, 8, tails.size)
+    sets, later = [rng.choice(500, rng.integers(1, 21), replace=False) for _ in range(800)], []
+    for seeds in sets:
+        live, active = rng.random(tails.size) < chances, np.isin(np.arange(500), seeds)
+        while (
+            new := (np.bincount(heads[live & active[tails]], minlength=500) >= exposures) & ~active
+        ).any():
+            active |= new
+        later.append(active.sum() - seeds.size)
+    return G, sets, np.log1p(later), 400
+
+
+def observed(folder, dev):
+    edges, rows = (pd.read_csv(folder / f"{name}.csv.gz") for name in ("edges", "cascades"))
+    G = nx.from_pandas_edgelist(edges, "target", "source", create_using=nx.DiGraph)
+    G.add_nodes_from(rows.node)
+    cascades, first_test = rows.groupby("cascade").node.agg(list), FIRST_TEST[folder.name]
+    cascades = cascades[cascades.map(len) >= N_SEEDS]
+    n_train = int((cascades.index < first_test).sum())
+    if dev:
+        cascades, n_train = cascades.iloc[:n_train], n_train * 2 // 3
+    sets = [users[:N_SEEDS] for users in cascades]
+    return G, sets, np.log1p(cascades.map(len).to_numpy() - N_SEEDS), n_train
+
+
+def row(name, problems):
+    scores, gains = [], []
+    for G, sets, y, n_train in problems:
+        found, truth = predictions(G, sets, y, n_train), y[n_train:]
+        scores.append([r2_score(truth, guess) for guess in found])
+        gains.append(((truth - found[2]) ** 2 - (truth - found[-1]) ** 2) / truth.var())
+    gain = np.concatenate(gains)
+    lead = f"{gain.mean():+.3f} ± {gain.std() / np.sqrt(gain.size):.3f}"
+    return name, f"{n_train} / {truth.size}", *(f"{s:.2f}" for s in np.mean(scores, axis=0)), lead
+
+
+def rows(folder, dev):
+    seeds = [100] if dev else [0, 1, 2]
+    for name, exposures in (("simulated IC", 1), ("two exposures needed", 2)):
+        yield row(name, [simulated(exposures, seed) for seed in seeds])
+    for name in FIRST_TEST:
+        yield row(name, [observed(folder / name, dev)])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    header = ["data", "train / test", *METHODS, "sum − RBF"]
+    print_table("R² on held-out cascades", header, rows(Path(sys.argv[1]), "--dev" in sys.argv))
