@@ -19,7 +19,7 @@ import probkern as pk
 
 FIRST_TEST = {"android": 543, "christianity": 470, "twitter": 456}
 N_SEEDS = 5
-METHODS = ["fitted IC", "degrees", "RBF", "count", "nodes", "sum of four"]
+METHODS = ["fitted IC", "degrees", "RBF", "count", "nodes", "sum of four", "with neighbours"]
 
 
 def generative(G, X, y, X_new):
@@ -27,7 +27,7 @@ def generative(G, X, y, X_new):
 
     def expected(p, rows):
         c = pk.CascadeKernel(G, prior=p)
-        counts = c._evaluate(c._check_rows(rows, "X"), c._draw(range(256), 0))
+        counts = pk.RandomFeatures(c).fit_transform(rows) * np.sqrt(256)
         return np.log1p(counts - rows.sum(axis=1, keepdims=True)).mean(axis=1, keepdims=True)
 
     fits = {p: expected(p, X) for p in np.geomspace(0.002, 0.5, 17)}
@@ -44,10 +44,16 @@ def predictions(G, sets, y, n_train):
     rbf = pk.GPRegressor(RBF(3.0)).fit(X[:, used], y)
     scale = rbf.kernel_.length_scale
     total = 0.1 * count + 1.0 * nodes + 1.0 * RBF(scale, "fixed") + pk.DegreeKernel(G)
-    degrees, *ours = (
-        pk.GPRegressor(k).fit(X, y).predict(X_new)
-        for k in (pk.DegreeKernel(G), count, nodes, total)
+    near = pk.CascadeKernel(
+        G.to_undirected(),
+        prior=0.3,
+        output="nodes",
+        shared="parameters",
+        max_steps=1,
+        normalize=True,
     )
+    kernels = pk.DegreeKernel(G), count, nodes, total, total + 1.0 * near
+    degrees, *ours = (pk.GPRegressor(k).fit(X, y).predict(X_new) for k in kernels)
     return [generative(G, X, y, X_new), degrees, rbf.predict(X_new[:, used]), *ours]
 
 
@@ -102,5 +108,5 @@ def rows(folder, dev):
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    header = ["data", "train / test", *METHODS, "sum − RBF"]
+    header = ["data", "train / test", *METHODS, "last − RBF"]
     print_table("R² on held-out cascades", header, rows(Path(sys.argv[1]), "--dev" in sys.argv))

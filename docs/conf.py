@@ -15,7 +15,9 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_default_options = {
     "members": True,
-    "exclude-members": "set_fit_request, set_predict_request, set_score_request, set_split_request",
+    "exclude-members": ", ".join(
+        f"set_{method}_request" for method in ("fit", "partial_fit", "predict", "score", "split")
+    ),
 }
 napoleon_use_ivar = True
 

@@ -55,4 +55,17 @@ def draw(folder: Path) -> None:
 
     cascades = pk.CascadeKernel(nx.karate_club_graph(), prior=0.2, n_draws=10_000)
     pk.plot.reach(cascades, {0}).figure.savefig(folder / "cascades.png", dpi=130)
+
+    toy = runpy.run_path(str(EXAMPLES / "toy_comparison.py"))
+    figure, (left, right) = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
+    for name, errors in toy["by_size"].items():
+        left.semilogx(toy["SIZES"], 100 * np.array(errors), marker=".", label=name)
+    left.set(xlabel="training points", ylabel="test error, per cent")
+    right.semilogx(toy["DRAWS"], 100 * np.array(toy["by_draws"]), marker=".", label="sampled")
+    exact = 100 * toy["by_size"]["deep"][toy["SIZES"].index(60)]
+    right.axhline(exact, color="gray", linestyle="--", label="exact")
+    right.set(xlabel="networks drawn, with 60 training points", ylim=0)
+    for ax in (left, right):
+        ax.legend(frameon=False)
+    figure.savefig(folder / "toy.png", dpi=130)
     pyplot.close("all")

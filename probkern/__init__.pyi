@@ -16,7 +16,11 @@ from .io.tables import read_table as read_table
 from .kernels.base import PriorKernel as PriorKernel
 from .kernels.cascades.degrees import DegreeKernel as DegreeKernel
 from .kernels.cascades.kernel import CascadeKernel as CascadeKernel
+from .kernels.conv import ConvKernel as ConvKernel
+from .kernels.conv_layer import ConvLayer as ConvLayer
 from .kernels.deep import DeepKernel as DeepKernel
+from .kernels.likelihood import LikelihoodKernel as LikelihoodKernel
+from .kernels.model import ModelKernel as ModelKernel
 from .labelling.labeller import Labeller as Labeller
 from .labelling.labels import Labels as Labels
 from .labelling.report import Report as Report
@@ -24,6 +28,8 @@ from .labelling.tagging.tagger import Tagger as Tagger
 from .labelling.tagging.tags import Tags as Tags
 from .learners.gp_classifier import GPClassifier as GPClassifier
 from .learners.gp_regressor import GPRegressor as GPRegressor
+from .learners.random_features import RandomFeatures as RandomFeatures
+from .learners.shrinking import ShrinkingGradientRegressor as ShrinkingGradientRegressor
 from .learners.svm import SVMClassifier as SVMClassifier
 from .priors import Bernoulli as Bernoulli
 from .priors import Beta as Beta

@@ -218,6 +218,8 @@ def reach(
         raise ValueError(f"pos has no place for node {missing[0]!r}.")
     else:
         places = np.array([pos[node] for node in nodes], float)
+        if places.shape[1:] != (2,):
+            raise ValueError(f"pos must give each node two coordinates, got {pos[nodes[0]]!r}.")
     chances, ax = kernel.reach(row)[0], _axes(ax, (6, 4.4))
     from matplotlib.collections import LineCollection
 

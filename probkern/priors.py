@@ -17,6 +17,23 @@ from ._run.checks import check_integer, check_number, check_positive
 from ._run.memory import require_memory
 
 
+def uniform(draws: range, shape: tuple[int, ...], random_state: int, stream: int) -> np.ndarray:
+    """Uniforms of shape (draws, *shape), strictly between 0 and 1."""
+    size = math.prod(shape)
+    require_memory(
+        16 * size * len(draws),
+        f"Drawing weights of shape {(len(draws), *shape)}",
+        "Use a smaller model or fewer draws at a time.",
+    )
+    u = uniforms(
+        np.uint64(check_integer(random_state, "random_state", 0) % 2**64),
+        np.uint64(check_integer(stream, "stream", 0) % 2**64),
+        np.uint64(draws.start * size),
+        len(draws) * size,
+    )
+    return u.reshape(len(draws), *shape)
+
+
 @dataclass(frozen=True)
 class Prior(ABC):
     """Independent weights from one distribution, in an array of the given `shape`."""
@@ -70,19 +87,7 @@ class Prior(ABC):
         if draws.step != 1 or draws.start < 0:
             raise ValueError(f"draws must count up in steps of 1 from 0 or more, got {draws}.")
         shape = (*self.shape, *self._uniforms_shape)
-        size = math.prod(shape)
-        require_memory(
-            16 * size * len(draws),
-            f"Drawing weights of shape {(len(draws), *self.shape)}",
-            "Use a smaller model or fewer draws at a time.",
-        )
-        u = uniforms(
-            np.uint64(check_integer(random_state, "random_state", 0) % 2**64),
-            np.uint64(check_integer(stream, "stream", 0) % 2**64),
-            np.uint64(draws.start * size),
-            len(draws) * size,
-        )
-        return self._transform(u.reshape(len(draws), *shape))
+        return self._transform(uniform(draws, shape, random_state, stream))
 
 
 @dataclass(frozen=True)

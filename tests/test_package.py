@@ -1,10 +1,12 @@
 import ast
 import inspect
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import probkern as pk
@@ -56,3 +58,16 @@ def test_examples_run_from_any_directory(script, tmp_path):
     result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert result.stdout
+
+
+@pytest.mark.parametrize("shape", [(12, 12, 3), (70, 64)])
+def test_the_image_example_takes_any_size(shape, tmp_path, capsys):
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "cifar10.py"))
+    rng, y = np.random.default_rng(0), np.array(["rows", "columns"] * 12)
+    X = rng.integers(80, size=(24, *shape), dtype=np.uint8)
+    X[::2, ::3] += 150
+    X[1::2, :, ::3] += 150
+    assert example["fit"](X[:16], y[:16]).predict(X[16:]).tolist() == y[16:].tolist()
+    np.savez(tmp_path / "images.npz", X_train=X[:16], y_train=y[:16], X_test=X[16:], y_test=y[16:])
+    example["main"](tmp_path / "images.npz", False)
+    assert capsys.readouterr().out.count("100.0%") == 4

@@ -49,18 +49,28 @@ def name_of(function: Any) -> str:
     return getattr(function, "__qualname__", None) or repr(function)
 
 
-def check_output(result: Any, function: Any, shape: tuple[int, ...], meaning: str) -> np.ndarray:
-    """What a user's function returned: finite numbers, in the given shape."""
-    values = np.asarray(result)
+def check_output(
+    result: Any,
+    function: Any,
+    shape: tuple[int, ...],
+    meaning: str,
+    X: Any,
+    allowed: float = np.nan,
+) -> np.ndarray:
+    """What a user's function returned for X: numbers in the given shape, finite or `allowed`."""
+    values, name = np.asarray(result), name_of(function)
     if values.dtype.kind not in "biuf":
         kind = values.dtype if isinstance(result, np.ndarray) else type(result).__name__
-        raise ValueError(f"{name_of(function)} must return real numbers, but returned {kind}.")
+        raise ValueError(f"{name} must return real numbers, but returned {kind}.")
     if values.shape != shape:
         raise ValueError(
-            f"{name_of(function)} must return shape {meaning}, here {shape}, but returned {values.shape}."
+            f"{name} must return shape {meaning}, here {shape}, but returned {values.shape}."
         )
-    if not np.isfinite(values).all():
-        raise ValueError(f"{name_of(function)} returned {values[~np.isfinite(values)][0]}.")
+    if not np.isfinite(values).all() and (bad := ~np.isfinite(values) & (values != allowed)).any():
+        place = tuple(np.argwhere(bad)[0])
+        row = np.array2string(X[place[0]], threshold=8, precision=4)
+        value = "NaN" if np.isnan(values[place]) else values[place]
+        raise ValueError(f"{name} returned {value} for the row {row}.")
     return values
 
 
@@ -71,19 +81,19 @@ def listing(items: Iterable[Any], most: int = 12) -> str:
     return ", ".join(map(repr, items[:most])) + rest
 
 
-def check_finite(X: Any, name: str) -> None:
-    """Name the first NaN or infinity of a dense or sparse matrix."""
+def check_finite(X: Any, name: str, *, missing: bool = False) -> None:
+    """Name the first infinity of a dense or sparse matrix, or NaN unless it may be `missing`."""
     values = X.data if sparse.issparse(X) else X
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(values.sum()) or np.isfinite(values).all():
             return
     cells = X.tocoo() if sparse.issparse(X) else sparse.coo_array(np.where(np.isfinite(X), 0, X))
-    at = np.flatnonzero(~np.isfinite(cells.data))[0]
-    kind = "NaN" if np.isnan(cells.data[at]) else "infinity"
-    raise ValueError(f"{name} contains {kind} at row {cells.row[at]}, column {cells.col[at]}.")
+    for at in np.flatnonzero(np.isinf(cells.data) if missing else ~np.isfinite(cells.data)):
+        kind = "NaN" if np.isnan(cells.data[at]) else "infinity"
+        raise ValueError(f"{name} contains {kind} at row {cells.row[at]}, column {cells.col[at]}.")
 
 
-def check_matrix(X: Any, name: str) -> Any:
+def check_matrix(X: Any, name: str, *, missing: bool = False) -> Any:
     """Finite float32 or float64 rows: a C-ordered array, or a CSR array in canonical form."""
     from sklearn.utils import check_array
 
@@ -106,5 +116,5 @@ def check_matrix(X: Any, name: str) -> Any:
     if sparse.issparse(X) and not (laid_out and X.has_canonical_format):
         X = sparse.csr_array(X, copy=not X.has_canonical_format)
         X.sum_duplicates()
-    check_finite(X, name)
+    check_finite(X, name, missing=missing)
     return X

@@ -43,6 +43,20 @@ KINDS: dict[str, Kind] = {
     "CascadeKernel": _ours("kernels.cascades.kernel:CascadeKernel"),
     "DegreeKernel": _ours("kernels.cascades.degrees:DegreeKernel"),
     "network": _ours("kernels.cascades.network:Network"),
+    "ModelKernel": _ours("kernels.model:ModelKernel"),  # so that saving it names its function
+    "ConvKernel": _ours("kernels.conv:ConvKernel"),
+    "ConvLayer": _ours("kernels.conv_layer:ConvLayer"),
+    "patches": _ours("kernels.conv_patches:Patches"),
+    "LikelihoodKernel": _ours("kernels.likelihood:LikelihoodKernel"),
+    "RandomFeatures": _ours(
+        "learners.random_features:RandomFeatures",
+        "n_features_in_ kernel_ offset_ _choices _n_features_out",
+        "feature_names_in_",
+    ),
+    "ShrinkingGradientRegressor": _learner(
+        "shrinking:ShrinkingGradientRegressor",
+        "intercept_ n_shrinks_ _rows _targets _gamma _steps _next_draw _coefficients _alpha",
+    ),
     "SVMClassifier": _learner(
         "svm:SVMClassifier",
         "classes_ support_ alpha_norm_ margin_ _n_rows _n_dropped _starts _coefficients "

@@ -5,6 +5,7 @@ import datetime
 import math
 from collections.abc import Callable
 from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -18,6 +19,8 @@ _SPELT: dict[str, tuple[type, Callable[[str], Any]]] = {
     "datetime": (datetime.datetime, datetime.datetime.fromisoformat),  # a datetime is a date too
     "date": (datetime.date, datetime.date.fromisoformat),
     "decimal": (Decimal, Decimal),
+    "fraction": (Fraction, Fraction),
+    "complex": (complex, complex),
     "float": (float, float),  # JSON has no infinity or NaN
 }
 
@@ -99,6 +102,8 @@ class Packer:
     @staticmethod
     def _place(name: str, key: str, outer: str) -> str:
         """The innermost place that a user would know by name."""
+        if (name, key) == ("network", "labels"):
+            return "A node of the graph"
         return outer if key.startswith("_") or name.islower() else f"{name}.{key}"
 
 

@@ -1,9 +1,11 @@
 """The base class: validation, tiling, sampling, normalisation and gradients for every kernel."""
 
+import dataclasses
 import inspect
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -11,8 +13,9 @@ from sklearn.gaussian_process.kernels import Kernel
 
 from .._core.tiles import store
 from .._run.blocks import map_blocks, spans
-from .._run.checks import check_flag, check_integer, check_matrix
+from .._run.checks import check_flag, check_integer, check_matrix, name_of
 from .._run.memory import require_memory
+from . import monte_carlo
 from .parameters import same
 from .products import row_products, tile_product
 
@@ -49,6 +52,7 @@ class PriorKernel(Kernel):
     n_draws: Any = None
     normalize: bool = False
     random_state: int = 0
+    _takes_missing = False
 
     @abstractmethod
     def _draw(self, draws: range, n_columns: int) -> Any:
@@ -69,27 +73,47 @@ class PriorKernel(Kernel):
     def _prepare(self, X: Any) -> tuple[Any, np.ndarray]:
         """Rows as the methods above take them, and a factor of each row's f that they leave out.
 
-        The rows need `shape` and slicing. The factor lets a kernel keep huge or tiny magnitudes
+        The rows need `shape` and indexing. The factor lets a kernel keep huge or tiny magnitudes
         out of its arithmetic; normalisation cancels it.
         """
         return X, np.ones(X.shape[0])
 
+    def _as_rows(self, X: Any, name: str) -> Any:
+        """Turn the kernel's own kind of input, such as images, into rows. Leave all else alone."""
+        return X
+
     def _check_rows(self, X: Any, name: str) -> Any:
         """A user's input as a float32 or float64 matrix."""
-        return check_matrix(X, name)
+        return check_matrix(self._as_rows(X, name), name, missing=self._takes_missing)
+
+    def _given_weights(self, weights: Any) -> Any:
+        """A user's weights, as `_evaluate` takes them."""
+        raise TypeError(f"α(w) needs a ModelKernel, whose weights are yours to give, not {self!r}.")
 
     def _arguments(self) -> dict[str, Any]:
         """What is shown, compared and saved: arguments from which an equal kernel can be built."""
         return self.get_params(deep=False)
 
+    def _automatic_draws(self) -> Any:
+        """What n_draws="auto" means, in a kernel that offers it."""
+        return "auto"
+
     @property
     def _draw_count(self) -> Any:
-        return self.n_draws
+        automatic = isinstance(self.n_draws, str) and self.n_draws == "auto"
+        return self._automatic_draws() if automatic else self.n_draws
+
+    def _shares_threads(self) -> bool:
+        """Whether several threads may be in `_evaluate` at once."""
+        return True
+
+    def _has_sparse_features(self) -> bool:
+        return False
 
     def _rows_per_block(self) -> int:
         return _TILE
 
-    def _draws_per_block(self, n_columns: int) -> int:
+    def _draws_per_block(self, rows: Any) -> int:
         return 512
 
     def _log_step(self) -> float:
@@ -98,7 +122,8 @@ class PriorKernel(Kernel):
 
     def _check_parameters(self) -> None:
         if self._draw_count is not None:
-            check_integer(self._draw_count, "n_draws", 1)
+            other = "" if self._automatic_draws() == "auto" else ', unless None or "auto",'
+            check_integer(self._draw_count, f"n_draws{other}", 1)
         check_integer(self.random_state, "random_state", 0)
         check_flag(self.normalize, "normalize")
 
@@ -125,21 +150,26 @@ class PriorKernel(Kernel):
         MemoryError
             If K would not fit, before it is allocated.
         """
-        self._check_parameters()
         if eval_gradient and Y is not None:
             raise ValueError("The gradient can only be evaluated when Y is None.")
+        X, Y = self._check_pair(X, Y)
+        K = self._gram(X, Y)
+        return (K, self._gradient(X)) if eval_gradient else K
+
+    def _check_pair(self, X: Any, Y: Any) -> tuple[Any, Any]:
+        """Both sides in one type. They are one object if Y is None or X."""
+        self._check_parameters()
         symmetric = Y is None or Y is X
         X = self._check_rows(X, "X")
         if symmetric:
-            K = self._gram(X, X)
-            return (K, self._gradient(X)) if eval_gradient else K
+            return X, X
         Y = self._check_rows(Y, "Y")
         if X.shape[1] != Y.shape[1]:
             raise ValueError(
                 f"X and Y must have the same number of columns, got shapes {X.shape} and {Y.shape}."
             )
         dtype = np.result_type(X.dtype, Y.dtype)
-        return self._gram(X.astype(dtype, copy=False), Y.astype(dtype, copy=False))
+        return X.astype(dtype, copy=False), Y.astype(dtype, copy=False)
 
     def diag(self, X: Any) -> np.ndarray:
         """Compute K(x, x) for each row, without the rest of the matrix.
@@ -161,6 +191,49 @@ class PriorKernel(Kernel):
         self._check_range(scale, diag, scale, diag, X.dtype)
         return (diag * scale * scale).astype(X.dtype)
 
+    def standard_error(self, X: Any, Y: Any = None) -> np.ndarray:
+        """Estimate the Monte Carlo error of each value, from the scatter of the kernel's own draws.
+
+        It falls as 1 / √n_draws. It is an estimate, and runs low where rare draws dominate.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+        Y : array-like or sparse matrix of shape (m, d), optional
+
+        Returns
+        -------
+        ndarray of shape (n, m)
+            0 for an exact kernel, and NaN for a single draw.
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> pk.DeepKernel((1,), n_draws=10_000).standard_error([[1.0]]).round(3)
+        array([[0.005]])
+        """
+        X, Y = self._check_pair(X, Y)
+        n, m = X.shape[0], Y.shape[0]
+        require_memory(96 * n * m, f"The standard error of {n:,} × {m:,} values", "Use fewer rows.")
+        if self._draw_count is None:
+            return np.zeros((n, m))
+        (rows, row_scale), (others, other_scale) = self._prepare(X), self._prepare(Y)
+        blocks = (
+            (self._by_draw(rows, d), self._by_draw(others, d)) for d in self._draw_ranges(rows)
+        )
+        error = monte_carlo.standard_error(blocks, self.normalize)
+        return error if self.normalize else error * row_scale[:, None] * other_scale
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A name such as ``prior__std`` replaces a frozen part by a changed copy."""
+        for key in [key for key in params if "__" in key]:
+            name, field = key.split("__", 1)
+            part: Any = params.get(name, getattr(self, name, None))
+            if not dataclasses.is_dataclass(type(part)) or field not in vars(part):
+                raise ValueError(f"{key} cannot be set, since {name} has no field {field!r}.")
+            params[name] = dataclasses.replace(part, **{field: params.pop(key)})
+        return super().set_params(**params)
+
     def is_stationary(self) -> bool:
         """False: these kernels depend on more than x − x′."""
         return False
@@ -172,32 +245,55 @@ class PriorKernel(Kernel):
     def __repr__(self) -> str:
         arguments = self._arguments()
         changed = (
-            f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value!r}"
+            f"{name}={_shown(value)}"
             for name, parameter in inspect.signature(type(self)).parameters.items()
             if repr(value := arguments[name]) != repr(parameter.default)
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def _weight_blocks(self, n_columns: int) -> Iterator[Any]:
-        size = self._draws_per_block(n_columns)
-        for start in range(0, self._draw_count, size):
-            yield self._draw(range(start, min(start + size, self._draw_count)), n_columns)
+    def _draw_ranges(self, rows: Any, first: int = 0) -> Iterator[Any]:
+        """What `_draw` takes, for the kernel's number of draws from `first` on."""
+        size, end = self._draws_per_block(rows), first + self._draw_count
+        return (range(start, min(start + size, end)) for start in range(first, end, size))
+
+    def _weight_blocks(self, rows: Any) -> Iterator[Any]:
+        return (self._draw(draws, rows.shape[1]) for draws in self._draw_ranges(rows))
+
+    def _values(self, rows: Any, weights: Any) -> Any:
+        """`_evaluate` on threads, as a new matrix with the outputs of each draw side by side."""
+        parts, alone = spans(rows.shape[0], self._rows_per_block()), not self._shares_threads()
+        blocks = map_blocks(lambda span: self._evaluate(rows[span], weights), parts, brief=alone)
+        if self._has_sparse_features():
+            return sparse.vstack(blocks, format="csr", dtype=float)
+        dtype = np.float32 if blocks[0].dtype == np.float32 else float
+        return np.concatenate(blocks, dtype=dtype).reshape(rows.shape[0], -1)
+
+    def _by_draw(self, rows: Any, draws: range) -> np.ndarray:
+        """f, of shape (rows, draws, outputs)."""
+        values = self._values(rows, self._draw(draws, rows.shape[1]))
+        values = values.toarray() if self._has_sparse_features() else values
+        return values.reshape(rows.shape[0], len(draws), -1)
 
     def _features(self, rows: Any, weights: Any) -> Any:
         """One block of the features whose dot products, summed over blocks, are the kernel."""
-        parts = spans(rows.shape[0], self._rows_per_block())
-        blocks = map_blocks(lambda span: self._evaluate(rows[span], weights), parts)
-        if sparse.issparse(blocks[0]):
-            return sparse.vstack(blocks, format="csr") / np.sqrt(self._draw_count)
-        features = np.concatenate(blocks, dtype=float).reshape(rows.shape[0], -1)
-        features /= np.sqrt(self._draw_count)
+        features = self._values(rows, weights)
+        features /= math.sqrt(self._draw_count)
         return features
+
+    def _feature_count(self, rows: Any) -> int:
+        return self._values(rows, self._draw(range(1), rows.shape[1])).shape[1] * self._draw_count
+
+    def _scaled_rows(self, X: Any) -> tuple[Any, np.ndarray]:
+        """Prepared rows, and the factor on each row's features, normalisation included."""
+        self._check_parameters()
+        rows, scale = self._prepare(self._check_rows(X, "X"))
+        return rows, _unit(scale, self._raw_diag(rows)) if self.normalize else scale
 
     def _raw_diag(self, rows: Any) -> np.ndarray:
         if self._draw_count is None:
             return self._closed_diag(rows)
         diag = np.zeros(rows.shape[0])
-        for weights in self._weight_blocks(rows.shape[1]):
+        for weights in self._weight_blocks(rows):
             diag += _squared_norms(self._features(rows, weights))
         return diag
 
@@ -251,7 +347,7 @@ class PriorKernel(Kernel):
         def add(place: tuple[slice, slice]) -> None:
             K[place] += tile_product(left[place[0]], right[place[1]])
 
-        for weights in self._weight_blocks(rows.shape[1]):
+        for weights in self._weight_blocks(rows):
             left = self._features(rows, weights)
             right = left if others is rows else self._features(others, weights)
             row_diag += _squared_norms(left)
@@ -287,6 +383,12 @@ class PriorKernel(Kernel):
                 f"{type(self).__name__} overflows {dtype} at row {left.argmax()} of X. "
                 "Scale the input down, or set normalize=True."
             )
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return name_of(value) if callable(value) else repr(value)
 
 
 def _squared_norms(features: Any) -> np.ndarray:

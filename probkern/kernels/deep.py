@@ -129,9 +129,9 @@ class DeepKernel(PriorKernel):
         # Integrating w out leaves the mean over the last layer's units, so one of them will do.
         return list(pairwise([n_columns + 1, *map(int, self.widths[:-1]), 1]))
 
-    def _draws_per_block(self, n_columns: int) -> int:
-        size = sum(map(math.prod, self._layer_shapes(n_columns)))
-        return min(max(1, _BLOCK_VALUES // size), super()._draws_per_block(n_columns))
+    def _draws_per_block(self, rows: Directions) -> int:
+        size = sum(map(math.prod, self._layer_shapes(rows.shape[1])))
+        return min(max(1, _BLOCK_VALUES // size), super()._draws_per_block(rows))
 
     def _draw(self, draws: range, n_columns: int) -> list[np.ndarray]:
         return [

@@ -26,7 +26,7 @@ class Directions:
     def shape(self) -> tuple[int, int]:
         return self.X.shape
 
-    def __getitem__(self, span: slice) -> "Directions":
+    def __getitem__(self, span: Any) -> "Directions":
         return Directions(self.X[span], self.inverse[span], self.lift[span])
 
 

@@ -1,5 +1,6 @@
 """What every kernel learner shares: its input checks, its default kernel and its scaling."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,14 +13,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._run.blocks import spans
-from .._run.checks import check_finite
+from .._run.checks import check_finite, check_integer
 from .._run.memory import require_memory
 from .._run.progress import progress
 from ..kernels.base import PriorKernel
 from .default import choose_default, shifted
 
 _BLOCK_VALUES = 2**23  # kernel values that prediction holds at a time
-_INPUT = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
 
 
 def built_from(kernel: kernels.Kernel, accepted: Callable[[kernels.Kernel], bool]) -> bool:
@@ -35,8 +35,41 @@ def built_from(kernel: kernels.Kernel, accepted: Callable[[kernels.Kernel], bool
     return accepted(kernel)
 
 
+def _leaves(kernel: Any) -> list[Any]:
+    if isinstance(kernel, kernels.KernelOperator):
+        return _leaves(kernel.k1) + _leaves(kernel.k2)
+    return _leaves(kernel.kernel) if isinstance(kernel, kernels.Exponentiation) else [kernel]
+
+
+def _takes_missing(kernel: Any) -> bool:
+    blind = kernels.ConstantKernel | kernels.WhiteKernel
+    return all(isinstance(k, blind) or getattr(k, "_takes_missing", False) for k in _leaves(kernel))
+
+
 def _takes_sparse(kernel: kernels.Kernel) -> bool:
     return isinstance(kernel, PriorKernel | kernels.ConstantKernel | kernels.WhiteKernel)
+
+
+def sampled(kernel: Any, n_draws: int | None, default: int) -> PriorKernel:
+    """A copy with that many draws; or else with its own, or the default if it is exact."""
+    if not isinstance(kernel, PriorKernel):
+        raise TypeError(
+            f"Only one of probkern's own kernels can be sampled, and not a sum or product: got {kernel!r}."
+        )
+    kernel = copy.copy(kernel)
+    own = kernel._draw_count or default
+    kernel.n_draws = own if n_draws is None else check_integer(n_draws, "n_draws", 1)
+    kernel._check_parameters()
+    return kernel
+
+
+def check_level(kernel: kernels.Kernel, level: Any) -> float:
+    if not 0 < level < math.inf:
+        raise ValueError(
+            f"{kernel!r} has mean diagonal {level} on X, so nothing can be learnt from it. "
+            "Rescale X, or give the kernel a bias."
+        )
+    return float(level)
 
 
 def unit_gram(
@@ -45,12 +78,7 @@ def unit_gram(
     """K divided by its mean diagonal, that mean, and the gradient of the quotient in theta."""
     K, dK = kernel(X, eval_gradient=True) if gradient else (kernel(X), np.empty((0, 0, 0)))
     check_finite(K, f"The Gram matrix of {kernel!r}")
-    level = float(np.average(K.diagonal(), weights=weights))
-    if not 0 < level < math.inf:
-        raise ValueError(
-            f"{kernel!r} has mean diagonal {level} on X, so nothing can be learnt from it. "
-            "Rescale X, or give the kernel a bias."
-        )
+    level = check_level(kernel, np.average(K.diagonal(), weights=weights))
     K /= level
     for i in range(dK.shape[2]):
         dK[:, :, i] = (dK[:, :, i] - K * dK[:, :, i].diagonal().mean()) / level
@@ -68,21 +96,107 @@ def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes, codes
 
 
-class KernelLearner(BaseEstimator):
-    """An estimator that predicts from the kernel between new rows and stored ones."""
+def by_pair(n_rows: int, pairs: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """A column of coefficients for each pair of classes, from its rows and their own; or one vector."""
+    gamma = np.zeros((n_rows, len(pairs)))
+    for column, (rows, coefficients) in zip(gamma.T, pairs, strict=True):
+        column[rows] = coefficients
+    return gamma[:, 0] if len(pairs) == 1 else gamma
 
-    kernel: kernels.Kernel | None
-    kernel_: kernels.Kernel
-    kernel_mean_: float
+
+class KernelEstimator(BaseEstimator):
+    """An estimator with a kernel, which says what input it takes."""
+
+    kernel: Any
+    kernel_: Any
+    _dtypes: tuple = (np.float64,)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = _takes_missing(self.kernel)
         return tags
 
-    def _check_training(self, X: Any, y: Any, *, numeric: bool = False) -> tuple[Any, np.ndarray]:
-        X, y = validate_data(self, X, y, y_numeric=numeric, copy=True, **_INPUT)
-        check_finite(X, "X")
+    def _check_input(self, X: Any, *, reset: bool, **options: Any) -> Any:
+        """X as a matrix, or X and y if y is among the options."""
+        kernel = self.kernel if reset else self.kernel_
+        for part in _leaves(kernel):
+            X = part._as_rows(X, "X") if isinstance(part, PriorKernel) else X
+        options |= {"accept_sparse": "csr", "dtype": self._dtypes, "ensure_all_finite": False}
+        checked = validate_data(self, X, reset=reset, **options)
+        check_finite(checked[0] if "y" in options else checked, "X", missing=_takes_missing(kernel))
+        return checked
+
+    def _set_kernel(self, X: Any, weights: np.ndarray | None = None) -> None:
+        if self.kernel is None:
+            self.kernel_, self.offset_, self._choices = choose_default(X, weights)
+        elif isinstance(self.kernel, kernels.Kernel):
+            self.kernel_, self.offset_, self._choices = clone(self.kernel), np.zeros(X.shape[1]), []
+        else:
+            raise TypeError(
+                "kernel must be a probkern kernel or one from sklearn.gaussian_process.kernels, "
+                f"got {self.kernel!r}."
+            )
+
+    def _as_kernel_input(self, X: Any) -> Any:
+        X = shifted(X, self.offset_)
+        if not sparse.issparse(X) or built_from(self.kernel_, _takes_sparse):
+            return X
+        require_memory(8 * math.prod(X.shape), "A dense copy of X", "Use a probkern kernel.")
+        return X.toarray()
+
+
+class KernelLearner(KernelEstimator):
+    """An estimator that predicts from the kernel between new rows and stored ones."""
+
+    kernel_mean_: float
+
+    def _expansion(self) -> tuple[Any, np.ndarray]:
+        """The stored rows, and their coefficients on the scaled kernel: a column for each g."""
+        raise NotImplementedError
+
+    def alpha(self, weights: Any) -> np.ndarray:
+        """Evaluate the learnt α(w) = Σ_j γ_j f(x_j, w), for a `ModelKernel`.
+
+        The model's g(x) is E α(w) f(x, w) over the prior, plus any ``intercept_``. For a regressor g
+        is the prediction, and for a classifier the score of one class against another. If the kernel
+        is normalised, f stands for f / √K(x, x).
+
+        Parameters
+        ----------
+        weights : array-like, or dict of them
+            As the kernel's f takes them, or its ``sample`` gives them.
+
+        Returns
+        -------
+        ndarray of shape (n_draws,)
+            A vector-valued f adds its axes. More than two classes add a last axis, for the pairs
+            (0, 1), (0, 2), … (1, 2), …
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> k = pk.ModelKernel(lambda X, W: X @ W.T, pk.Normal(shape=1), n_draws=10_000)
+        >>> gp = pk.GPRegressor(k).fit([[-1.0], [0.0], [1.0]], [-2.0, 0.0, 2.0])
+        >>> gp.alpha([[1.0], [-0.5]]).round(1)
+        array([ 2., -1.])
+        """
+        check_is_fitted(self, "kernel_mean_")
+        kernel = self.kernel_
+        if not isinstance(kernel, PriorKernel):
+            raise TypeError(f"α(w) needs a ModelKernel on its own, not {kernel!r}.")
+        weights, (X, gamma) = kernel._given_weights(weights), self._expansion()
+        rows, factors = kernel._scaled_rows(X)
+        gamma = (gamma.T * factors).T / self.kernel_mean_
+        parts = spans(X.shape[0], 256)
+        return np.sum(
+            [np.tensordot(kernel._evaluate(rows[s], weights), gamma[s], (0, 0)) for s in parts], 0
+        )
+
+    def _check_training(
+        self, X: Any, y: Any, *, numeric: bool = False, reset: bool = True
+    ) -> tuple[Any, np.ndarray]:
+        X, y = self._check_input(X, y=y, reset=reset, y_numeric=numeric, copy=True)
         if numeric:
             y = y.astype(float)
             check_finite(y[:, None], "y")
@@ -94,37 +208,20 @@ class KernelLearner(BaseEstimator):
         self, X: Any, matrices: float, *, tune: bool = False, weights: np.ndarray | None = None
     ) -> Any:
         """Set `kernel_`, refuse X if that many Gram matrices would not fit, and return its rows."""
-        if self.kernel is not None and not isinstance(self.kernel, kernels.Kernel):
-            raise TypeError(
-                "kernel must be a probkern kernel or one from sklearn.gaussian_process.kernels, "
-                f"got {self.kernel!r}."
-            )
+        self._set_kernel(X, weights)
         n = X.shape[0]
-        matrices += 2 * tune * (1 if self.kernel is None else self.kernel.n_dims)
-        matrices += 0 if isinstance(self.kernel, PriorKernel | None) else 2  # scikit-learn's copies
+        matrices += 2 * tune * self.kernel_.n_dims
+        matrices += 0 if isinstance(self.kernel_, PriorKernel) else 2  # scikit-learn's copies
         require_memory(
             8 * matrices * n * n,
             f"{type(self).__name__} on {n:,} rows, with a Gram matrix of {8 * n * n / 1e9:,.1f} GB,",
             "Fit it on fewer rows.",
         )
-        if self.kernel is None:
-            self.kernel_, self.offset_, self._choices = choose_default(X, weights)
-        else:
-            self.kernel_, self.offset_, self._choices = clone(self.kernel), np.zeros(X.shape[1]), []
         return self._as_kernel_input(X)
-
-    def _as_kernel_input(self, X: Any) -> Any:
-        X = shifted(X, self.offset_)
-        if not sparse.issparse(X) or built_from(self.kernel_, _takes_sparse):
-            return X
-        require_memory(8 * math.prod(X.shape), "A dense copy of X", "Use a probkern kernel.")
-        return X.toarray()
 
     def _check_new(self, X: Any) -> Any:
         check_is_fitted(self, "kernel_mean_")
-        X = validate_data(self, X, reset=False, **_INPUT)
-        check_finite(X, "X")
-        return X
+        return self._check_input(X, reset=False)
 
     def _against(self, X: Any, stored: Any) -> np.ndarray:
         """The scaled kernel between new rows and stored ones."""

@@ -11,7 +11,7 @@ from sklearn.gaussian_process.kernels import Kernel
 
 from .._run.blocks import map_blocks, spans
 from .._run.checks import check_number
-from .base import KernelLearner, encode_classes, unit_gram
+from .base import KernelLearner, by_pair, encode_classes, unit_gram
 from .evidence import free_parameters, maximise, remembering, with_parameters
 from .probit import Posterior, initial_sites, propagate
 
@@ -131,6 +131,11 @@ class GPClassifier(ClassifierMixin, KernelLearner):
             rows = np.flatnonzero((self._codes == i) | (self._codes == j))
             pairs.append((i, j, rows, np.where(self._codes[rows] == j, 1.0, -1.0)))
         return pairs
+
+    def _expansion(self) -> tuple[Any, np.ndarray]:
+        pairs = zip(self._pairs(), self._posteriors, strict=True)
+        columns = [(rows, self.scale_**2 * b) for (_, _, rows, _), (_, b, _) in pairs]
+        return self._rows, by_pair(self._codes.size, columns)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Give each class's probability.

@@ -231,6 +231,14 @@ class GPRegressor(RegressorMixin, KernelLearner):
         deviations = vectors @ (np.sqrt(np.maximum(values, 0))[:, None] * (vectors.T @ z))
         return mean[:, None] + self._unit * deviations
 
+    @property
+    def intercept_(self) -> float:
+        """The prior mean."""
+        return float(self._mean)
+
+    def _expansion(self) -> tuple[Any, np.ndarray]:
+        return self._rows, self._unit * self._variances()[0] * self._coefficients
+
     def _variances(self, include_noise: bool = True) -> tuple[float, float]:
         return (self.scale_ / self._unit) ** 2, include_noise * (self.noise_ / self._unit) ** 2
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._run.checks import check_confidence, check_positive
 from ..kernels.base import PriorKernel
-from .base import KernelLearner, built_from, encode_classes, unit_gram
+from .base import KernelLearner, built_from, by_pair, encode_classes, unit_gram
 from .margin_bound import Duel, error_bound
 
 
@@ -127,6 +127,15 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
             gamma = np.r_[self._coefficients[j - 1, first], self._coefficients[i, second]]
             pairs.append((i, j, np.r_[first, second][gamma != 0], gamma[gamma != 0]))
         return pairs
+
+    @property
+    def intercept_(self) -> Any:
+        """b, or with more than two classes one for each pair."""
+        return self._intercepts.squeeze()[()]
+
+    def _expansion(self) -> tuple[Any, np.ndarray]:
+        columns = [(vectors, gamma) for _, _, vectors, gamma in self._pairs()]
+        return self._vectors, by_pair(self._vectors.shape[0], columns)
 
     def _measure(self, K: np.ndarray, codes: np.ndarray, support: np.ndarray) -> None:
         norms, self._duels = [], []

@@ -5,6 +5,7 @@ what users have stored.
 """
 
 import json
+from copy import copy
 from pathlib import Path
 
 import networkx as nx
@@ -46,6 +47,11 @@ def on_graph():
     return pk.CascadeKernel(G, prior="p", log1p=True) + beta + pk.DegreeKernel(G)
 
 
+def few_patches():
+    patches = pk.ConvKernel((2,), pk.ConvLayer((2,))).with_patches(X).patches
+    return type(patches)(patches.bank[:20], patches.floor)
+
+
 def on_rows(method):
     return lambda model: getattr(model, method)(X[:5] + 0.1)
 
@@ -60,6 +66,24 @@ MODELS = {
         on_rows("__call__"),
     ),
     "cascades": (on_graph, lambda kernel: kernel(np.eye(3))),
+    "conv": (
+        lambda: pk.ConvKernel((2,), [pk.ConvLayer((2,))], patches=few_patches(), n_draws=2),
+        on_rows("__call__"),
+    ),
+    "likelihood": (
+        lambda: pk.LikelihoodKernel(
+            {0: pk.Normal(), 1: pk.Normal(1, 2)}, tune=["noise"], n_draws=9
+        ),
+        on_rows("log"),
+    ),
+    "random_features": (lambda: pk.RandomFeatures(n_draws=6).fit(X), on_rows("transform")),
+    "shrinking": (
+        lambda: pk.ShrinkingGradientRegressor(pk.DeepKernel(n_draws=20)).fit(X, X[:, 0]),
+        lambda model: [
+            model.predict(X[:5]),
+            copy(model).partial_fit(X[:9], X[:9, 1]).predict(X[:5]),
+        ],
+    ),
     "svm": (lambda: pk.SVMClassifier().fit(X[:20], y[:20]), on_rows("decision_function")),
     "gp_regressor": (lambda: pk.GPRegressor().fit(X[:12], X[:12, 0]), on_rows("sample_y")),
     "gp_classifier": (lambda: pk.GPClassifier().fit(X[:12], y[:12]), on_rows("predict_proba")),

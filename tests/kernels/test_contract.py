@@ -4,11 +4,12 @@ import math
 import pickle
 
 import joblib
+import networkx as nx
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn.base import clone
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
@@ -17,7 +18,18 @@ from sklearn.svm import SVC
 
 import probkern as pk
 
-INF = math.inf
+
+def network(X, W):
+    return np.tanh(np.einsum("ij,djk->idk", X, W["w"]) + W["b"])
+
+
+def laplace(X, W):
+    return -abs(X[:, None] - W).sum(axis=2) / 4
+
+
+INF, G = math.inf, nx.lollipop_graph(3, 2)
+LAYERS = pk.ConvLayer((2,), channels=3, both_signs=True), pk.ConvLayer((2,), activation="step")
+MIXED = {0: pk.Beta(2, 3), (1, 2): pk.Dirichlet((2, 2)), 3: pk.Gamma(2, 2), 4: pk.Normal()}
 KERNELS = [
     pk.DeepKernel(),
     pk.DeepKernel((1,)),
@@ -29,16 +41,35 @@ KERNELS = [
     pk.DeepKernel((INF,) * 3, activation="relu", normalize=True),
     pk.DeepKernel((3, 3), n_draws=600),
     pk.DeepKernel((6, 6), activation="relu", bias=1.0, n_draws=600, normalize=True),
+    pk.ModelKernel(
+        network, {"w": pk.Normal(shape=(5, 2)), "b": stats.laplace([0, 0])}, n_draws=600
+    ),
+    pk.ConvKernel((5,), LAYERS, n_draws=5, normalize=True),
+    pk.ConvKernel((5,), pk.ConvLayer((3,), pooling="max"), n_draws=2).with_patches(np.eye(5)),
+    pk.LikelihoodKernel(MIXED, normalize=True),
+    pk.LikelihoodKernel(MIXED, n_draws=600),
+    pk.LikelihoodKernel(pk.Normal(shape=5), laplace, n_draws=100, normalize=True),
+    pk.CascadeKernel(G, prior=pk.Beta(1, 2), log1p=True),
+    pk.CascadeKernel(G, "lt", output="nodes", normalize=True, n_draws=20),
+    pk.CascadeKernel(G, prior=pk.Beta(1, 2), output="nodes", shared="parameters", n_draws=40),
+    pk.CascadeKernel(G, prior=0.4, max_steps=1),
+    pk.DegreeKernel(G),
 ]
-pytestmark = pytest.mark.parametrize("kernel", KERNELS, ids=repr)
+pytestmark = pytest.mark.parametrize("kernel", KERNELS, ids=lambda k: type(k).__name__)
+
+
+def suited(kernel, X):
+    """Real rows, or zeros and ones for the kernels that need them."""
+    discrete = hasattr(kernel, "graph") or getattr(kernel, "prior", None) is MIXED
+    return (X > 0) * 1.0 if discrete else X
 
 
 @pytest.fixture
-def X():
+def X(kernel):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(40, 5)) * (rng.random((40, 5)) < 0.8)
     X[3], X[4], X[5], X[6] = 0, X[0], 3 * X[1], -X[2]
-    return X
+    return suited(kernel, X)
 
 
 def test_symmetric_and_positive_semi_definite(kernel, X):
@@ -58,7 +89,7 @@ def test_a_subset_is_a_slice(kernel, X):
 
 
 def test_tiles_and_threads_change_nothing(kernel):
-    X = np.random.default_rng(1).normal(size=(1100, 3))
+    X = suited(kernel, np.random.default_rng(1).normal(size=(1100, 5)))
     K = kernel(X)
     np.testing.assert_allclose(kernel(X[::37], X.copy()), K[::37], atol=1e-11)
     with joblib.parallel_config(n_jobs=1):
@@ -66,13 +97,20 @@ def test_tiles_and_threads_change_nothing(kernel):
 
 
 def test_closed_form_matches_sampling(kernel, X):
-    if kernel.n_draws is not None:
+    if kernel._draw_count is not None:
         pytest.skip("it has no closed form to compare")
-    # Wide layers stand in for infinite ones, which cannot be drawn. Their gap is about 0.2 / width.
-    widths = [min(width, 24) for width in kernel.widths]
-    sampled = clone(kernel).set_params(widths=widths, n_draws=6000)(X)
-    exact = kernel(X)
-    assert abs(sampled - exact).max() < 0.08 * exact.max()
+    sampled, exact = clone(kernel).set_params(n_draws=6000), kernel(X)
+    if isinstance(kernel, pk.DeepKernel):
+        # Wide layers stand in for infinite ones, which cannot be drawn. Their gap is about 0.2 / width.
+        sampled.set_params(widths=[min(width, 24) for width in kernel.widths])
+    assert abs(sampled(X) - exact).max() < 0.08 * exact.max()
+
+
+def test_random_features_give_the_kernel(kernel, X):
+    if kernel._draw_count is None:
+        pytest.skip("it is exact")
+    Z = pk.RandomFeatures(kernel).fit_transform(X)
+    np.testing.assert_allclose(sparse.csr_array(Z @ Z.T).toarray(), kernel(X), atol=1e-12)
 
 
 def test_survives_clone_and_pickle(kernel, X):
@@ -91,9 +129,9 @@ def test_float32_stays_float32(kernel, X):
 
 
 @pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
-@pytest.mark.parametrize("padding", [0, 200])
-def test_sparse_equals_dense(kernel, X, form, padding):
-    X = np.hstack([X, np.zeros((len(X), padding))])
+def test_sparse_equals_dense(kernel, X, form):
+    if isinstance(kernel, pk.DeepKernel) and form is not sparse.csc_array:
+        X = np.hstack([X, np.zeros((len(X), 200))])  # too sparse to be made dense
     K = kernel(X)
     for pair in ((form(X), None), (form(X), X), (X, form(X))):
         np.testing.assert_allclose(kernel(*pair), K, atol=1e-12)
@@ -101,7 +139,7 @@ def test_sparse_equals_dense(kernel, X, form, padding):
 
 
 def test_input_is_left_alone(kernel, X):
-    X[7] *= 1e-60
+    X[7] = suited(kernel, X[7] * 1e-60)
     frozen = X.copy()
     frozen.flags.writeable = False
     assert np.array_equal(kernel(frozen), kernel(np.asfortranarray(X)))
@@ -123,13 +161,16 @@ def test_drops_into_scikit_learn(kernel, X):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (([[1.0, 2.0], [3.0, np.nan]],), "X contains NaN at row 1, column 1"),
-        (([[1.0]], sparse.csr_array([[0.0], [-np.inf]])), "Y contains infinity at row 1, column 0"),
+        (([[0.0] * 5, [1, np.inf, 0, 0, 0]],), "X contains infinity at row 1, column 1"),
+        (
+            (np.eye(5), sparse.csr_array([[0.0], [-np.inf]])),
+            "Y contains infinity at row 1, column 0",
+        ),
         (([1.0, 2.0],), r"shape \(2,\)"),
         ((np.empty((0, 3)),), "no rows"),
         ((np.empty((3, 0)),), "no columns"),
-        (([[1.0], [1.0, 2.0]],), "different lengths"),
-        ((np.ones((2, 3)), np.ones((2, 4))), r"\(2, 3\) and \(2, 4\)"),
+        (([[1.0], [1.0, 2.0]],), "different lengths|differ in shape"),
+        ((np.ones((2, 5)), np.ones((2, 4))), r"\(2, 4\)|4 columns"),
     ],
 )
 def test_bad_input(kernel, arguments, message):
@@ -137,12 +178,25 @@ def test_bad_input(kernel, arguments, message):
         kernel(*arguments)
 
 
+def test_nan_is_refused_unless_it_means_missing(kernel, X):
+    X[1, 3] = np.nan
+    if isinstance(kernel, pk.LikelihoodKernel) and kernel.log_density is None:
+        assert np.isfinite(kernel(X)).all()
+    else:
+        with pytest.raises(ValueError, match=r"NaN at row 1, column 3|laplace returned NaN"):
+            kernel(X)
+
+
 def test_a_huge_gram_matrix_is_refused_with_its_size(kernel):
-    with pytest.raises(MemoryError, match=r"3,000,000 × 3,000,000 .* 72,000\.0 GB"):
-        kernel(np.ones((3_000_000, 1)))
+    with pytest.raises(MemoryError, match=r"1,000,000 × 1,000,000 .* 8,000\.0 GB"):
+        kernel(np.ones((1_000_000, 5)))
 
 
 def test_survives_a_model_file(kernel, X, tmp_path):
+    if any(map(callable, kernel.get_params().values())):
+        with pytest.raises(TypeError, match=r"(network|laplace), which cannot be saved"):
+            pk.save(kernel, tmp_path / "kernel.zip")
+        return
     pk.save(kernel, tmp_path / "kernel.zip")
     loaded = pk.load(tmp_path / "kernel.zip")
     assert loaded == kernel

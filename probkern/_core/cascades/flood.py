@@ -19,7 +19,7 @@ _DONE = 2**31 - 1
 
 
 class Flood(NamedTuple):
-    """Row 0 of `masks` is empty, and is the parent of those that have none."""
+    """Component 0 has an empty mask and adopts all orphans, so its weight is the nodes reached."""
 
     masks: np.ndarray
     parents: np.ndarray
@@ -154,6 +154,7 @@ def _fill_steps(world: World, flood: Flood, sets: Sets, steps: int) -> int:
             break
     for i in range(size):
         ranks[order[i]], weights[i + 1] = 0, 1
+    weights[0] = size
     return size
 
 
@@ -176,6 +177,37 @@ def count_reached(flood: Flood, size: int, counts: np.ndarray) -> None:
             while new:
                 counts[at(64 * w + lowest_bit(new))] += weight
                 new &= new - 1
+
+
+@jit
+def add_visits(flood: Flood, tally: np.ndarray) -> None:
+    for v in flood.order[: flood.weights[0]]:
+        for w in range(flood.masks.shape[1]):
+            word = flood.masks[flood.component[v], w]
+            for bit in range(min(64, tally.shape[1] - 64 * w) if word else 0):
+                tally[v, at(64 * w + bit)] += (word >> bit) & 1
+
+
+@jit
+def add_crowded(flood: Flood, size: int, across: int, sums: np.ndarray) -> bool:
+    """Add the overlaps of single nodes by intersecting the sets, unless their masks are too sparse."""
+    masks, bits = flood.masks, 0
+    for word in masks[: size + 1].ravel():
+        bits += count_bits(word)
+    if bits < size * masks.shape[1] * 8:
+        return False
+    reached = np.zeros((64 * masks.shape[1], size // 64 + 1), np.int64)
+    for c in range(1, size + 1):
+        for w in range(masks.shape[1]):
+            for bit in range(64):
+                reached[at(64 * w + bit), at(c >> 6)] |= ((masks[c, w] >> bit) & 1) << (c & 63)
+    for a in range(sums.shape[0]):
+        for b in range(sums.shape[1]):
+            shared = 0
+            for w in range(reached.shape[1]):
+                shared += count_bits(reached[a, w] & reached[at(64 * across + b), w])
+            sums[a, b] += shared
+    return True
 
 
 @jit

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..jit import jit
 from .coins import Arcs, signed, world_key
-from .flood import add_overlaps, count_reached, empty_flood, fill
+from .flood import add_crowded, add_overlaps, add_visits, count_reached, empty_flood, fill
 from .intervals import count_covered, lay_out
 from .trickle import empty_trickle, trickle
 from .walks import Sets
@@ -44,6 +44,18 @@ def threshold_sizes(arcs: Arcs, seed: np.uint64, worlds: np.ndarray, sets: Sets)
 
 
 @jit
+def visits(
+    arcs: Arcs, seed: np.uint64, worlds: np.ndarray, sets: Sets, steps: int, tally: np.ndarray
+) -> None:
+    """Count, for each node and set, the worlds in which the set reaches the node."""
+    world, flood, n_live = empty_world(arcs), empty_flood(*tally.shape), signed(0)
+    for w in range(worlds.shape[0]):
+        n_live = list_live(arcs, world, n_live, world_key(seed, worlds[w, 0]), worlds[w, 1])
+        fill(world, flood, sets, steps)
+        add_visits(flood, tally)
+
+
+@jit
 def overlaps(
     arcs: Arcs, seed: np.uint64, worlds: np.ndarray, sets: Sets, steps: int, split: int
 ) -> np.ndarray:
@@ -55,6 +67,8 @@ def overlaps(
     for w in range(worlds.shape[0]):
         n_live = list_live(arcs, world, n_live, world_key(seed, worlds[w, 0]), worlds[w, 1])
         size = fill(world, flood, sets, steps)
+        if steps < arcs.starts.size - 1 and add_crowded(flood, size, split, sums):
+            continue
         for of_parent in (False, True):
             down, across = (split, zero) if of_parent else (zero, split)
             add_overlaps(flood, size, down, across, of_parent, mirrored if of_parent else sums)

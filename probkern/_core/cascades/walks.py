@@ -64,5 +64,5 @@ def walk(
                         first, work = first + LANES, work + 1
             counts[w, s] = size
             for i in range(size if tally.shape[0] else 0):
-                tally[s, queue[i]] += 1
+                tally[queue[i], s] += 1
     return left

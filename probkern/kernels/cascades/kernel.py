@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from ..._core.cascades.coins import CERTAIN
 from ..._run.blocks import spans
 from ..._run.checks import check_choice, check_flag, check_integer, check_number, check_output
 from ..._run.memory import require_memory
@@ -19,7 +20,7 @@ from .seeds import SeedKernel
 from .simulator import Simulator
 
 _TILE = 512  # two sides of a tile fill one flood
-_MOST_WORLDS = 2**14  # at a time
+_MOST_WORLDS = 2**12  # at a time
 
 
 class Stratum(NamedTuple):
@@ -28,6 +29,10 @@ class Stratum(NamedTuple):
     draws: range
     p: float | None
     weight: float
+
+
+def _alone(world: np.ndarray) -> Stratum:
+    return Stratum(range(world[0], world[0] + 1), world[1] / CERTAIN, 1.0)
 
 
 class CascadeKernel(SeedKernel):
@@ -132,11 +137,8 @@ class CascadeKernel(SeedKernel):
     def _has_closed_form(self) -> bool:
         return self.max_steps == 1 and not (self.log1p and self.shared == "worlds")
 
-    @property
-    def _draw_count(self) -> Any:
-        if isinstance(self.n_draws, str) and self.n_draws == "auto":
-            return None if self._has_closed_form() else 256
-        return self.n_draws
+    def _automatic_draws(self) -> int | None:
+        return None if self._has_closed_form() else 256
 
     def _attribute(self) -> str | None:
         return self.prior if isinstance(self.prior, str) and self.prior != IN_DEGREE else None
@@ -207,7 +209,10 @@ class CascadeKernel(SeedKernel):
         rows = self._check_rows(X, "X")
         what = f"The reach of {rows.shape[0]:,} sets"
         require_memory(8 * math.prod(rows.shape), what, "Ask for fewer sets at a time.")
-        return self._reach(rows).toarray()
+        chances, start = np.empty(rows.shape), 0
+        for block in self._reach(rows):
+            chances[start : start + len(block)], start = block, start + len(block)
+        return chances
 
     def best_seeds(
         self,
@@ -259,7 +264,7 @@ class CascadeKernel(SeedKernel):
                 return self._spread(rows)[0]
             blocks = (rows[span].toarray() for span in spans(rows.shape[0], max(1, 2**23 // n)))
             return np.concatenate(
-                [check_output(score(X), score, (len(X),), "(rows,)") for X in blocks]
+                [check_output(score(X), score, (len(X),), "(rows,)", X) for X in blocks]
             )
 
         return [self.nodes[i] for i in choose(scores, k, columns, n, submodular=score is None)]
@@ -285,13 +290,17 @@ class CascadeKernel(SeedKernel):
         variance = np.maximum(squares / n - (sums / n) ** 2, 0)
         return sums / n, np.sqrt(variance / (n - 1 or math.nan))
 
-    def _reach(self, rows: Any, stratum: Stratum | None = None) -> sparse.csr_array:
-        if self._draw_count is None:
-            return self._simulator().one_step.reach(rows)
-        visits = self._simulator().visits
-        total: Any = sum(visits(rows, w, *self._settings()) for w in self._worlds(stratum))
-        total.data /= len(stratum.draws) if stratum else self._draw_count
-        return total
+    def _reach(self, rows: Any, stratum: Stratum | None = None) -> Iterator[np.ndarray]:
+        """The chances, for a few rows at a time."""
+        simulator = self._simulator()
+        for span in spans(rows.shape[0], int(np.clip(2**23 // rows.shape[1], 1, 1024))):
+            if self._draw_count is None:
+                yield simulator.one_step.reach(rows[span]).toarray()
+                continue
+            visits = (
+                simulator.visits(rows[span], w, *self._settings()) for w in self._worlds(stratum)
+            )
+            yield np.divide(sum(visits), len(stratum.draws) if stratum else self._draw_count)
 
     def _closed_form(self, rows: Any, others: Any) -> np.ndarray:
         nodes, shared = self.output == "nodes", self.shared == "worlds"
@@ -303,36 +312,58 @@ class CascadeKernel(SeedKernel):
             [self._closed_form(rows[s], None) for s in spans(rows.shape[0], 1024)]
         )
 
-    def _draw(self, draws: range, n_columns: int) -> np.ndarray:
+    def _draw_ranges(self, rows: Any, first: int = 0) -> Iterator[Any]:
+        n = self._draw_count
+        if self.shared == "worlds":
+            return super()._draw_ranges(rows, first)
+        if not isinstance(self.prior, Beta):
+            return iter([Stratum(range(first, first + n), None, 1.0)])
+        # σ_p is a mean over worlds, whose noise A and B share. That biases K by about points / worlds.
+        points, weights = beta_rule(self.prior, min(64, math.ceil(math.sqrt(n) / 2)))
+        ends = first + np.cumsum(np.r_[0, np.ceil(weights * n).clip(1)]).astype(int)
+        return map(Stratum, map(range, ends[:-1], ends[1:]), points, weights)
+
+    def _draw(self, draws: Any, n_columns: int) -> Any:
+        if isinstance(draws, Stratum):
+            return draws
         return self._simulator().worlds(draws, self.random_state)
 
-    def _evaluate(self, rows: Any, weights: np.ndarray) -> Any:
-        if self.output == "nodes":
-            visits = self._simulator().visits
-            return sparse.hstack([visits(rows, w[None], *self._settings()) for w in weights], "csr")
-        sizes = self._simulator().sizes(rows, weights, *self._settings())
-        return np.log1p(sizes, dtype=float) if self.log1p else sizes
+    def _draws_per_block(self, rows: Any) -> int:
+        return int(np.clip(2**15 // rows.shape[1], 1, 512)) if self.output == "nodes" else 512
+
+    def _has_sparse_features(self) -> bool:
+        return self.output == "nodes"
 
     def _rows_per_block(self) -> int:
         return 2**62  # all rows share each world, and the threads share out the worlds
 
-    def _weight_blocks(self, n_columns: int) -> Iterator[Any]:
-        if self.shared == "worlds":
-            return super()._weight_blocks(n_columns)
-        if not isinstance(self.prior, Beta):
-            return iter([Stratum(range(self._draw_count), None, 1.0)])
-        # σ_p is a mean over worlds, whose noise A and B share. That biases K by about points / worlds.
-        points, weights = beta_rule(self.prior, min(64, math.ceil(math.sqrt(self._draw_count) / 2)))
-        ends = np.cumsum(np.r_[0, np.ceil(weights * self._draw_count).clip(1)]).astype(int)
-        return map(Stratum, map(range, ends[:-1], ends[1:]), points, weights)
+    def _evaluate(self, rows: Any, weights: Any) -> Any:
+        if self.output == "nodes":
+            strata = [weights] if isinstance(weights, Stratum) else map(_alone, weights)
+            blocks = [list(map(sparse.csr_array, self._reach(rows, one))) for one in strata]
+            return sparse.hstack([sparse.vstack(column) for column in blocks], "csr")
+        if isinstance(weights, Stratum):
+            sizes = self._spread(rows, weights)[0][:, None]
+        else:
+            sizes = self._simulator().sizes(rows, weights, *self._settings())
+        return np.log1p(sizes, dtype=float) if self.log1p else sizes
 
     def _features(self, rows: Any, weights: Any) -> Any:
-        if self.shared == "worlds":
-            return super()._features(rows, weights)
-        if self.output == "nodes":
-            return math.sqrt(weights.weight) * self._reach(rows, weights)
-        spread = self._spread(rows, weights)[0][:, None]
-        return math.sqrt(weights.weight) * (np.log1p(spread) if self.log1p else spread)
+        if isinstance(weights, Stratum):
+            return math.sqrt(weights.weight) * self._values(rows, weights)
+        return super()._features(rows, weights)
+
+    def _feature_count(self, rows: Any) -> int:
+        draws = self._draw_count if self.shared == "worlds" else len(list(self._draw_ranges(rows)))
+        return draws * (rows.shape[1] if self.output == "nodes" else 1)
+
+    def _by_draw(self, rows: Any, draws: range) -> np.ndarray:
+        if self.shared == "parameters":
+            raise ValueError(
+                "With shared='parameters' the worlds are not independent terms of the kernel, so it "
+                "has no standard error and cannot be doubly sampled."
+            )
+        return super()._by_draw(rows, draws)
 
     def _counts_overlaps(self) -> bool:
         return (self.output, self.shared) == ("nodes", "worlds")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from numbers import Number, Real
 from typing import Any
@@ -89,12 +90,13 @@ def read_network(graph: Any, attribute: str | None) -> Network:
             f"graph must be a networkx graph or a square matrix, got {type(graph).__name__}."
         )
     n = len(labels)
-    if values is not None and (bad := np.flatnonzero(~((values >= 0) & (values <= 1)))).size:
+    arcs = keys % (n + 1) != 0  # the key of a self-loop is u · (n + 1)
+    if values is not None and (bad := np.flatnonzero(arcs & ~((values >= 0) & (values <= 1)))).size:
         edge = tuple(_plain(labels[int(i)]) for i in divmod(keys[bad[0]], n))
         raise ValueError(
             f"Edge {edge!r} has {attribute}={values[bad[0]]}, but a probability must be from 0 to 1."
         )
-    order = np.flatnonzero(keys % (n + 1))  # the key of a self-loop is u · (n + 1)
+    order = np.flatnonzero(arcs)
     if not (np.diff(keys) > 0).all():
         order = order[np.lexsort([keys[order]] if values is None else [values[order], keys[order]])]
     keys = keys[order]
@@ -147,7 +149,7 @@ def _from_networkx(graph: nx.Graph, attribute: str | None) -> tuple[Any, np.ndar
         for u, neighbours in graph.adjacency():
             for v, edges in neighbours.items():
                 for data in edges.values() if multiple else (edges,):
-                    value = data.get(attribute)
+                    value = 0.0 if columns[u] == columns[v] else data.get(attribute)
                     yield value if type(value) is float else _number(value, (u, v), attribute)
 
     whole = all(type(node) is int and abs(node) < 2**63 for node in nodes)
@@ -160,7 +162,8 @@ def _from_networkx(graph: nx.Graph, attribute: str | None) -> tuple[Any, np.ndar
 
 def _number(value: Any, edge: tuple, attribute: str | None) -> float:
     if value is None:
-        raise ValueError(f"Edge {edge!r} has no attribute {attribute!r}.")
+        hint = " The weighted cascade is '1/in-degree'." if "degree" in str(attribute) else ""
+        raise ValueError(f"Edge {edge!r} has no attribute {attribute!r}.{hint}")
     if not isinstance(value, Number | np.bool_) or isinstance(value, complex):
         raise ValueError(f"Edge {edge!r} has {attribute}={value!r}, which is not a number.")
     return float(value)  # type: ignore[arg-type]
@@ -168,7 +171,7 @@ def _number(value: Any, edge: tuple, attribute: str | None) -> float:
 
 def _plain(node: Any) -> Any:
     """An equal node made of Python's own numbers, strings and tuples, where there is one."""
-    if isinstance(node, np.number | np.str_ | np.bool_):
+    if isinstance(node, np.generic) and node.dtype.kind in "biufcU":
         return node.item()
     return tuple(map(_plain, node)) if type(node) is tuple else node
 
@@ -177,8 +180,8 @@ def _in_order(nodes: Sequence) -> list:
     """Numbers, strings and tuples, each kind sorted, and then all others as they were added."""
 
     def key(node: Any) -> tuple:
-        if isinstance(node, Real) or (isinstance(node, Number) and not isinstance(node, complex)):
-            return (0, node) if node == node else (3,)
+        if isinstance(node, Real | Decimal | complex):
+            return (0, node.real, node.imag) if node == node else (3,)
         if isinstance(node, str):
             return (1, node)
         return (2, tuple(map(key, node))) if isinstance(node, tuple) else (3,)

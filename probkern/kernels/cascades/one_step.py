@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg, sparse, special
 
 from ..._core.cascades.one_step import shared_arcs
 from ...priors import Beta
@@ -25,6 +25,18 @@ def beta_rule(prior: Beta, size: int) -> tuple[np.ndarray, np.ndarray]:
     even = k / (s - 2) * (b + k - 1) / (s - 1)
     points, vectors = linalg.eigh_tridiagonal(odd + np.r_[0, even], np.sqrt(odd[:-1] * even))
     return np.clip(points, 0, 1), vectors[0] ** 2
+
+
+def _logit_rule(prior: Beta) -> tuple[np.ndarray, np.ndarray]:
+    """The trapezoid rule in log p / (1 − p), for log(1 + Np), which bends sharply near p = 0."""
+    a, b = float(prior.a), float(prior.b)
+    step = min(0.3, math.sqrt(1 / a + 1 / b) / 4)
+    t = np.clip(math.log(a / b), -40, 40) + step * np.arange(-400, 401)
+    t = t[abs(t) < 45]
+    weights = special.softmax(a * special.log_expit(t) + b * special.log_expit(-t))
+    weights[[0, -1]] /= -np.expm1(-step * np.array([a, b]))  # the tails beyond are geometric
+    kept = weights > 1e-17
+    return special.expit(t[kept]), weights[kept] / weights.sum()
 
 
 class OneStep:
@@ -48,7 +60,7 @@ class OneStep:
         # one of degree 12√d to within rounding.
         d = max(side.data[side.data < np.inf].max(initial=1) for side in loads)
         size = min(math.ceil(d) + 1, 8 + math.ceil(6 * math.sqrt(d)))
-        points, weights = beta_rule(prior, max(size, 128) if smooth else size)
+        points, weights = _logit_rule(prior) if smooth else beta_rule(prior, size)
         return zip(weights, np.maximum(self.diffusion.load_of(points), 1e-300), strict=True)
 
     def _chances(self, loads: sparse.csr_array, factor: float) -> sparse.csr_array:
@@ -91,10 +103,14 @@ class OneStep:
     def _common(self, sets: tuple, loads: tuple, factor: float, diagonal: bool) -> np.ndarray:
         meet = sparse.eye_array(sets[0].shape[0], format="csr") if diagonal else sets[0] @ sets[1].T
         meet = sparse.csr_array(meet)
+
+        def misses(load: np.ndarray) -> np.ndarray:
+            return np.isfinite(load) * 1.0 if self.diffusion.threshold else np.exp(-factor * load)
+
         meet.data = shared_arcs(
             _parts(self.arcs),
             tuple(map(_parts, sets)),
-            tuple(map(_parts, loads)),
+            tuple((misses(data), *rest) for data, *rest in map(_parts, loads)),
             _parts(meet),
             factor,
             self.diffusion.threshold,

@@ -1,7 +1,9 @@
 """The base of the kernels whose rows are seed sets of a graph."""
 
 import copy
+import dataclasses
 from collections.abc import Hashable, Iterable, Mapping, Set
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -25,12 +27,20 @@ class SeedKernel(PriorKernel):
     @property
     def _network(self) -> Network:
         read, attribute = self._read, self._attribute()
-        if read is None or read[0] is not self.graph or attribute not in (None, read[1]):
-            read = self._read = self.graph, attribute, read_network(self.graph, attribute)
+        known = read is not None and read[0] is self.graph
+        if read is None or not known or attribute not in (None, read[1]):
+            network = read_network(self.graph, attribute)
+            if read is not None and known and _bare(network) != _bare(read[2]):
+                raise ValueError(
+                    "The graph has changed since the kernel read it. Build a new kernel."
+                )
+            read = self._read = self.graph, attribute, network
         return read[2]
 
     def _arguments(self) -> dict[str, Any]:
-        return super()._arguments() | {"graph": self._network}
+        network = self._network
+        spare = network.attribute != self._attribute()
+        return super()._arguments() | {"graph": _bare(network) if spare else network}
 
     def __sklearn_clone__(self) -> Self:
         return copy.copy(self)  # scikit-learn would copy the graph
@@ -84,7 +94,13 @@ class SeedKernel(PriorKernel):
                 f"{name} is {nodes!r}, and not a collection of nodes. For one node, write {{{nodes!r}}}."
             )
         columns, found = self._network.columns, set()
-        for node in nodes.tolist() if isinstance(nodes, np.ndarray) else nodes:
+        encoded = sp.issparse(nodes)
+        nodes = [] if encoded else nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
+        if encoded or (len(nodes) == len(columns) > 2 and all(map(_is_indicator, nodes))):
+            raise ValueError(
+                f"{name} looks like a row of indicators or a mask. Give the nodes themselves."
+            )
+        for node in nodes:
             try:
                 found.add(columns[node])
             except (KeyError, TypeError):
@@ -94,9 +110,13 @@ class SeedKernel(PriorKernel):
                 ) from None
         return sorted(found)
 
-    def _check_rows(self, X: Any, name: str) -> Any:
-        if isinstance(X, list | tuple) and X and all(isinstance(seeds, Set) for seeds in X):
+    def _as_rows(self, X: Any, name: str) -> Any:
+        listed = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
+        if listed and len(X) and all(isinstance(seeds, Set | Mapping) for seeds in X):
             return self.encode(X, sparse=True)
+        return X
+
+    def _check_rows(self, X: Any, name: str) -> Any:
         advice = "Pass a list of Python sets, or the rows that `encode` returns."
         try:
             X = super()._check_rows(X, name)
@@ -117,3 +137,11 @@ class SeedKernel(PriorKernel):
         if rows.indices.min(initial=0) < 0 or rows.indices.max(initial=0) >= n:
             raise ValueError(f"{name} is a damaged sparse matrix: an index is out of range.")
         return rows
+
+
+def _bare(network: Network) -> Network:
+    return dataclasses.replace(network, attribute=None, values=None)
+
+
+def _is_indicator(value: Any) -> bool:
+    return isinstance(value, Real | np.bool_) and value in (0, 1)

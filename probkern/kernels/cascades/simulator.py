@@ -17,6 +17,7 @@ from .diffusion import Diffusion
 from .network import Network
 from .one_step import OneStep
 
+_NO_TALLY = np.empty((0, 0), np.int32)
 _SCRATCH = 2**30  # bytes that the threads of one call may hold between them
 
 
@@ -60,12 +61,11 @@ class Simulator(Diffusion):
 
         def of_group(span: slice) -> np.ndarray:
             sets, n_sets = _sets(rows, span), span.stop - span.start
-            # A vector of arcs costs a walk several times what it costs a listing of the whole world.
-            budget = np.inf if n_sets <= 4 else arcs.sources.size / LANES / 2
+            budget = self._budget(n_sets)
 
             def walked(part: np.ndarray) -> np.ndarray:
                 counts = np.empty((len(part), n_sets), np.int32)
-                counts[walk(arcs, key, part, sets, steps, budget, counts, np.empty((0, 0)))] = -1
+                counts[walk(arcs, key, part, sets, steps, budget, counts, _NO_TALLY)] = -1
                 return counts
 
             def listed(part: np.ndarray) -> np.ndarray:
@@ -85,22 +85,34 @@ class Simulator(Diffusion):
 
     def visits(
         self, rows: sparse.csr_array, worlds: np.ndarray, seed: int, steps: int
-    ) -> sparse.csr_array:
-        """In how many of the worlds each set reaches each node."""
-        arcs, key, n = self.arcs, np.uint64(seed % 2**64), self.network.n_nodes
+    ) -> np.ndarray:
+        """In how many of the worlds each of a few sets reaches each node."""
+        arcs, key, (n_sets, n) = self.arcs, np.uint64(seed % 2**64), rows.shape
+        sets, counts = _sets(rows, slice(0, n_sets)), np.empty((1, n_sets), np.int32)
 
-        def of_group(span: slice) -> sparse.csr_array:
-            sets, n_sets = _sets(rows, span), span.stop - span.start
+        def run(part: np.ndarray) -> np.ndarray:
+            tally = np.zeros((n, n_sets), np.int32)
+            if walk(arcs, key, part[:1], sets, steps, self._budget(n_sets), counts, _NO_TALLY)[0]:
+                runs.visits(arcs, key, part, sets, steps, tally)
+            else:
+                walk(
+                    arcs,
+                    key,
+                    part,
+                    sets,
+                    steps,
+                    np.inf,
+                    np.empty((len(part), n_sets), np.int32),
+                    tally,
+                )
+            return tally
 
-            def run(part: np.ndarray) -> np.ndarray:
-                counts, tally = np.empty((len(part), n_sets), np.int32), np.zeros((n_sets, n))
-                walk(arcs, key, part, sets, steps, np.inf, counts, tally)
-                return tally
+        first, *rest = _on_threads(run, worlds, self._scratch(n_sets) + 4 * n * n_sets)
+        return sum(rest, first).T
 
-            return sparse.csr_array(sum(_on_threads(run, worlds, 32 * n * n_sets)))
-
-        groups = spans(rows.shape[0], min(max(1, 2**21 // n), max(1, 2**24 // len(worlds))))
-        return sparse.vstack([of_group(span) for span in groups], format="csr")
+    def _budget(self, n_sets: int) -> float:
+        """The vectors of arcs that walks may decide in one world. Each costs a listing much less."""
+        return np.inf if n_sets <= 4 else self.arcs.sources.size / LANES / 2
 
     def overlaps(
         self,

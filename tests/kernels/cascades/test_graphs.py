@@ -3,6 +3,7 @@
 import pickle
 import random
 from collections import namedtuple
+from fractions import Fraction
 
 import networkx as nx
 import numpy as np
@@ -19,6 +20,9 @@ Place = namedtuple("Place", "x y")
 NODES = [
     3,
     -1.5,
+    2j,
+    1j,
+    Fraction(1, 3),
     2**70,
     "a",
     "10",
@@ -60,15 +64,15 @@ def test_any_hashable_is_a_node(tmp_path):
     a, b = frozenset("x"), object()
     c = pk.CascadeKernel(nx.DiGraph([(a, b), (b, 0)]), prior=1.0)
     assert c.spread([{a}, {b}]).tolist() == [3, 2]
-    with pytest.raises(TypeError, match="graph is a frozenset, which cannot be saved"):
+    with pytest.raises(
+        TypeError, match="A node of the graph is a frozenset, which cannot be saved"
+    ):
         pk.save(c, tmp_path / "c.zip")
 
 
 def test_directions_parallel_edges_and_loops():
     G = nx.MultiDiGraph()
-    G.add_weighted_edges_from(
-        [(0, 1, 0.5), (0, 1, 0.2), (1, 0, 0.1), (1, 1, 0.9), (2, 1, 0.1)], "p"
-    )
+    G.add_weighted_edges_from([(0, 1, 0.5), (0, 1, 0.2), (1, 0, 0.1), (1, 1, 9), (2, 1, 0.1)], "p")
     G.add_node(3)
 
     def spread(model, prior):
@@ -118,6 +122,9 @@ def test_clone_shares_the_graph_as_it_was_read():
     assert copy.spread([{0}]) == 3
     assert copy.set_params(prior=0.0).spread([{0}]) == 1
     assert c.spread([{0}]) == 3
+    nx.set_edge_attributes(G, 0.5, "p")
+    with pytest.raises(ValueError, match="has changed"):
+        clone(c).set_params(prior="p").spread([{0}])
     assert c.set_params(graph=G.copy()).spread([{0}]) == 4
 
 
@@ -161,6 +168,9 @@ def test_bad_seeds():
     for rows in ([["a"], ["b"]], [[0, 1]], {"a"}):
         with pytest.raises(ValueError, match="encode"):
             c.spread(rows)
+    for row in (c.encode([{"a"}]), c.encode([{"a"}], sparse=True), [[True, False, True]]):
+        with pytest.raises(ValueError, match="row of indicators"):
+            c.encode(row)
     with pytest.raises(ValueError, match="only 3 candidates"):
         c.best_seeds(4)
     with pytest.raises(ValueError, match=r"lambda.* must return shape"):
@@ -187,6 +197,7 @@ def test_with_every_learner(tmp_path):
     gp = pk.GPRegressor(0.1 * c + 1.0 * nodes + 1.0 * RBF(2.0) + pk.DegreeKernel(KARATE))
     assert gp.fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.95
     assert set(c.best_seeds(2, score=gp.predict)) == {0, 33}
+    assert gp.predict([{0, 5}]) == gp.predict(c.encode([[5, 0]]))
     pk.save(gp, tmp_path / "gp.zip")
     assert np.array_equal(pk.load(tmp_path / "gp.zip").predict(X), gp.predict(X))
     X, large = sparse.csr_array(X), y > np.median(y)

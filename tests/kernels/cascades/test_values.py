@@ -6,7 +6,7 @@ import joblib
 import networkx as nx
 import numpy as np
 import pytest
-from scipy import sparse, special
+from scipy import integrate, sparse, special, stats
 
 import probkern as pk
 from probkern.kernels.cascades.one_step import beta_rule
@@ -48,6 +48,16 @@ def test_one_step_with_hundreds_of_arcs_into_a_node():
     missed = lambda d: np.exp(special.betaln(0.5, 40 + d) - special.betaln(0.5, 40))  # noqa: E731
     both = c([set(range(1, 601))], [set(range(301, 901))])[0, 0] - 300
     assert both == pytest.approx(1 - 2 * missed(600) + missed(900), abs=1e-10)
+
+
+@pytest.mark.parametrize(("a", "b"), [(0.2, 2), (1, 9), (0.05, 0.05), (300, 700)])
+def test_one_step_with_log1p_on_a_hub(a, b):
+    options = {"prior": pk.Beta(a, b), "shared": "parameters", "log1p": True, "max_steps": 1}
+    c, quantile = pk.CascadeKernel(nx.star_graph(5000), **options), stats.beta(a, b).ppf
+    truth = integrate.quad(
+        lambda u: np.log(2 + 5000 * quantile(u)) ** 2, 0, 1, epsrel=1e-12, limit=200
+    )
+    assert c([{0}])[0, 0] == pytest.approx(truth[0], rel=1e-10)
 
 
 @pytest.mark.parametrize(("a", "b"), [(0.5, 0.5), (1, 1), (0.01, 3), (2000, 9000)])

@@ -1,0 +1,48 @@
+"""The standard error of a sampled kernel."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+
+def standard_error(blocks: Iterable[tuple[np.ndarray, np.ndarray]], normalize: bool) -> np.ndarray:
+    """From f on both sides, in blocks of shape (rows, draws, outputs).
+
+    One draw gives t = f(x)·f(y), a = f(x)·f(x) and b = f(y)·f(y), whose means are T, A and B. The
+    normalised ρ = T / √(AB) moves with t / √(AB) − ρ (a / A + b / B) / 2, whose mean is 0.
+    """
+    n = 0
+    sums: dict[str, Any] = {}
+    for f, g in blocks:
+        f, g, n = f.astype(float, copy=False), g.astype(float, copy=False), n + f.shape[1]
+        a, b = (np.einsum("ijk,ijk->ij", side, side) for side in (f, g))
+        if f.shape[2] == 1:
+            terms: dict[str, Any] = {"tt": a @ b.T}
+        else:
+            terms = {"tt": sum((f[:, d] @ g[:, d].T) ** 2 for d in range(f.shape[1]))}
+        terms["t"] = _product(f, g)
+        if normalize:
+            terms |= {"ta": _product(f * a[..., None], g), "tb": _product(f, g * b[..., None])}
+            terms |= {
+                "a": a.sum(axis=1)[:, None],
+                "aa": (a * a).sum(axis=1)[:, None],
+                "ab": a @ b.T,
+            }
+            terms |= {"b": b.sum(axis=1), "bb": (b * b).sum(axis=1)}
+        for name, term in terms.items():
+            sums[name] = sums.get(name, 0) + term
+    E = {name: total / n for name, total in sums.items()}
+    if normalize:
+        A, B = (np.where(E[name] > 0, E[name], 1) for name in "ab")
+        root = np.sqrt(A * B)
+        rho = E["t"] / root
+        variance = E["tt"] / root**2 - rho / root * (E["ta"] / A + E["tb"] / B)
+        variance += rho**2 / 4 * (E["aa"] / A**2 + 2 * E["ab"] / root**2 + E["bb"] / B**2)
+    else:
+        variance = E["tt"] - E["t"] ** 2
+    return np.sqrt(np.maximum(variance, 0) / (n - 1 or np.nan))
+
+
+def _product(f: np.ndarray, g: np.ndarray) -> np.ndarray:
+    return f.reshape(len(f), -1) @ g.reshape(len(g), -1).T

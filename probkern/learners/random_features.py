@@ -1,0 +1,114 @@
+"""A sampled kernel as explicit features."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .._run.blocks import map_blocks, spans
+from .._run.memory import require_memory
+from .._run.progress import progress
+from ..kernels.base import PriorKernel
+from .base import KernelEstimator, sampled
+
+_ROWS = 2048  # at a time
+
+
+class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator):
+    """Map each row to f(x, w) at a kernel's fixed draws, so that Z Zᵀ is the sampled kernel.
+
+    A linear model on these features costs time in proportion to the rows.
+
+    Parameters
+    ----------
+    kernel : PriorKernel, optional
+        By default, a ``DeepKernel`` with a bias near the mean length of a row.
+    n_draws : int, optional
+        By default the kernel's own, or 1024 if it is exact.
+
+    Attributes
+    ----------
+    kernel_ : PriorKernel
+        The sampled kernel.
+    offset_ : ndarray
+        Subtracted from each row. It is 0 unless the default kernel met rows far from the origin.
+
+    Examples
+    --------
+    >>> import numpy as np, probkern as pk
+    >>> k = pk.DeepKernel((16, 16), activation="relu", n_draws=500)
+    >>> Z = pk.RandomFeatures(k).fit_transform(np.eye(3))
+    >>> Z.shape, np.allclose(Z @ Z.T, k(np.eye(3)))
+    ((3, 500), True)
+    """
+
+    _dtypes = (np.float64, np.float32)
+
+    def __init__(self, kernel: PriorKernel | None = None, *, n_draws: int | None = None) -> None:
+        self.kernel = kernel
+        self.n_draws = n_draws
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Note the columns, and choose the default kernel's bias.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        X = self._check_input(X, reset=True)
+        self._set_kernel(X)
+        kernel = self.kernel_ = sampled(self.kernel_, self.n_draws, 1024)
+        rows = kernel._prepare(kernel._check_rows(self._as_kernel_input(X[:1]), "X"))[0]
+        self._n_features_out = kernel._feature_count(rows)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Compute the features.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, n_draws * n_outputs)
+            float32 if X is. A cascade kernel's node features come as a sparse array.
+        """
+        check_is_fitted(self, "_n_features_out")
+        X, kernel = self._check_input(X, reset=False), self.kernel_
+        rows, factors = kernel._scaled_rows(self._as_kernel_input(X))
+        blocks = kernel._weight_blocks(rows)
+        if kernel._has_sparse_features():
+            features = sparse.hstack([kernel._features(rows, weights) for weights in blocks])
+            return sparse.csr_array(sparse.diags_array(factors) @ features, dtype=X.dtype)
+        require_memory(
+            X.shape[0] * self._n_features_out * X.dtype.itemsize,
+            f"Holding {self._n_features_out:,} features for each of {X.shape[0]:,} rows",
+            "Use fewer draws or float32, or transform the rows in batches.",
+        )
+        out, start = np.empty((X.shape[0], self._n_features_out), X.dtype), 0
+
+        def fill(span: slice) -> int:
+            block = kernel._features(rows[span], weights)
+            place = out[span, start : start + block.shape[1]]
+            np.multiply(
+                block, factors[span, None].astype(block.dtype), out=place, casting="same_kind"
+            )
+            return block.shape[1]
+
+        parts = spans(X.shape[0], min(kernel._rows_per_block(), _ROWS))
+        for weights in progress(blocks, "Computing features"):  # noqa: B007
+            start += map_blocks(fill, parts, brief=not kernel._shares_threads())[0]
+        return out
