@@ -68,4 +68,7 @@ def draw(folder: Path) -> None:
     for ax in (left, right):
         ax.legend(frameon=False)
     figure.savefig(folder / "toy.png", dpi=130)
+
+    example = runpy.run_path(str(EXAMPLES / "link_entities.py"))
+    pk.plot.attention(example["decisions"]).figure.savefig(folder / "linking.png", dpi=130)
     pyplot.close("all")

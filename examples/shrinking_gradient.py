@@ -1,6 +1,6 @@
 """The shrinking gradient beside doubly stochastic gradients and fixed features.
 
-Usage: python shrinking_gradient.py [ROWS [DRAWS [SEEDS]]], by default 512 rows, 256 draws and 1 seed.
+Usage: python shrinking_gradient.py [ROWS [DRAWS [SEEDS]]], by default 1,024 rows, 256 draws and 1 seed.
 
 The data are those of Dai et al. (2014). Every method ends with the same number of random features.
 The peers' settings are chosen on a separate sample, and ours are the defaults.
@@ -50,7 +50,7 @@ def shrinking(kernel, X, Z, y, method):
     return model.fit(X[: y.size], y).predict(X[y.size :])
 
 
-def compare(n_rows=512, n_draws=256, n_seeds=1):
+def compare(n_rows=1024, n_draws=256, n_seeds=1):
     """The mean excess squared error of each method."""
     steps = [n for n in (4, 8, 16, 32, 128) if n <= min(n_rows, n_draws)]
     rates = np.geomspace(0.005, 0.64, 15)

@@ -1,5 +1,8 @@
 # What editors and type checkers see in place of the lazy imports.
 from . import plot as plot
+from .attention.functions import multifocal_attention as multifocal_attention
+from .attention.functions import multifocal_attention_vjp as multifocal_attention_vjp
+from .attention.functions import soft_top_k as soft_top_k
 from .bounds.errors import ContradictionError as ContradictionError
 from .bounds.errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .bounds.marginals import Marginals as Marginals
@@ -31,6 +34,8 @@ from .learners.gp_regressor import GPRegressor as GPRegressor
 from .learners.random_features import RandomFeatures as RandomFeatures
 from .learners.shrinking import ShrinkingGradientRegressor as ShrinkingGradientRegressor
 from .learners.svm import SVMClassifier as SVMClassifier
+from .linking.decisions import Decision as Decision
+from .linking.linker import EntityLinker as EntityLinker
 from .priors import Bernoulli as Bernoulli
 from .priors import Beta as Beta
 from .priors import Dirichlet as Dirichlet

@@ -1,4 +1,4 @@
-"""Pictures of bounds, cascades and labellers. These need matplotlib (the ``plot`` extra)."""
+"""Pictures of bounds, cascades, labellers and attention. These need matplotlib (the ``plot`` extra)."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
@@ -10,8 +10,9 @@ from .bounds.marginals import Marginals
 from .bounds.results import Interval
 from .kernels.cascades.kernel import CascadeKernel
 from .labelling.report import Report
+from .linking.decisions import Decision
 
-__all__ = ["graph", "intervals", "precision_coverage", "reach"]
+__all__ = ["attention", "graph", "intervals", "precision_coverage", "reach"]
 
 _INK, _QUERY, _GIVEN, _FREE = "#1f5f8b", "#f4b266", "#a8d0e6", "#e8e8e8"
 
@@ -237,4 +238,46 @@ def reach(
     ax.figure.colorbar(shaded, ax=ax, label="chance of being reached", shrink=0.8)
     ax.set_title(f"Expected spread: {chances.sum():,.1f}")
     ax.set_axis_off()
+    return ax
+
+
+def attention(decisions: Sequence[Decision], *, ax: Any = None) -> Any:
+    """Draw how much each decision attended to each mention that supports it.
+
+    Parameters
+    ----------
+    decisions : list of Decision
+        What ``EntityLinker.explain`` returned. Repeated mentions are drawn once, and up to 60 fit.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> document = {"mentions": [{"text": "Bo", "gold": 7, "candidates": [{"id": 7}]}]}
+    >>> ax = pk.plot.attention(pk.EntityLinker().fit([document]).explain(document))
+    >>> ax.get_yticklabels()[0].get_text()
+    'Bo → 7'
+    """
+    if not all(isinstance(decision, Decision) for decision in decisions):
+        raise TypeError("Pass the list that EntityLinker.explain returns.")
+    foci = {focus.mention: focus.text for decision in decisions for focus in decision.attended}
+    rows, columns = list(dict.fromkeys(decisions)), sorted(foci)
+    if not 0 < len(rows) <= 60:
+        raise ValueError(f"A plot takes from 1 to 60 decisions, got {len(rows):,}. Pass a slice.")
+    weights = np.zeros((len(rows), max(len(columns), 1)))
+    for row, decision in zip(weights, rows, strict=True):
+        row[[columns.index(f.mention) for f in decision.attended]] = [
+            f.weight for f in decision.attended
+        ]
+    ax = _axes(ax, (5 + 0.35 * len(columns), 1.8 + 0.35 * len(rows)))
+    shaded = ax.imshow(weights, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    ax.set_xticks(
+        range(len(columns)), [_literal(foci[j] or j) for j in columns], rotation=45, ha="right"
+    )
+    ax.set_yticks(range(len(rows)), [_literal(f"{d.text} → {d.title or d.entity}") for d in rows])
+    ax.figure.colorbar(shaded, ax=ax, label="attention")
     return ax

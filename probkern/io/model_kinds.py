@@ -55,7 +55,7 @@ KINDS: dict[str, Kind] = {
     ),
     "ShrinkingGradientRegressor": _learner(
         "shrinking:ShrinkingGradientRegressor",
-        "intercept_ n_shrinks_ _rows _targets _gamma _steps _next_draw _coefficients _alpha",
+        "intercept_ n_shrinks_ _n_first _rows _targets _gamma _steps _next_draw _coefficients _alpha",
     ),
     "SVMClassifier": _learner(
         "svm:SVMClassifier",
@@ -80,6 +80,7 @@ KINDS: dict[str, Kind] = {
     "table": _ours("bounds.tables:Table"),
     "slack": _ours("bounds.agreement:Slack"),
     "domain": _ours("bounds.domain:Domain", "names states sizes _variables _codes"),
+    "EntityLinker": _ours("linking.linker:EntityLinker", "local_weights_ pair_weights_ _memory"),
     "Report": _ours("labelling.report:Report"),
     "figures": _ours("labelling.report:Figures"),
     "goal": _ours("labelling.promises:Goal"),

@@ -1,8 +1,10 @@
 """Draw from, and tune, a prior of ours, a scipy distribution, or a dict or list of them."""
 
+import copy
 import dataclasses
 import zlib
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,19 +26,48 @@ def parts(prior: Any) -> Iterator[tuple[Any, Any]]:
 def rebuilt(prior: Any, values: list) -> Any:
     if isinstance(prior, Mapping):
         return dict(zip(prior, values, strict=True))
-    return values if isinstance(prior, list | tuple) else values[0]
+    if isinstance(
+        prior, list | tuple
+    ):  # numba takes tuples and named tuples, but not lists or dicts
+        return getattr(prior, "_make", tuple)(values)
+    return values[0]
 
 
 def check_prior(prior: Any) -> None:
     if not list(parts(prior)):
         raise ValueError("prior is empty.")
     for key, part in parts(prior):
+        name = f"prior{'' if key is None else [key]}"
         sampled = any(hasattr(part, method) for method in ("ppf", "icdf", "rvs"))
-        if isinstance(part, type) or not (isinstance(part, Prior) or sampled):
+        unset = isinstance(part, type) or getattr(part, "shapes", None)
+        if unset or not (isinstance(part, Prior) or sampled):
             raise TypeError(
-                f"prior{'' if key is None else [key]} must be a prior such as pk.Normal(), or a "
-                f"scipy.stats distribution with its parameters, got {part!r}."
+                f"{name} must be a prior such as pk.Normal(), or a scipy.stats distribution with its "
+                f"parameters, got {describe(part)}."
             )
+        if hasattr(part, "icdf") and _changes_when_copied(part):
+            raise TypeError(
+                f"{name} is or holds scipy's stats.Normal, which loses its parameters when it is "
+                "copied or pickled. Use stats.norm or pk.Normal."
+            )
+
+
+def _changes_when_copied(part: Any) -> bool:
+    # A grid search has copied it already, and then a standard normal is all that can be seen.
+    damaged = type(part).__name__ == "StandardNormal"
+    return damaged or not np.array_equal(part.icdf(0.3), copy.deepcopy(part).icdf(0.3))
+
+
+def describe(prior: Any) -> str:
+    """As repr, with the parameters of scipy's distributions."""
+    if isinstance(prior, Mapping):
+        return f"{{{', '.join(f'{key!r}: {describe(part)}' for key, part in prior.items())}}}"
+    if isinstance(prior, list | tuple):
+        return f"({', '.join(map(describe, prior))})"
+    if isinstance(prior, Prior) or not (values := parameters_of(prior)):
+        return repr(prior)
+    shown = (f"{name}={np.round(value, 4).tolist()}" for name, value in values.items())
+    return f"{prior.dist.name}({', '.join(shown)})"
 
 
 def draw(prior: Any, draws: range, random_state: int) -> Any:
@@ -55,12 +86,11 @@ def _draw(part: Any, draws: range, seed: int, stream: int) -> np.ndarray:
     if isinstance(part, Prior):
         return part.sample(draws, random_state=seed, stream=stream)
     if quantile := getattr(part, "ppf", None) or getattr(part, "icdf", None):
-        weights = quantile(uniform(draws, np.shape(quantile(0.5)), seed, stream))
-        if np.isnan(weights).any():
-            raise ValueError(
-                f"A scipy prior gives NaN, so check its parameters: {parameters_of(part)}."
-            )
-        return weights
+        small = len(draws) * _quantiles(quantile, range(1), seed, stream).size <= 2**14
+        compute = _quantiles if small else _quantiles.__wrapped__
+        if np.isnan(weights := compute(quantile, draws, seed, stream)).any():
+            raise ValueError(f"The prior {describe(part)} gives NaN: check its parameters.")
+        return weights.copy()
     if isinstance(part, _FROZEN_NORMAL):
         values, vectors = np.linalg.eigh(part.cov)  # the symmetric root has no signs to choose
         root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
@@ -72,6 +102,11 @@ def _draw(part: Any, draws: range, seed: int, stream: int) -> np.ndarray:
         [part.rvs(size=_CHUNK, random_state=np.random.RandomState(k)) for k in keys]
     )
     return weights[draws.start % _CHUNK :][: len(draws)]
+
+
+@lru_cache(32)  # scipy finds many quantiles by a slow search, and a kernel asks on every call
+def _quantiles(quantile: Any, draws: range, seed: int, stream: int) -> np.ndarray:
+    return quantile(uniform(draws, np.shape(quantile(0.5)), seed, stream))
 
 
 def parameters_of(part: Any) -> dict[str, Any]:

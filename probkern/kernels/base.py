@@ -245,11 +245,16 @@ class PriorKernel(Kernel):
     def __repr__(self) -> str:
         arguments = self._arguments()
         changed = (
-            f"{name}={_shown(value)}"
+            f"{name}={self._show(name, value)}"
             for name, parameter in inspect.signature(type(self)).parameters.items()
             if repr(value := arguments[name]) != repr(parameter.default)
         )
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _show(self, name: str, value: Any) -> str:
+        if isinstance(value, float):
+            return f"{value:.4g}"
+        return name_of(value) if callable(value) else repr(value)
 
     def _draw_ranges(self, rows: Any, first: int = 0) -> Iterator[Any]:
         """What `_draw` takes, for the kernel's number of draws from `first` on."""
@@ -383,12 +388,6 @@ class PriorKernel(Kernel):
                 f"{type(self).__name__} overflows {dtype} at row {left.argmax()} of X. "
                 "Scale the input down, or set normalize=True."
             )
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.4g}"
-    return name_of(value) if callable(value) else repr(value)
 
 
 def _squared_norms(features: Any) -> np.ndarray:

@@ -107,6 +107,10 @@ class ConvKernel(PriorKernel):
                 f"channels, got {self.shape!r}."
             )
         sizes = [check_integer(size, "Each size in shape", 1) for size in self.shape]
+        if len(sizes) == 3 and sizes[0] in (1, 3) and min(sizes[1:]) > 4:
+            raise ValueError(
+                f"shape is {self.shape!r}, but channels come last. Transpose the images."
+            )
         shapes: list[tuple[int, ...]] = [(*planar(tuple(sizes[:axes])), math.prod(sizes[axes:]))]
         for i, layer in enumerate(self._layers()):
             if len(layer.patch) != axes or min(positions(layer, shapes[-1])) < 1:
@@ -129,7 +133,9 @@ class ConvKernel(PriorKernel):
             raise ValueError(f"layers must be a ConvLayer or a list of them, got {self.layers!r}.")
         size = self._filter_shapes()[0][1]
         if self.patches is not None and not (
-            isinstance(self.patches, Patches) and self.patches.bank.shape[1:] == (size + 1,)
+            isinstance(self.patches, Patches)
+            and (self.patches.patch, self.patches.bank.shape[1:])
+            == (planar(layers[0].patch), (size + 1,))
         ):
             raise ValueError(
                 "patches must come from with_patches, for the same patch and channels."
@@ -155,7 +161,7 @@ class ConvKernel(PriorKernel):
         if X.shape[1] != math.prod(self.shape):
             raise ValueError(
                 f"{name} has shape {X.shape}, but inputs of shape {tuple(self.shape)} have "
-                f"{math.prod(self.shape):,} values each."
+                f"{math.prod(self.shape):,} values each. For a single input, pass X[None]."
             )
         return X
 

@@ -17,6 +17,7 @@ _FLOOR = 0.01  # added to a patch's variance, as a share of the mean variance
 @dataclass(frozen=True, eq=False, repr=False)
 class Patches:
     bank: np.ndarray  # filters that whiten as they match; the last column removes the mean patch
+    patch: tuple[int, int]
     floor: float  # 0 if patches keep their contrast
 
     def __eq__(self, other: object) -> bool:
@@ -52,4 +53,4 @@ def whiten(images: np.ndarray, patch: tuple[int, int], contrast: bool, seed: int
     white = chosen[:_KEPT] @ whitener
     lengths = np.linalg.norm(white, axis=1, keepdims=True)
     bank = (white / np.where(lengths > 0, lengths, 1)) @ whitener
-    return Patches(np.c_[bank, -bank @ mean].astype(np.float32), floor)
+    return Patches(np.c_[bank, -bank @ mean].astype(np.float32), patch, floor)

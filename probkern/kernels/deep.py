@@ -113,7 +113,7 @@ class DeepKernel(PriorKernel):
         if relu and not all(map(math.isinf, self.widths[:-1])):
             raise ValueError(
                 f"Finite ReLU layers have no closed form, and widths is {self.widths!r}. "
-                "Use math.inf for the widths, or set n_draws to sample the kernel."
+                "Use math.inf for the widths, or set the kernel's own n_draws to sample it."
             )
         return tabulate(tuple(map(float, self.widths)), relu)
 
@@ -125,7 +125,10 @@ class DeepKernel(PriorKernel):
 
     def _layer_shapes(self, n_columns: int) -> list[tuple[int, int]]:
         if any(map(math.isinf, self.widths[:-1])):
-            raise ValueError("An infinite layer cannot be sampled: set n_draws=None.")
+            raise ValueError(
+                "An infinite layer cannot be sampled. Use finite widths, or the exact kernel with a "
+                "learner that takes a Gram matrix."
+            )
         # Integrating w out leaves the mean over the last layer's units, so one of them will do.
         return list(pairwise([n_columns + 1, *map(int, self.widths[:-1]), 1]))
 

@@ -55,7 +55,7 @@ class LikelihoodKernel(TunedKernel):
         handed any NaN in X.
     noise : float, default=1.0
         The standard deviation of a Normal column around its w.
-    tune : str or sequence of str, default=()
+    tune : str, list or dict, default=()
         As for `ModelKernel`. In a list or dict, "2.a" is the ``a`` of column 2. "noise" is one too.
     normalize : bool, default=False
         Divide by √(K(x, x) K(x′, x′)). Raw values shrink with every column, so learning from more
@@ -81,7 +81,7 @@ class LikelihoodKernel(TunedKernel):
         log_density: Callable[[np.ndarray, Any], np.ndarray] | None = None,
         *,
         noise: float = 1.0,
-        tune: str | Sequence[str] = (),
+        tune: str | Sequence[str] | dict = (),
         normalize: bool = False,
         n_draws: int | str | None = "auto",
         random_state: int = 0,
@@ -172,9 +172,19 @@ class LikelihoodKernel(TunedKernel):
             groups = conjugate.arrange(self.prior, X.shape[1])
             logs = [conjugate.log_diagonal(groups, X[s], self.noise) for s in spans(len(X), 504)]
             return Observed(X, np.concatenate(logs) / 2)
-        total = np.full(len(X), -np.inf)
+        total, top = np.full((2, len(X)), -np.inf)
         for weights in self._weight_blocks(X):
-            total = np.logaddexp(total, logsumexp(2 * self._log_densities(X, weights), axis=1))
+            logs = 2 * self._log_densities(X, weights)
+            total, top = (
+                np.logaddexp(total, logsumexp(logs, axis=1)),
+                np.maximum(top, logs.max(axis=1)),
+            )
+        if self._draw_count >= 32 and np.mean(top > total + math.log(0.5)) > 0.5:
+            warnings.warn(
+                "One draw gives over half of K(x, x) for most rows, so the sampled LikelihoodKernel is "
+                "unreliable. Use more draws, a w of fewer dimensions, or the exact kernel.",
+                stacklevel=5,
+            )
         return Observed(X, (total - math.log(self._draw_count)) / 2)
 
     def _prepare(self, X: np.ndarray) -> tuple[Observed, np.ndarray]:

@@ -19,12 +19,12 @@ class ModelKernel(TunedKernel):
         ``f(X, W)``, in numpy or numba. X is a dense float64 block of rows, and ``W[i]`` is one draw.
         It returns shape (rows, draws), or (rows, draws, outputs) for a vector-valued model, whose
         outputs' products are summed. Several threads may call it at once.
-    prior : prior, scipy distribution, or dict of them
-        With a dict, W is a dict with the same keys, and the parts are independent. A scipy
+    prior : prior, scipy distribution, or a dict or tuple of them
+        W has the same structure, and its parts are independent. numba needs the tuple. A scipy
         distribution takes its shape from its parameters, as in ``stats.laplace(np.zeros(8))``.
-    tune : str or sequence of str, default=()
+    tune : str, list or dict, default=()
         The prior's parameters that a Gaussian process may fit, on fixed draws: "std", say, or
-        "key.std" in a dict. f must be smooth in those weights.
+        "key.std" in a dict. A dict gives each name its (low, high). f must be smooth in those weights.
     normalize : bool, default=False
         Divide by √(K(x, x) K(x′, x′)).
     n_draws : int, default=1024
@@ -44,7 +44,7 @@ class ModelKernel(TunedKernel):
         f: Callable[[np.ndarray, Any], np.ndarray],
         prior: Any,
         *,
-        tune: str | Sequence[str] = (),
+        tune: str | Sequence[str] | dict = (),
         normalize: bool = False,
         n_draws: int = 1024,
         random_state: int = 0,
@@ -104,7 +104,8 @@ class ModelKernel(TunedKernel):
             raise ValueError(f"The weights must be a dict with the prior's keys, {list(own)}.")
         found = {}
         for key, one in any_prior.parts(own):
-            found[key] = np.asarray(weights if key is None else weights[key], one.dtype)
+            found[key] = np.asarray(weights if key is None else weights[key])
+            found[key] = found[key].astype(np.result_type(found[key], one))
             n_draws = np.shape(next(iter(found.values())))[:1]
             if found[key].shape != (*(n_draws or [-1]), *one.shape[1:]):
                 raise ValueError(

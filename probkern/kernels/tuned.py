@@ -10,9 +10,9 @@ from .._run.checks import listing
 from ..priors import Prior
 from . import any_prior
 from .base import PriorKernel
-from .parameters import same
+from .parameters import check_bounds, same
 
-_RANGE = np.log(1e4)  # how far a parameter may move either way, in theta
+_RANGE = 1e4
 
 
 class TunedKernel(PriorKernel):
@@ -29,8 +29,10 @@ class TunedKernel(PriorKernel):
 
     def _tuned(self) -> dict[str, np.ndarray]:
         names = [self.tune] if isinstance(self.tune, str) else self.tune
-        if not isinstance(names, list | tuple):
-            raise ValueError(f"tune must be a parameter's name or a list of names, got {names!r}.")
+        if not isinstance(names, list | tuple | dict):
+            raise ValueError(
+                f"tune must be a name, a list of names or a dict of ranges, got {names!r}."
+            )
         known = self._tunable() if names else {}
         for name in names:
             if name not in known:
@@ -40,6 +42,12 @@ class TunedKernel(PriorKernel):
                 )
             if not _is_location(name) and not np.all(np.greater(known[name], 0)):
                 raise ValueError(f"{name} must be positive to be tuned, got {known[name]!r}.")
+            if isinstance(names, dict) and not _is_location(name):
+                check_bounds(names[name], f"tune[{name!r}]")
+            if isinstance(names, dict) and not (
+                np.shape(names[name]) == (2,) and np.diff(names[name]) >= 0
+            ):
+                raise ValueError(f"tune[{name!r}] must be a pair (low, high), got {names[name]!r}.")
         return {name: np.asarray(known[name], float) for name in names}
 
     def _check_parameters(self) -> None:
@@ -65,11 +73,17 @@ class TunedKernel(PriorKernel):
 
     @property
     def bounds(self) -> np.ndarray:
-        """The range of theta: a factor of 10,000 either way, and no limit on a location."""
-        reach = [
-            np.full(v.size, np.inf if _is_location(n) else _RANGE) for n, v in self._tuned().items()
-        ]
-        return (self.theta + np.outer([-1, 1], np.concatenate(reach))).T if reach else np.array([])
+        """The range of theta: as `tune` gives it, or else 10,000 either way, as a sum or a factor."""
+        ranges = []
+        for name, value in self._tuned().items():
+            column, location = value.reshape(-1, 1), _is_location(name)
+            pairs = (
+                column + np.array([-_RANGE, _RANGE]) if location else column * [1 / _RANGE, _RANGE]
+            )
+            if isinstance(self.tune, dict):
+                pairs[:] = self.tune[name]
+            ranges.append(pairs if location else np.log(pairs))
+        return np.concatenate(ranges) if ranges else np.array([])
 
     @property
     def hyperparameters(self) -> list[Hyperparameter]:
@@ -80,7 +94,23 @@ class TunedKernel(PriorKernel):
         ]
 
     def __sklearn_clone__(self) -> Self:
-        return copy.copy(self)  # a deep copy would take in whatever a user's callable holds
+        twin = copy.copy(self)  # a deep copy would take in whatever a user's callable holds
+        for name in ("prior", "tune"):
+            if isinstance(value := getattr(self, name), dict | list):
+                setattr(twin, name, value.copy())
+        return twin
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. ``prior__std`` and ``prior__key__std`` reach into the prior."""
+        self.prior = params.pop("prior", self.prior)
+        known = any_prior.parameters(self.prior)
+        names = {f"prior__{name.replace('.', '__')}": name for name in known}
+        if values := {names[key]: params.pop(key) for key in list(params) if key in names}:
+            self.prior = any_prior.with_parameters(self.prior, values)
+        return super().set_params(**params)
+
+    def _show(self, name: str, value: Any) -> str:
+        return any_prior.describe(value) if name == "prior" else super()._show(name, value)
 
     def __eq__(self, other: Any) -> bool:
         return type(other) is type(self) and same(self._described(), other._described())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._run.checks import check_output
+from .._run.checks import check_output, name_of
 from . import any_prior
 
 _BLOCK_VALUES = 2**22  # weights at a time
@@ -22,7 +22,15 @@ def call(f: Callable, X: Any, weights: Any, *, log_density: bool = False) -> np.
     """f gets its own copies, since other threads and later blocks read the same arrays."""
     X = X.toarray().astype(float, copy=False) if sparse.issparse(X) else np.array(X, float)
     shape = len(X), count_draws(weights)
-    result = f(X.copy(), copy.deepcopy(weights))
+    try:
+        result = f(X.copy(), copy.deepcopy(weights))
+    except Exception as error:
+        shapes = any_prior.rebuilt(weights, [part.shape for _, part in any_prior.parts(weights)])
+        error.add_note(
+            f"{name_of(f)} was called on a block of rows, of shape {X.shape}, and a block of draws, "
+            f"of shape {shapes}. It must return shape {shape}: (rows, draws)."
+        )
+        raise
     if log_density:
         return check_output(result, f, shape, "(rows, draws)", X, allowed=-np.inf).astype(float)
     shape += np.shape(result)[2:]

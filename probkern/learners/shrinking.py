@@ -1,6 +1,8 @@
 """Regression by stochastic gradients in the space of functions α(w)."""
 
+import copy
 import math
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +15,10 @@ from .._run.progress import progress
 from ..kernels.base import PriorKernel
 from ..priors import uniform
 from .base import KernelLearner, check_level, sampled
+from .default import shifted
 from .estimates import Sample
 
+_SETTLED = 256  # rows from which the mean and the scale are good enough to keep
 _LAST_RATE = 0.3  # of the pass on the fixed draws
 
 
@@ -68,6 +72,9 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
 
     _rows: Any
     _targets: np.ndarray
+    _n_first: int
+    intercept_: float
+    offset_: np.ndarray
 
     def __init__(
         self,
@@ -100,12 +107,13 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         -------
         self
         """
-        if hasattr(self, "kernel_mean_"):
-            del self.kernel_mean_
-        return self.partial_fit(X, y)
+        return self._attempt(X, y, afresh=True)
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Go on learning from more rows, which the model keeps. A call that fails changes nothing.
+
+        The mean and the scale come from the first rows. Until those are 256 or more, the model starts
+        again whenever its rows have doubled, so even single rows may be given.
 
         Parameters
         ----------
@@ -123,14 +131,32 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         >>> model.partial_fit([[2.0]], [2.0]).predict([[1.5]]).shape
         (1,)
         """
+        return self._attempt(X, y, afresh=not hasattr(self, "kernel_mean_"))
+
+    def _attempt(self, X: Any, y: Any, *, afresh: bool) -> Self:
         check_choice(self.method, "method", ("summed", "double"))
         check_integer(self.batch_size, "batch_size", 1)
         check_integer(self.random_state, "random_state", 0)
         check_flag(self.center, "center")
         if self.learning_rate is not None:
             check_positive(self.learning_rate, "learning_rate")
-        first = not hasattr(self, "kernel_mean_")
-        X, y = self._check_training(X, y, numeric=True, reset=first)
+        trial = copy.copy(self)
+        X, y = trial._check_training(X, y, numeric=True, reset=afresh)
+        if (
+            not afresh
+            and self._n_first < _SETTLED
+            and self._targets.size + y.size >= 2 * self._n_first
+        ):
+            X, y = (
+                _stacked(shifted(self._rows, -self.offset_), X),
+                np.r_[self._targets + self.intercept_, y],
+            )
+            afresh = True
+        trial._learn(X, y, afresh)
+        self.__dict__ = trial.__dict__
+        return self
+
+    def _learn(self, X: Any, y: np.ndarray, first: bool) -> None:
         if first:
             self._start(X, y)
         sampler, X = sampled(self.kernel_, self.n_draws, 256), self._as_kernel_input(X)
@@ -152,10 +178,10 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         self._next_draw, self._coefficients = next_draw, coefficients
         self._alpha = self._fixed_alpha(sample._replace(kernel=self.kernel_), coefficients)
         self.n_shrinks_, self.kernel_mean_ = int(steps[:, 1].sum()), level
-        return self
 
     def _start(self, X: Any, y: np.ndarray) -> None:
         self._set_kernel(X)
+        self._n_first = y.size
         self.intercept_ = float(y.mean()) if self.center else 0.0
         self._rows, self._targets, self._gamma = None, np.empty(0), np.empty(0)
         self._steps = np.empty((0, 2), np.int64)  # the rows after each step, and whether it shrank
@@ -193,11 +219,11 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
 
     def _corrected(self, sample: Sample, y: np.ndarray, gamma: np.ndarray) -> np.ndarray:
         """One more pass, on the draws that will predict, whose own error would otherwise dominate."""
-        blocks = list(sample.kernel._weight_blocks(sample.rows))
-        alphas, change = [sample.alpha(gamma, weights) for weights in blocks], np.zeros(y.size)
+        blocks = partial(sample.kernel._weight_blocks, sample.rows)  # drawn anew, never all held
+        alphas, change = [sample.alpha(gamma, weights) for weights in blocks()], np.zeros(y.size)
         batches = spans(y.size, self.batch_size)
         for batch in batches:
-            parts = [sample.batch(batch, *pair) for pair in zip(blocks, alphas, strict=True)]
+            parts = [sample.batch(batch, *pair) for pair in zip(blocks(), alphas, strict=True)]
             predictions, grams, features = zip(*parts, strict=True)
             change[batch] = _step(y[batch] - sum(predictions), np.sum(grams, axis=0), _LAST_RATE)
             for alpha, Z in zip(alphas, features, strict=True):

@@ -25,6 +25,20 @@ ROWS = {
 TABLES = {("a", "y"): [[40, 10], [10, 40]], ("b", "y"): [[45, 10], [5, 40]]}
 SENTENCES = [["a", "dog", "runs"], ["the", "cat", "runs"], ["dogs", "run"]] * 4
 TAGS = [["D", "N", "V"], ["D", "N", "V"], ["N", "V"]] * 4
+NAMES = {
+    "mentions": [
+        {
+            "text": text,
+            "gold": 2 * i + 1,
+            "candidates": [
+                {"id": 2 * i, "title": text, "inlinks": 90, "features": [0.5]},
+                {"id": 2 * i + 1, "title": f"{text}_(Ed_band)", "links": [1, 3], "features": [i]},
+            ],
+        }
+        for i, text in enumerate(["Zoë", "Ed", "Bo Li"])
+    ],
+    "pairs": [[1, 5, [2.0]]],
+}
 
 
 def marginals():
@@ -49,7 +63,7 @@ def on_graph():
 
 def few_patches():
     patches = pk.ConvKernel((2,), pk.ConvLayer((2,))).with_patches(X).patches
-    return type(patches)(patches.bank[:20], patches.floor)
+    return type(patches)(patches.bank[:20], patches.patch, patches.floor)
 
 
 def on_rows(method):
@@ -83,6 +97,10 @@ MODELS = {
             model.predict(X[:5]),
             copy(model).partial_fit(X[:9], X[:9, 1]).predict(X[:5]),
         ],
+    ),
+    "linker": (
+        lambda: pk.EntityLinker(2, n_epochs=9).fit([NAMES, NAMES]),
+        lambda linker: [decision.margin for decision in linker.explain(NAMES)],
     ),
     "svm": (lambda: pk.SVMClassifier().fit(X[:20], y[:20]), on_rows("decision_function")),
     "gp_regressor": (lambda: pk.GPRegressor().fit(X[:12], X[:12, 0]), on_rows("sample_y")),

@@ -118,3 +118,8 @@ def test_learners_take_missing_values_and_tune_the_noise():
 def test_bad_input(prior, row, message):
     with pytest.raises(ValueError, match=message):
         pk.LikelihoodKernel(prior)([row])
+
+
+def test_sampling_in_many_dimensions_warns():
+    with pytest.warns(UserWarning, match="One draw gives over half"):
+        pk.RandomFeatures(pk.LikelihoodKernel(pk.Beta(), normalize=True)).fit(np.eye(200))

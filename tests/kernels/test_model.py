@@ -1,5 +1,6 @@
 """ModelKernel, and what all sampled kernels share: convergence, errors and tuning."""
 
+import copy
 import math
 import tracemalloc
 
@@ -219,3 +220,27 @@ def root(X, W):
 def test_bad_models(f, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         pk.ModelKernel(f, **{"prior": pk.Normal(shape=3)} | options)(X)
+
+
+def test_an_error_inside_f_says_what_f_was_given():
+    with pytest.raises(ValueError, match=r"(?s)matmul.*linear was called .* \(1, 3\).* \(3, 2\)"):
+        pk.ModelKernel(linear, pk.Normal(shape=2))(X)
+
+
+@pytest.mark.skipif(not hasattr(stats, "Uniform"), reason="scipy 1.15 added these classes")
+def test_scipys_newer_distributions_work_unless_copies_damage_them():
+    k = pk.ModelKernel(linear, stats.Uniform(a=np.zeros(3), b=1))
+    assert k == pk.ModelKernel(linear, stats.uniform(np.zeros(3)))
+    with pytest.raises(TypeError, match=r"Use stats\.norm"):
+        pk.ModelKernel(linear, copy.deepcopy(stats.Normal()))
+
+
+def test_parts_of_a_prior_are_set_by_name_and_not_shared_with_clones():
+    prior = {"a": pk.Normal(), "b": stats.gamma(2.0)}
+    k = clone(pk.ModelKernel(linear, prior, tune={"b.a": (1, 5)}))
+    prior["a"] = pk.Beta()
+    k.set_params(prior__a__std=2.0, prior__b__scale=3.0)
+    assert k.prior["a"] == pk.Normal(std=2.0)
+    assert "'b': gamma(a=2.0, loc=0.0, scale=3.0)" in repr(k)
+    np.testing.assert_allclose(np.exp(k.bounds), [[1, 5]])
+    assert type(pk.ModelKernel(linear, (pk.Normal(), pk.Beta())).sample()) is tuple

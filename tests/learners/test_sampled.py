@@ -102,6 +102,14 @@ def test_partial_fit_improves_and_survives_a_bad_call():
     assert model.score(X, y) == scores[-1]
 
 
+def test_single_rows_with_an_unlucky_first_one():
+    kernel = pk.ModelKernel(lambda X, W: X @ W.T, pk.Normal(shape=1), n_draws=64)
+    model, rows = pk.ShrinkingGradientRegressor(kernel), np.r_[0.01, X[:40, 0], -X[:40, 0]][:, None]
+    for row in rows:
+        model.partial_fit([row], 2 * row + 5)
+    assert model.score(rows, 2 * rows[:, 0] + 5) > 0.95
+
+
 G = nx.path_graph(5)
 
 

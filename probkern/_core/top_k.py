@@ -1,0 +1,148 @@
+"""The soft top K of each row, in two halves around numpy's vectorised exponential.
+
+Scores are shifted by the ⌈K⌉-th largest, the pivot. Only those above it can be capped at 1, so they
+are set aside in order, and all other exponentials are at most 1.
+"""
+
+import math
+
+import numpy as np
+
+from .jit import jit, jit_sum
+
+_LANES = 32
+FEW = 16  # a longer `top` must come filled, since insertion costs its square
+
+
+@jit
+def _select(scores: np.ndarray, i: int, count: int, lanes: np.ndarray, top: np.ndarray) -> None:
+    """Put the places of row i's `count` largest scores in top[i], largest first."""
+    n = scores.shape[1]
+    bar, size, stride = scores.dtype.type(-np.inf), 0, _LANES if n >= 2 * _LANES else 1
+    if stride > 1:  # the count-th largest of the lanes' maxima rules out most lanes
+        for j in range(_LANES):
+            lanes[j] = bar
+        for first in range(0, n, _LANES):
+            for j in range(min(_LANES, n - first)):
+                u = scores[i, np.uint64(first + j)]
+                lanes[j] = u if u > lanes[j] else lanes[j]
+        for j in range(_LANES):
+            rank = np.int32(0)
+            for other in range(_LANES):
+                rank = np.int32(rank + (lanes[other] >= lanes[j]))
+            bar = max(bar, lanes[j]) if rank >= count else bar
+    for lane in range(stride):
+        for j in range(lane, n if stride == 1 or lanes[lane] >= bar else 0, stride):
+            u = scores[i, np.uint64(j)]
+            if u < bar or (size == count and u == bar):
+                continue
+            at, size = min(size, count - 1), min(size + 1, count)
+            while at and scores[i, top[i, np.uint64(at - 1)]] < u:
+                top[i, np.uint64(at)], at = top[i, np.uint64(at - 1)], at - 1
+            top[i, np.uint64(at)] = j
+            if size == count:
+                bar = scores[i, top[i, np.uint64(count - 1)]]
+
+
+@jit
+def shift(
+    scores: np.ndarray, k: np.ndarray, beta: float, top: np.ndarray, out: np.ndarray
+) -> tuple:
+    """Write the exponents of all but the top, and return each row's pivot and how many are above it.
+
+    A row whose live scores all get 1 has the pivot −inf. One with NaN or +inf has the pivot NaN.
+    """
+    n, real = scores.shape[1], scores.dtype.type
+    pivots, above = np.empty(k.size, scores.dtype), np.zeros(k.size, np.int64)
+    lanes, nothing = np.empty(_LANES, scores.dtype), real(-np.inf)
+    least = real(math.log(np.finfo(scores.dtype).tiny))  # smaller results would be slow subnormals
+    rate, hard = real(min(beta, np.finfo(scores.dtype).max)), beta == np.inf
+    for i in range(k.size):
+        live, valid = np.int32(0), np.int32(0)
+        for j in range(n):
+            live = np.int32(live + (scores[i, j] > nothing))
+            valid = np.int32(valid + (scores[i, j] < -nothing))
+        if valid < n or k[i] >= live:
+            pivots[i] = nothing if valid == n else np.nan
+            for j in range(n):
+                out[i, j] = 0 if scores[i, j] > nothing else nothing
+            continue
+        count = math.ceil(k[i])
+        if top.shape[1] <= FEW:
+            _select(scores, i, count, lanes, top)
+        pivot = pivots[i] = scores[i, top[i, count - 1]]
+        for j in range(n):
+            exponent = rate * (scores[i, j] - pivot)
+            kept = (
+                (exponent >= least)
+                & (scores[i, j] <= pivot)
+                & ((scores[i, j] == pivot) | (not hard))
+            )
+            out[i, j] = exponent if kept else nothing
+        while scores[i, top[i, above[i]]] > pivot:
+            above[i] += 1
+    return pivots, above
+
+
+@jit_sum
+def _total(rows: np.ndarray, i: int) -> float:
+    total = 0.0
+    for j in range(rows.shape[1]):
+        total += rows[i, j]
+    return total
+
+
+@jit
+def share(
+    scores: np.ndarray,
+    k: np.ndarray,
+    beta: float,
+    top: np.ndarray,
+    pivots: np.ndarray,
+    above: np.ndarray,
+    out: np.ndarray,
+) -> np.ndarray:
+    """Turn the exponentials in `out` into weights, and return each row's value."""
+    values = np.zeros(k.size)
+    for i in range(k.size):
+        if pivots[i] == -np.inf:
+            for j in range(out.shape[1]):
+                values[i] += scores[i, j] if out[i, j] else 0
+            continue
+        total, capped, pivot = _total(out, i), above[i], np.float64(pivots[i])
+        while (
+            capped
+        ):  # the r-th largest is free if (K − r) times its exponential is within the rest
+            j = top[i, capped - 1]
+            own = math.exp(beta * (scores[i, j] - pivot))
+            if (k[i] - capped) * own > total:
+                break
+            out[i, j], total, capped = own, total + own, capped - 1
+        rest = k[i] - capped
+        factor, one = out.dtype.type(rest / total), out.dtype.type(1)
+        for j in range(out.shape[1]):
+            out[i, j] = min(out[i, j] * factor, one)
+        values[i] = rest * (pivot + (math.log(total) - math.log(rest)) / beta)
+        for r in range(capped):
+            out[i, top[i, r]] = 1
+            values[i] += scores[i, top[i, r]]
+    return values
+
+
+@jit_sum
+def pull_back(weights: np.ndarray, cotangent: np.ndarray, beta: float, out: np.ndarray) -> None:
+    """β z_i (g_i − Σ z g / Σ z), over the weights strictly between 0 and 1."""
+    real = weights.dtype.type
+    for i in range(weights.shape[0]):
+        mass = moment = 0.0
+        for j in range(weights.shape[1]):
+            z = weights[i, j]
+            free = (z > 0) & (z < 1)
+            mass += z if free else real(0)
+            moment += z * cotangent[i, j] if free else real(0)
+        mean = real(moment / mass if mass > 0 else 0)
+        for j in range(weights.shape[1]):
+            z = weights[i, j]
+            out[i, j] = (
+                real(beta) * (z * (cotangent[i, j] - mean)) if (z > 0) & (z < 1) else real(0)
+            )

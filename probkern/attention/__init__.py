@@ -1,0 +1,1 @@
+"""Multi-focal attention: the soft top K of a row of scores."""

@@ -1,0 +1,192 @@
+"""The public functions: their checks, axes and masks."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from . import compiled, differentiable
+from .libraries import Library, known, library_of
+
+
+def multifocal_attention(
+    scores: Any, k: Any = 1, *, beta: Any = 1.0, axis: int = -1, mask: Any = None
+) -> Any:
+    """Spread a total weight of K over each row of scores, with at most 1 on any of them.
+
+    The weights z maximise z·u − Σ z log z / β, so they are min(1, e^(β(u − τ))) for one τ in each
+    row (Globerson et al., 2016). K = 1 is soft-max, and β = ∞ picks the top K.
+
+    Parameters
+    ----------
+    scores : array-like, torch tensor or JAX array
+        A score of −inf gets weight 0. NaN and +inf are errors, unless they are masked.
+    k : float or array, default=1
+        Positive, and not necessarily whole. An array gives each row its own, and broadcasts to the
+        shape of `scores` without `axis`. If K is at least a row's live scores, each of them gets 1.
+    beta : float, default=1.0
+        Positive, or ``math.inf``, where tied scores share equally.
+    axis : int, default=-1
+    mask : array of bool, optional
+        True where a score takes part. It broadcasts to `scores`. A fully masked row gets zeros.
+
+    Returns
+    -------
+    weights
+        Of the shape, floating type and library of `scores`. In torch and JAX they are differentiable.
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> pk.multifocal_attention([5.0, 1.0, 1.0, 0.0], k=2).round(2)
+    array([1.  , 0.42, 0.42, 0.16])
+    """
+    return _attend(scores, k, beta, axis, mask, value=False)
+
+
+def soft_top_k(
+    scores: Any, k: Any = 1, *, beta: Any = 1.0, axis: int = -1, mask: Any = None
+) -> Any:
+    """Give a smooth sum of the K largest scores in each row: the greatest z·u − Σ z log z / β.
+
+    Its gradient is `multifocal_attention`. K = 1 is log-sum-exp, and β = ∞ the plain sum of the top K.
+
+    Parameters
+    ----------
+    scores, k, beta, axis, mask
+        As for `multifocal_attention`.
+
+    Returns
+    -------
+    values
+        Of the shape of `scores` without `axis`. A fully masked row gets 0.
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> pk.soft_top_k([[5.0, 1.0, 2.0]], k=2, beta=100.0)
+    array([7.])
+    """
+    return _attend(scores, k, beta, axis, mask, value=True)
+
+
+def multifocal_attention_vjp(
+    weights: Any, cotangent: Any, *, beta: float = 1.0, axis: int = -1
+) -> np.ndarray:
+    """Carry a gradient in the weights back to the scores, for numpy arrays.
+
+    Parameters
+    ----------
+    weights : ndarray
+        What `multifocal_attention` returned. They already reflect K and the mask.
+    cotangent : array-like
+        The gradient of a loss in those weights.
+    beta, axis
+        As they were for the weights.
+
+    Returns
+    -------
+    ndarray
+        The gradient of that loss in the scores. It is 0 at a weight of 0 or 1, and where β is infinite.
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> weights = pk.multifocal_attention([9.0, 0.0, 0.0], k=2)
+    >>> pk.multifocal_attention_vjp(weights, [0.0, 1.0, 0.0])
+    array([ 0.  ,  0.25, -0.25])
+    """
+    if library_of(weights):
+        raise TypeError("This is for numpy arrays: torch and JAX find the gradient themselves.")
+    weights = compiled.real_array(weights, "weights")
+    cotangent = compiled.real_array(cotangent, "cotangent")
+    _check_shape(cotangent, "cotangent", weights.shape)
+    if not 0 <= weights.min(initial=0) <= weights.max(initial=0) <= 1:
+        raise ValueError(
+            "weights must be from 0 to 1: pass the attention's output, not the scores."
+        )
+    axis = _check_axis(axis, weights.ndim)
+    z, g = (np.moveaxis(a, axis, -1) for a in (weights, np.broadcast_to(cotangent, weights.shape)))
+    return np.moveaxis(compiled.vector_jacobian(z, g, _check_beta(beta)), -1, axis)
+
+
+def _check_axis(axis: Any, ndim: int) -> int:
+    if not isinstance(axis, Integral) or not -ndim <= int(axis) < ndim:
+        raise ValueError(f"axis is {axis!r}, but the scores have {ndim} dimensions.")
+    return int(axis) % ndim
+
+
+def _check_beta(beta: Any) -> float:
+    if isinstance(beta, bool) or not isinstance(beta, Real) or not float(beta) > 0:
+        raise ValueError(f"beta must be a positive number or math.inf, got {beta!r}.")
+    return float(beta)
+
+
+def _check_shape(array: Any, name: str, shape: tuple[int, ...]) -> None:
+    pairs = zip(array.shape[::-1], shape[::-1], strict=False)
+    if array.ndim > len(shape) or any(own not in (1, size) for own, size in pairs):
+        raise ValueError(
+            f"{name} has shape {tuple(array.shape)}, which does not broadcast to {shape}."
+        )
+
+
+def _attend(scores: Any, k: Any, beta: Any, axis: int, mask: Any, *, value: bool) -> Any:
+    library = library_of(scores)
+    xp = np if library is None else library.xp
+    if np.ma.isMaskedArray(scores):
+        scores = np.ma.filled(scores if scores.dtype.kind == "f" else scores.astype(float), -np.inf)
+    if library is None:
+        scores = compiled.real_array(scores, "scores")
+    elif not library.is_real(scores := scores if library.is_real(scores) else scores * 1.0):
+        raise TypeError(f"scores must be real numbers, got {scores.dtype}.")
+    shape, axis = tuple(scores.shape), _check_axis(axis, scores.ndim)
+    if mask is not None:
+        mask = np.asarray(mask) if library is None else library.like(mask, scores)
+        if mask.dtype != xp.bool:
+            raise TypeError(
+                f"mask must be boolean, True where a score takes part, got {mask.dtype}."
+            )
+        _check_shape(mask, "mask", shape)
+        scores = xp.where(mask, scores, -math.inf)
+
+    # A K of plain numbers stays in numpy, where it is known even while the scores are traced.
+    k = k if library and library_of(k) else compiled.real_array(k, "k")
+    if k.ndim == len(shape) and k.shape[axis] == 1:
+        k = k.squeeze(axis)
+    _check_shape(k, "k", batch := shape[:axis] + shape[axis + 1 :])
+    if known((k > 0).all()) is False:
+        raise ValueError(f"k must be positive, got {known(k.min())}.")
+
+    rows = xp.moveaxis(scores, axis, -1)
+    if library is None:
+        result, valid = compiled.attend(rows, np.broadcast_to(k, batch), _check_beta(beta), value)
+    else:
+        result, valid = _in_library(library, rows, k, beta, value)
+    if not valid:
+        place = tuple(xp.argwhere(~(scores < math.inf))[0].tolist())
+        kind = "+inf" if scores[place] > 0 else "NaN"
+        raise ValueError(
+            f"scores contains {kind} at {place}. Use -inf or mask to leave a score out."
+        )
+    return result[()] if value else xp.moveaxis(result, -1, axis)
+
+
+def _in_library(library: Library, rows: Any, k: Any, beta: Any, value: bool) -> tuple[Any, bool]:
+    xp, n = library.xp, rows.shape[-1]
+    if 0 in rows.shape:
+        return xp.sum(rows, axis=-1) if value else rows, True
+    u = rows if rows.dtype == xp.float64 else library.cast(rows, xp.float32)
+    most = math.ceil(min(known(k.max()) or n, n))
+    given = known(library.detach(beta)) if library_of(beta) else beta
+    hard = given is not None and _check_beta(given) == math.inf
+
+    def converted(number: Any) -> Any:
+        if not library_of(number):  # torch would take a Python float as float32
+            number = np.minimum(number, float(xp.finfo(u.dtype).max), dtype=float)
+            number = np.array(number, f"f{u.dtype.itemsize}")
+        return library.cast(library.like(number, u), u.dtype)
+
+    k, beta = converted(k)[..., None], None if hard else converted(beta)
+    result = differentiable.attend(library, u, k, beta, most, value)
+    return library.cast(result, rows.dtype), known(library.detach(u).max() < math.inf) is not False

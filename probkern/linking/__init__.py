@@ -1,0 +1,1 @@
+"""Entity linking, with attention to the other mentions of a document."""

@@ -1,0 +1,206 @@
+"""The operator in numpy, and in torch and JAX where they are installed."""
+
+import math
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize, special
+
+import probkern as pk
+
+INF, rng = math.inf, np.random.default_rng(0)
+
+
+@pytest.fixture(params=["numpy", "torch", "jax"])
+def lib(request):
+    """`array` makes one, and `grad(f, x)` differentiates a scalar function, or is None."""
+    if request.param == "numpy":
+        yield SimpleNamespace(array=np.asarray, grad=None, run=lambda f, x: f(x))
+    elif request.param == "torch":
+        torch = pytest.importorskip("torch")
+
+        def grad(f, x):
+            x = torch.tensor(x, requires_grad=True)
+            return torch.autograd.grad(f(x), x)[0].numpy()
+
+        yield SimpleNamespace(
+            array=lambda x: torch.tensor(np.array(x)), grad=grad, run=lambda f, x: f(x)
+        )
+    else:
+        jax = pytest.importorskip("jax")
+        jax.config.update("jax_enable_x64", True)
+        yield SimpleNamespace(
+            array=jax.numpy.asarray,
+            grad=lambda f, x: np.asarray(jax.jit(jax.grad(f))(x)),
+            run=lambda f, x: jax.jit(f)(x),
+        )
+
+
+def both(lib, scores, k, **options):
+    def f(u):
+        return pk.multifocal_attention(u, k, **options), pk.soft_top_k(u, k, **options)
+
+    return [np.asarray(result) for result in lib.run(f, lib.array(scores))]
+
+
+def by_bisection(u, k, beta):
+    """The weights min(1, e^(β(u − τ))) that sum to k, and the objective at them."""
+    live, z = u > -INF, (u > -INF) * 1.0
+
+    def weights(tau):
+        return np.exp(np.minimum(beta * (u - tau), 0))
+
+    if k < live.sum():
+        ends = u[live].min() - 1, u.max() + 30 / beta
+        z = weights(optimize.brentq(lambda tau: weights(tau).sum() - k, *ends, xtol=1e-14))
+    return z, z[live] @ u[live] + special.entr(z).sum() / beta
+
+
+def test_reference_values(lib, reference):
+    cases = reference("attention")
+    for case in cases if lib.array.__module__.split(".")[0] != "jax" else cases[::5]:
+        z, value = both(lib, np.array(case["scores"], float), case["k"], beta=case["beta"])
+        np.testing.assert_allclose(z, case["weights"], atol=1e-8, rtol=0)
+        assert value == pytest.approx(case["value"], abs=1e-8, rel=0)
+
+
+@pytest.mark.parametrize(("n", "most", "spread"), [(7, 9, 3), (200, 16, 4), (200, 210, 30)])
+def test_rows_with_their_own_k_ties_and_gaps(lib, n, most, spread):
+    u, k = (spread * rng.normal(size=(60, n))).round(), rng.uniform(0.1, most, 60)
+    k[::2], mask = np.ceil(k[::2]), rng.random(u.shape) < rng.random((60, 1)) + 0.3
+    mask[0] = False
+    z, value = both(lib, np.where(mask, u, np.nan).T, k, beta=0.7, axis=0, mask=mask.T)
+    expected = [
+        by_bisection(row, own, 0.7) for row, own in zip(np.where(mask, u, -INF), k, strict=True)
+    ]
+    np.testing.assert_allclose(z.T, [e[0] for e in expected], atol=1e-9)
+    np.testing.assert_allclose(value, [e[1] for e in expected], atol=1e-8)
+
+
+def test_one_focus_is_soft_max_on_any_axis(lib):
+    u = (5 * rng.normal(size=(3, 70, 4))).astype(np.float32)
+    z, value = both(lib, u, 1, beta=2.0, axis=1)
+    assert z.dtype == value.dtype == np.float32
+    np.testing.assert_allclose(z, special.softmax(2 * u, axis=1), atol=1e-6)
+    np.testing.assert_allclose(value, special.logsumexp(2 * u, axis=1) / 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("beta", [1.0, 1e30, INF])
+def test_extremes(lib, dtype, beta):
+    u = [
+        [1e30, -1e30, 1e30, 1e30],
+        [1e30, -1e30, -1e30, -INF],
+        [-INF] * 4,
+        [3e38, 0, 0, -3e38],
+        [-INF, 2, -INF, -INF],
+    ]
+    expected = [[2 / 3, 0, 2 / 3, 2 / 3], [1, 0.5, 0.5, 0], [0] * 4, [1, 0.5, 0.5, 0], [0, 1, 0, 0]]
+    z, value = both(lib, u := np.array(u, dtype), 2, beta=beta)
+    np.testing.assert_allclose(z, expected, atol=1e-6)
+    np.testing.assert_allclose(value[[0, 2, 3, 4]], [2e30, 0, 3e38, 2], rtol=1e-6)
+    if lib.grad:
+        slope = lib.grad(lambda x: pk.soft_top_k(x, 2, beta=beta).sum(), u)
+        np.testing.assert_allclose(slope, expected, atol=1e-6)
+        assert np.isfinite(
+            lib.grad(lambda x: pk.multifocal_attention(x, 2, beta=beta)[:, 1].sum(), u)
+        ).all()
+
+
+def differences(f, x):
+    steps = 1e-6 * np.eye(x.size).reshape(-1, *x.shape)
+    return np.reshape([(f(x + h) - f(x - h)) / 2e-6 for h in steps], x.shape)
+
+
+def test_gradients_match_finite_differences(lib):
+    u, g, k = 3 * rng.normal(size=(6, 4)), rng.normal(size=(6, 4)), np.array([0.5, 2, 3.5, 7])
+    options = {"beta": 1.5, "axis": 0, "mask": np.arange(6)[:, None] != 2}
+    weights, value = (partial(f, k=k, **options) for f in (pk.multifocal_attention, pk.soft_top_k))
+    expected = differences(lambda x: (weights(x) * g).sum(), u)
+    np.testing.assert_allclose(differences(lambda x: value(x).sum(), u), weights(u), atol=1e-7)
+    if not lib.grad:
+        found = pk.multifocal_attention_vjp(weights(u), g, beta=1.5, axis=0)
+        np.testing.assert_allclose(found, expected, atol=1e-7)
+        return
+    np.testing.assert_allclose(
+        lib.grad(lambda x: (weights(x) * lib.array(g)).sum(), u), expected, atol=1e-7
+    )
+    np.testing.assert_allclose(lib.grad(lambda x: value(x).sum(), u), weights(u), atol=1e-12)
+
+    def of_settings(array, x):
+        return (pk.multifocal_attention(array(u), x[0], beta=x[1]) * array(g)).sum()
+
+    settings = np.array([2.5, 1.5])
+    expected = differences(partial(of_settings, np.asarray), settings)
+    np.testing.assert_allclose(
+        lib.grad(partial(of_settings, lib.array), settings), expected, atol=1e-7
+    )
+
+
+@given(
+    st.lists(st.floats(-1e30, 1e30), min_size=1, max_size=80),
+    st.floats(1e-3, 90),
+    st.floats(1e-6, 1e6),
+)
+def test_weights_sum_to_k_and_follow_the_scores(scores, k, beta):
+    z = pk.multifocal_attention(np.sort(scores), k, beta=beta)
+    assert z.sum() == pytest.approx(min(k, len(scores)))
+    assert (np.diff(z, prepend=0, append=1) >= -1e-15).all()
+
+
+def test_threads_and_other_kinds_of_array():
+    u = rng.random((1100, 4000), np.float32) * 99
+    assert np.array_equal(pk.multifocal_attention(u, 8)[::99], pk.multifocal_attention(u[::99], 8))
+    assert pk.multifocal_attention(np.ma.array([1, 1, 9], mask=[0, 0, 1])).tolist() == [0.5, 0.5, 0]
+    assert pk.multifocal_attention(np.ones(3, np.float16), INF).dtype == np.float16
+    assert pk.soft_top_k(np.empty((2, 0))).tolist() == [0, 0]
+    assert pk.soft_top_k(np.eye(2), [[1], [2]], beta=INF).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("scores", "options", "message"),
+    [
+        ([[0, 1], [np.nan, 2]], {}, r"NaN at \(1, 0\)"),
+        ([0, INF], {}, r"\+inf at \(1,\)"),
+        ([0, 1], {"k": 0}, "k must be positive"),
+        ([[0, 1]] * 2, {"k": [1, np.nan]}, "k must be positive"),
+        ([[0, 1]] * 3, {"k": [1, 2]}, r"k has shape \(2,\)"),
+        ([0, 1], {"beta": 0}, "beta must be"),
+        ([0, 1], {"axis": 1}, "axis is 1"),
+        ([0, 1], {"mask": [1.0, 0.0]}, "mask must be boolean"),
+        ([0, 1], {"mask": [[True], [True]]}, "mask has shape"),
+    ],
+)
+def test_bad_input(lib, scores, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        pk.multifocal_attention(lib.array(np.array(scores, float)), **options)
+
+
+def test_it_trains_in_a_torch_layer():
+    torch = pytest.importorskip("torch")
+    # The target is the sum of the three values with the largest keys, which one focus cannot give.
+    keys, values = torch.tensor(rng.normal(size=(2, 64, 9)), dtype=torch.float32)
+    target, query = (
+        values.gather(1, keys.topk(3).indices).sum(1),
+        torch.zeros(1, requires_grad=True),
+    )
+    optimiser = torch.optim.Adam([query], 0.5)
+    for _ in range(60):
+        loss = ((pk.multifocal_attention(query * keys, 3) * values).sum(1) - target).square().mean()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+    assert loss < 0.1 * target.var()
+    assert pk.multifocal_attention(keys.bfloat16(), 3).dtype == torch.bfloat16
+
+
+def test_the_manuals_torch_sample():
+    pytest.importorskip("torch")
+    page, names = (Path(__file__).parents[2] / "docs" / "attention.md").read_text("utf-8"), {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["weights"].sum(-1)[0].round().tolist() == [1, 2, *[3] * 8]
