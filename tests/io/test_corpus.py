@@ -97,7 +97,7 @@ def test_plain_text_is_split_like_a_corpus(read):
         ("The/DET dog barks/VERB at me\n", "line 1: 'dog' is not of the form"),
         ("Мама мыла раму.\n".encode("cp1251"), "Name its encoding"),
         (b"a b\nc\0\n", "line 2: a NUL"),
-        (gzip.compress(b"a b\n" * 99)[:-9], "truncated or damaged gzip"),
+        (gzip.compress(b"a b\n" * 99, mtime=0)[:-9], "truncated or damaged gzip"),
     ],
 )
 def test_a_malformed_line_is_refused(read, content, message):
