@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 import probkern as pk
 
-SIZES, DRAWS, N_TEACHERS = (15, 30, 60, 120, 240), (16, 64, 256, 1024, 4096), 12
+SIZES, DRAWS, N_TEACHERS = (15, 30, 60, 120, 240), (16, 64, 256, 1024), 12
 DEEP = pk.DeepKernel((4, 4, 4, 4))
 KERNELS = {
     "deep": DEEP,

@@ -18,6 +18,8 @@ _HOMES = {
     "kernels.likelihood": ("LikelihoodKernel",),
     "learners.random_features": ("RandomFeatures",),
     "learners.shrinking": ("ShrinkingGradientRegressor",),
+    "learners.nystrom": ("NystromClassifier", "NystromRegressor"),
+    "labelling.lazy": ("LazyLabels",),
     "learners.svm": ("SVMClassifier",),
     "learners.gp_regressor": ("GPRegressor",),
     "learners.gp_classifier": ("GPClassifier",),

@@ -26,11 +26,14 @@ from .kernels.likelihood import LikelihoodKernel as LikelihoodKernel
 from .kernels.model import ModelKernel as ModelKernel
 from .labelling.labeller import Labeller as Labeller
 from .labelling.labels import Labels as Labels
+from .labelling.lazy import LazyLabels as LazyLabels
 from .labelling.report import Report as Report
 from .labelling.tagging.tagger import Tagger as Tagger
 from .labelling.tagging.tags import Tags as Tags
 from .learners.gp_classifier import GPClassifier as GPClassifier
 from .learners.gp_regressor import GPRegressor as GPRegressor
+from .learners.nystrom import NystromClassifier as NystromClassifier
+from .learners.nystrom import NystromRegressor as NystromRegressor
 from .learners.random_features import RandomFeatures as RandomFeatures
 from .learners.shrinking import ShrinkingGradientRegressor as ShrinkingGradientRegressor
 from .learners.svm import SVMClassifier as SVMClassifier

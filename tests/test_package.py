@@ -54,10 +54,17 @@ def test_unknown_name():
 @pytest.mark.parametrize(
     "script", sorted(Path(__file__).parents[1].glob("examples/*.py")), ids=lambda path: path.name
 )
-def test_examples_run_from_any_directory(script, tmp_path):
-    result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert result.stdout
+def test_examples_run_from_any_directory(script, tmp_path, monkeypatch, capsys):
+    if "LocalCluster" in script.read_text("utf-8"):  # its workers import the main module
+        result = subprocess.run(
+            [sys.executable, script], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert "Accepted" in result.stdout, result.stderr
+        return
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [str(script)])
+    runpy.run_path(str(script), run_name="__main__")
+    assert capsys.readouterr().out
 
 
 @pytest.mark.parametrize("shape", [(12, 12, 3), (70, 64)])

@@ -74,6 +74,13 @@ def check_output(
     return values
 
 
+def is_missing(value: Any) -> bool:
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # pandas.NA has no truth value
+        return True
+
+
 def listing(items: Iterable[Any], most: int = 12) -> str:
     """Items for a message, cut short if there are many."""
     items = list(items)
@@ -81,8 +88,11 @@ def listing(items: Iterable[Any], most: int = 12) -> str:
     return ", ".join(map(repr, items[:most])) + rest
 
 
-def check_finite(X: Any, name: str, *, missing: bool = False) -> None:
-    """Name the first infinity of a dense or sparse matrix, or NaN unless it may be `missing`."""
+def check_finite(X: Any, name: str, *, missing: bool = False, rows: Any = None) -> None:
+    """Name the first infinity of a dense or sparse matrix, or NaN unless it may be `missing`.
+
+    If X is part of a larger matrix, `rows` holds its rows' numbers there.
+    """
     values = X.data if sparse.issparse(X) else X
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(values.sum()) or np.isfinite(values).all():
@@ -90,7 +100,8 @@ def check_finite(X: Any, name: str, *, missing: bool = False) -> None:
     cells = X.tocoo() if sparse.issparse(X) else sparse.coo_array(np.where(np.isfinite(X), 0, X))
     for at in np.flatnonzero(np.isinf(cells.data) if missing else ~np.isfinite(cells.data)):
         kind = "NaN" if np.isnan(cells.data[at]) else "infinity"
-        raise ValueError(f"{name} contains {kind} at row {cells.row[at]}, column {cells.col[at]}.")
+        row = cells.row[at] if rows is None else rows[cells.row[at]]
+        raise ValueError(f"{name} contains {kind} at row {row}, column {cells.col[at]}.")
 
 
 def check_matrix(X: Any, name: str, *, missing: bool = False) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._run.checks import listing
+from .._run.checks import is_missing, listing
 from .domain import Domain
 
 
@@ -26,13 +26,6 @@ def named_columns(rows: Any) -> dict[Hashable, Any] | None:
     if isinstance(frame, nw.DataFrame):
         return {name: frame.get_column(name) for name in frame.columns}
     return None
-
-
-def is_missing(value: Any) -> bool:
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # pandas.NA has no truth value
-        return True
 
 
 def factorise(column: Any, name: Hashable) -> tuple[list, np.ndarray]:

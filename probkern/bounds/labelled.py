@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._run.checks import listing
-from .frames import is_missing
+from .._run.checks import is_missing, listing
 from .published import last_is_sum, may_be_total
 from .tables import Bounds
 

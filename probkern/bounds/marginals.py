@@ -8,15 +8,15 @@ from typing import Any, Self
 import networkx as nx
 
 from .._run.checks import check_confidence
+from .._run.partitions import Partitions, is_lazy
 from .agreement import Slack, check_agreement
 from .alignment import align, find_domain, with_rounding
 from .counting import count_tables
 from .errors import ROUNDING_ADVICE
-from .frames import encode_rows
 from .graphs import graph_tables
 from .labelled import Labelled, read_tables
-from .results import Interval
-from .rows import bound_rows
+from .results import Interval, LazyInterval
+from .rows import bound_block
 from .sampling import check_counts, interval_tables
 from .solver import SAMPLES_ADVICE, Solver, check_method
 from .tables import Event
@@ -216,7 +216,7 @@ class Marginals:
 
         Parameters
         ----------
-        frame : pandas or polars frame, dict of columns, or 2-D array
+        frame : pandas, polars or Dask frame, dict of columns, or 2-D array
             No values may be missing. An array's columns are called 0, 1, 2, …
         tables : list of tuples, optional
             The variables of each table.
@@ -322,7 +322,7 @@ class Marginals:
         -------
         Interval
             Two arrays of shape (n_rows, n_states), with columns in the order of ``states[target]``.
-            An impossible row gets NaN, with a warning.
+            An impossible row gets NaN, with a warning. A Dask frame or array gives lazy arrays.
 
         Examples
         --------
@@ -412,7 +412,9 @@ class Marginals:
         check_method(method)
         if (target := self.target if target is None else target) is None:
             raise ValueError("Name the variable to bound with target=.")
-        domain = self._solver.domain
-        label = domain.variable(target)
-        features, codes = encode_rows(rows, columns, domain, label)
-        return bound_rows(self._solver, features, codes, label, joint, method)
+        label = self._solver.domain.variable(target)
+        request = self._solver, label, columns, joint, method
+        if not is_lazy(rows):
+            return bound_block(request, rows)
+        blocks = Partitions.of(rows).map(bound_block, request)
+        return LazyInterval(blocks, self._solver.domain.sizes[label], self.confidence)

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from .._run.partitions import Partitions
 from .domain import Domain
 from .tables import Term
 
@@ -15,6 +17,10 @@ METHOD_NAMES = {
     "lp": "linear program",
     "best_tree": "best tree",
 }
+
+
+def dearest(*methods: str) -> str:
+    return max(methods, key=list(METHOD_NAMES).index, default="closed_form")
 
 
 class Cell(NamedTuple):
@@ -36,7 +42,8 @@ class Interval(tuple):
     lower, upper : float or ndarray
         For many rows, arrays with a column for each state of the target.
     method : {"closed_form", "max_flow", "lp", "best_tree"}
-        For many rows, the last of this list that any row needed.
+        For many rows, the last of this list that any row needed. For a Dask collection, reading it or
+        `exact` bounds every row.
     exact : bool
         True if distributions that agree with the tables attain both ends. False marks an outer
         bound, which is valid but may be wider, or an interval with a `confidence`.
@@ -127,3 +134,25 @@ class Interval(tuple):
         if np.ndim(self.lower):
             return f"lower:\n{self.lower}\nupper:\n{self.upper}\n({', '.join(notes)})"
         return f"[{self.lower:.6g}, {self.upper:.6g}] ({', '.join(notes)})"
+
+
+class LazyInterval(Interval):
+    """The bounds of a Dask collection's rows."""
+
+    _blocks: Partitions
+
+    def __new__(cls, blocks: Partitions, n_states: int, confidence: float | None) -> Self:
+        ends = (blocks.array(np.empty((0, n_states)), itemgetter(end)) for end in (0, 1))
+        self = tuple.__new__(cls, ends)
+        self._blocks, self.confidence, self._reasons = blocks, confidence, None
+        return self
+
+    def __getnewargs__(self) -> tuple:
+        return self._blocks, self.lower.shape[1], self.confidence
+
+    @cached_property
+    def method(self) -> str:  # type: ignore[override]
+        return self._blocks.map(lambda _, block: block.method).reduce(dearest) or dearest()
+
+    def __repr__(self) -> str:
+        return f"<Interval: lazy bounds on {self.lower.shape[1]} states>"

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +14,19 @@ from .._run.progress import progress
 from . import sampling, structure
 from .errors import ImpossibleEvidenceError
 from .extremes import ratio_bounds, shared_variables
-from .results import METHOD_NAMES, Interval
+from .frames import encode_rows
+from .results import Interval, dearest
 from .solver import Solver
 from .tables import Table
 
 Masses = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+def bound_block(request: tuple, rows: Any) -> Interval:
+    """`bound_rows` for a user's rows, or for one partition of them."""
+    solver, target, columns, joint, method = request
+    features, codes = encode_rows(rows, columns, solver.domain, target)
+    return bound_rows(solver, features, codes, target, joint, method)
 
 
 def bound_rows(
@@ -49,10 +58,9 @@ def bound_rows(
         warnings.warn(
             f"{impossible.size:,} of {n:,} rows are impossible under the tables, and their bounds "
             f"are NaN. The first is row {impossible[0]}.",
-            stacklevel=4,
+            stacklevel=5,
         )
-    dearest = max(used, key=list(METHOD_NAMES).index, default="closed_form")
-    return Interval(lower, upper, dearest, solver.confidence)
+    return Interval(lower, upper, dearest(*used), solver.confidence)
 
 
 def _one_row(

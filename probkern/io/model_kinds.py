@@ -22,11 +22,12 @@ def _ours(place: str, state: str = "", optional: str = "") -> Kind:
     return Kind(f"probkern.{place}", tuple(state.split()), tuple(optional.split()))
 
 
-def _learner(place: str, state: str) -> Kind:
+def _learner(place: str, state: str, optional: str = "") -> Kind:
     shared = "n_features_in_ kernel_ kernel_mean_ offset_ _choices"
-    return _ours(f"learners.{place}", f"{shared} {state}", "feature_names_in_")
+    return _ours(f"learners.{place}", f"{shared} {state}", f"feature_names_in_ {optional}")
 
 
+_NYSTROM = "centers_ _shift _width _sums _kept"
 _PRIORS = "Bernoulli Beta Dirichlet Gamma Normal"
 _STANDARD_KERNELS = (
     "CompoundKernel ConstantKernel DotProduct ExpSineSquared Exponentiation Matern PairwiseKernel "
@@ -62,6 +63,11 @@ KINDS: dict[str, Kind] = {
         "classes_ support_ alpha_norm_ margin_ _n_rows _n_dropped _starts _coefficients "
         "_intercepts _vectors _duels",
     ),
+    "NystromClassifier": _learner("nystrom:NystromClassifier", f"{_NYSTROM} classes_", "_solution"),
+    "NystromRegressor": _learner(
+        "nystrom:NystromRegressor", f"{_NYSTROM} _origin _unit", "_solution"
+    ),
+    "solution": _ours("learners.moments:Solution"),
     "duel": _ours("learners.margin_bound:Duel"),
     "GPRegressor": _learner(
         "gp_regressor:GPRegressor",

@@ -1,5 +1,6 @@
 """The base class: validation, tiling, sampling, normalisation and gradients for every kernel."""
 
+import copy
 import dataclasses
 import inspect
 import math
@@ -15,6 +16,7 @@ from .._core.tiles import store
 from .._run.blocks import map_blocks, spans
 from .._run.checks import check_flag, check_integer, check_matrix, name_of
 from .._run.memory import require_memory
+from .._run.partitions import Partitions, float_type, is_lazy, pair_map
 from . import monte_carlo
 from .parameters import same
 from .products import row_products, tile_product
@@ -141,7 +143,8 @@ class PriorKernel(Kernel):
         Returns
         -------
         K : ndarray of shape (n, m)
-            float32 if all input is, and float64 otherwise.
+            float32 if all input is, and float64 otherwise. If X or Y is a Dask array or frame, so
+            that it has partitions, K is a lazy array with a block for each pair of them.
         gradient : ndarray of shape (n, n, n_dims)
             Only with `eval_gradient`. It is a central difference, on fixed draws.
 
@@ -152,9 +155,20 @@ class PriorKernel(Kernel):
         """
         if eval_gradient and Y is not None:
             raise ValueError("The gradient can only be evaluated when Y is None.")
+        if is_lazy(X) or is_lazy(Y):
+            return self._lazy_gram(X, X if Y is None else Y, eval_gradient)
         X, Y = self._check_pair(X, Y)
         K = self._gram(X, Y)
         return (K, self._gradient(X)) if eval_gradient else K
+
+    def _lazy_gram(self, X: Any, Y: Any, eval_gradient: bool) -> Any:
+        self._check_parameters()
+        if eval_gradient:
+            raise ValueError("The gradient needs X in memory: compute the Dask collection first.")
+        left = X if is_lazy(X) else self._check_rows(X, "X")
+        right = left if Y is X else Y if is_lazy(Y) else self._check_rows(Y, "Y")
+        dtype = np.result_type(float_type(left), float_type(right))
+        return pair_map(type(self).__call__, copy.copy(self), left, right, dtype)
 
     def _check_pair(self, X: Any, Y: Any) -> tuple[Any, Any]:
         """Both sides in one type. They are one object if Y is None or X."""
@@ -183,6 +197,12 @@ class PriorKernel(Kernel):
         ndarray of shape (n,)
         """
         self._check_parameters()
+        if is_lazy(X):
+            return (
+                Partitions.of(X)
+                .map(type(self).diag, copy.copy(self))
+                .array(np.empty(0, float_type(X)))
+            )
         X = self._check_rows(X, "X")
         rows, scale = self._prepare(X)
         diag = self._raw_diag(rows)

@@ -11,7 +11,7 @@ from .._run.checks import listing
 from .calibrated import Batch, Rule, calibrate_apart, calibrate_on_folds, fit_ranker
 from .columns import LEAK, Column
 from .copies import independent_rows
-from .encoding import Encoded, bins, fingerprints, raw_fingerprints
+from .encoding import bins, fingerprints, raw_fingerprints
 from .folds import shuffled
 from .inputs import read_like
 from .own_model import rows_of, takes_raw
@@ -47,11 +47,11 @@ class Fitted(NamedTuple):
     n_others: int
     other_dates: list[Hashable]
 
-    def unlike(self, rows: Encoded, binned: np.ndarray) -> list[Hashable]:
-        """The columns in which these rows differ from the random sample."""
+    def unlike(self, counts: list[np.ndarray], n_rows: int) -> list[Hashable]:
+        """The columns in which rows with these histograms differ from the random sample."""
         # Suggested rows were taken out of the others, so they are put back in proportion.
-        share = min(len(binned) / self.n_others, 1) if self.n_others else 0
-        others = zip(histograms(rows, binned, self.columns), self.suggested_bins, strict=True)
+        share = min(n_rows / self.n_others, 1) if self.n_others else 0
+        others = zip(counts, self.suggested_bins, strict=True)
         whole = [a + np.round(share * b) for a, b in others]
         return differing(self.random_bins, whole, self.columns) + self.other_dates
 
@@ -197,8 +197,8 @@ def fit(sample: Sample, given: Originals, goal: Goal, estimator: Any) -> tuple[F
         sample.other_dates,
     )
     report = Report(goal.precision, None, warnings + lost, columns=uses, **facts)
-    unlike = fitted.unlike(sample.rows.take(slice(end, None)), binned[end:])
-    return fitted, with_verdict(report, fitted, unlike)
+    counts = histograms(sample.rows.take(slice(end, None)), binned[end:], sample.used)
+    return fitted, with_verdict(report, fitted, fitted.unlike(counts, other_keys.size))
 
 
 def _unseen(rows: np.ndarray, keys: np.ndarray, n: int, other_keys: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from ..bounds.results import Cell
 from ..bounds.rows import bound_rows
 from .inputs import raw_columns, spell
 from .report import Report, percent
+from .seen import Seen
 
 
 class TableEvidence(NamedTuple):
@@ -36,22 +37,11 @@ class TableEvidence(NamedTuple):
         given = {name: m.states[name][code] for name, code in pairs if code >= 0}
         return {m.target: m.states[m.target][self.guesses[row]]}, given
 
-    def verdict(self, report: Report, any_accepted: bool) -> Report:
-        """The report, with what these rows add to it."""
-        m, found = self.marginals, []
-        if absent := [name for name in m.variables if name not in (m.target, *self.variables)]:
-            found.append(f"The rows have no column {listing(absent)}, so no bound is given it.")
-        if self.faults:
-            row = min(self.faults)
-            found.append(
-                f"{len(self.faults):,} rows have no bound. In row {row}, {self.faults[row]}."
-            )
-        if not any_accepted:
-            best = percent(math.floor(100 * self.bounds.max(initial=0)) / 100)
-            found.append(
-                f"Nothing can be accepted at {percent(report.precision)}: the best bound is {best}."
-            )
-        return replace(report, promise=report.promise if any_accepted else None, warnings=found)
+    def seen(self, any_accepted: bool) -> Seen:
+        best, first = float(self.bounds.max(initial=0)), min(self.faults.items(), default=None)
+        return Seen(
+            self.bounds.size, any_accepted, best, [], tuple(self.variables), len(self.faults), first
+        )
 
     def cells(self, row: int) -> list[Cell]:
         if row in self.faults:
@@ -65,6 +55,22 @@ class TableEvidence(NamedTuple):
         query, given = self._event(row)
         conditions = ", ".join(f"{name}={state}" for name, state in given.items())
         return query[self.marginals.target], conditions, self.faults.get(row, "from the tables")
+
+
+def table_verdict(marginals: Marginals, report: Report, seen: Seen) -> Report:
+    """The report, with what these rows add to it."""
+    found, present = [], (marginals.target, *seen.variables)
+    if absent := [name for name in marginals.variables if name not in present]:
+        found.append(f"The rows have no column {listing(absent)}, so no bound is given it.")
+    if seen.first_fault:
+        row, fault = seen.first_fault
+        found.append(f"{seen.n_faults:,} rows have no bound. In row {row}, {fault}.")
+    if not seen.any_accepted:
+        best = percent(math.floor(100 * seen.best_bound) / 100)
+        found.append(
+            f"Nothing can be accepted at {percent(report.precision)}: the best bound is {best}."
+        )
+    return replace(report, promise=report.promise if seen.any_accepted else None, warnings=found)
 
 
 def check_marginals(marginals: Any) -> None:

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
-from .._run.checks import listing
-from ..bounds.frames import factorise, is_missing, named_columns
+from .._run.checks import is_missing, listing
+from ..bounds.frames import factorise, named_columns
 
 MAX_COLUMNS = 2_000
 MAX_CLASSES = 200

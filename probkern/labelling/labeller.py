@@ -1,6 +1,8 @@
 """Label the rows of a table at a stated precision."""
 
+import copy
 import warnings
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,17 +11,21 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._run.checks import check_integer
+from .._run.partitions import Partitions, is_lazy
 from . import fitting
 from .calibrated import Batch, Decision
 from .columns import Column
 from .encoding import bins, encode, fingerprints, raw_fingerprints
-from .from_tables import bound_from_tables, check_marginals
+from .from_tables import bound_from_tables, check_marginals, table_verdict
 from .inputs import n_rows, read_like
 from .labels import Labels, suggest
+from .lazy import LazyLabels
 from .own_model import check_estimator
 from .promises import Goal, check_goal, table_promise
 from .report import Report
 from .sample import gather
+from .seen import Seen
+from .shift import histograms
 from .support import CountEvidence, best_support
 
 
@@ -172,7 +178,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         keys = raw_fingerprints(frame) if fitted.keyed is None else fingerprints(rows, fitted.keyed)
         return Batch(rows, keys, X if fitted.raw else None)
 
-    def label(self, X: Any, *, n_suggestions: int = 20) -> Labels:
+    def label(self, X: Any, *, n_suggestions: int = 20) -> Any:
         """Label the rows that can be labelled at the precision.
 
         Parameters
@@ -185,19 +191,25 @@ class Labeller(ClassifierMixin, BaseEstimator):
         Returns
         -------
         Labels
+            Or `LazyLabels`, for a Dask frame or array.
 
         Warns
         -----
         UserWarning
             If the rows are plainly unlike the labelled ones. Labels are still given, with no promise.
         """
+        if is_lazy(X):
+            self._model()
+            model = copy.copy(self)
+            parts = Partitions.of(X).map(partial(Labeller._label, n_suggestions=0), model)
+            return LazyLabels(parts, self.classes_, lambda seen: model._judge(seen)[0])
         result = self._label(X, check_integer(n_suggestions, "n_suggestions", 0))
         if not result._random:
             warnings.warn(result.warnings[0], stacklevel=2)
         return result
 
     def _label(self, X: Any, n_suggestions: int) -> Labels:
-        fitted, unlike = self._model(), []
+        fitted = self._model()
         evidence: Any
         if fitted is None:
             evidence = bound_from_tables(self.marginals, X)
@@ -209,7 +221,6 @@ class Labeller(ClassifierMixin, BaseEstimator):
             found = fitted.rule and fitted.rule.decide(batch)
             best = best_support(fitted.support, binned, found and found.guesses)
             evidence = CountEvidence(fitted.support, fitted.columns, self.classes_.tolist(), *best)
-            unlike = fitted.unlike(batch.rows, binned)
         if by_bound := found is None:
             never, cuts = np.zeros(keys.size, bool), np.full(keys.size, self.report_.precision)
             # Tables give a bound such as 19/20 to within rounding.
@@ -217,9 +228,11 @@ class Labeller(ClassifierMixin, BaseEstimator):
             found = Decision(evidence.guesses, evidence.guesses, scores, cuts, never, never)
         assert found is not None
         if fitted is None:
-            report = evidence.verdict(self.report_, found.accepted.any())
+            seen = evidence.seen(bool(found.accepted.any()))
         else:
-            report = fitting.with_verdict(self.report_, fitted, unlike)
+            counts = histograms(batch.rows, binned, fitted.columns)
+            seen = Seen(keys.size, bool(found.accepted.any()), float(evidence.bounds.max()), counts)
+        report, random = self._judge(seen)
         return Labels(
             self.classes_[found.guesses],
             found.accepted,
@@ -232,8 +245,16 @@ class Labeller(ClassifierMixin, BaseEstimator):
             evidence,
             by_bound,
             confidence,
-            not unlike,
+            random,
+            seen,
         )
+
+    def _judge(self, seen: Seen) -> tuple[Report, bool]:
+        """The report for such rows, and whether the labelled ones could be a random sample of them."""
+        if self._fitted is None:
+            return table_verdict(self.marginals, self.report_, seen), True
+        unlike = self._fitted.unlike(seen.histograms, seen.n_rows)
+        return fitting.with_verdict(self.report_, self._fitted, unlike), not unlike
 
     def predict(self, X: Any) -> np.ndarray:
         """Give every row its best label, with no promise.

@@ -10,6 +10,7 @@ import numpy as np
 from ..bounds.results import Cell
 from .calibrated import Decision
 from .report import percent, verdict
+from .seen import Seen
 
 
 def floored(value: float) -> float:
@@ -65,6 +66,7 @@ class Labels:
     _by_bound: bool = field(repr=False)
     _confidence: float | None = field(repr=False)
     _random: bool = field(repr=False)
+    _seen: Seen = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.accepted)

@@ -117,14 +117,19 @@ class KernelEstimator(BaseEstimator):
         tags.input_tags.allow_nan = _takes_missing(self.kernel)
         return tags
 
-    def _check_input(self, X: Any, *, reset: bool, **options: Any) -> Any:
-        """X as a matrix, or X and y if y is among the options."""
+    def _check_input(self, X: Any, *, reset: bool, rows: Any = None, **options: Any) -> Any:
+        """X as a matrix, or X and y if y is among the options. `rows` numbers the rows for a message."""
         kernel = self.kernel if reset else self.kernel_
         for part in _leaves(kernel):
             X = part._as_rows(X, "X") if isinstance(part, PriorKernel) else X
         options |= {"accept_sparse": "csr", "dtype": self._dtypes, "ensure_all_finite": False}
         checked = validate_data(self, X, reset=reset, **options)
-        check_finite(checked[0] if "y" in options else checked, "X", missing=_takes_missing(kernel))
+        check_finite(
+            checked[0] if "y" in options else checked,
+            "X",
+            missing=_takes_missing(kernel),
+            rows=rows,
+        )
         return checked
 
     def _set_kernel(self, X: Any, weights: np.ndarray | None = None) -> None:
@@ -215,7 +220,7 @@ class KernelLearner(KernelEstimator):
         require_memory(
             8 * matrices * n * n,
             f"{type(self).__name__} on {n:,} rows, with a Gram matrix of {8 * n * n / 1e9:,.1f} GB,",
-            "Fit it on fewer rows.",
+            "NystromClassifier and NystromRegressor take the same kernels, and any number of rows.",
         )
         return self._as_kernel_input(X)
 

@@ -1,5 +1,6 @@
 """A sampled kernel as explicit features."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._run.blocks import map_blocks, spans
 from .._run.memory import require_memory
+from .._run.partitions import Partitions, float_type, is_lazy
 from .._run.progress import progress
 from ..kernels.base import PriorKernel
 from .base import KernelEstimator, sampled
+from .streamed import as_partitions, sample_rows
 
 _ROWS = 2048  # at a time
 
@@ -56,18 +59,18 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Note the columns, and choose the default kernel's bias.
+        """Note the columns, and choose the default kernel's bias from a sample of the rows.
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n, d)
+        X : array-like, sparse matrix or Dask collection of shape (n, d)
         y : ignored
 
         Returns
         -------
         self
         """
-        X = self._check_input(X, reset=True)
+        X = sample_rows(self, as_partitions(X), 4096 if self.kernel is None else 1, 0)
         self._set_kernel(X)
         kernel = self.kernel_ = sampled(self.kernel_, self.n_draws, 1024)
         rows = kernel._prepare(kernel._check_rows(self._as_kernel_input(X[:1]), "X"))[0]
@@ -79,14 +82,24 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n, d)
+        X : array-like, sparse matrix or Dask collection of shape (n, d)
 
         Returns
         -------
         ndarray of shape (n, n_draws * n_outputs)
-            float32 if X is. A cascade kernel's node features come as a sparse array.
+            float32 if X is. A cascade kernel's node features come as a sparse array. A Dask
+            collection gives a lazy array.
         """
         check_is_fitted(self, "_n_features_out")
+        if not is_lazy(X):
+            return self._transform(X)
+        empty = np.empty((0, self._n_features_out), float_type(X))
+        blocks = Partitions.of(X).map(type(self)._transform, copy.copy(self))
+        return blocks.array(
+            sparse.csr_array(empty) if self.kernel_._has_sparse_features() else empty
+        )
+
+    def _transform(self, X: Any) -> Any:
         X, kernel = self._check_input(X, reset=False), self.kernel_
         rows, factors = kernel._scaled_rows(self._as_kernel_input(X))
         blocks = kernel._weight_blocks(rows)

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import RegressorMixin
 
 from .._run.blocks import spans
 from .._run.checks import check_choice, check_flag, check_integer, check_positive
+from .._run.partitions import stacked
 from .._run.progress import progress
 from ..kernels.base import PriorKernel
 from ..priors import uniform
@@ -148,7 +148,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
             and self._targets.size + y.size >= 2 * self._n_first
         ):
             X, y = (
-                _stacked(shifted(self._rows, -self.offset_), X),
+                stacked([shifted(self._rows, -self.offset_), X]),
                 np.r_[self._targets + self.intercept_, y],
             )
             afresh = True
@@ -167,7 +167,10 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
 
         seen = self._targets.size
         order = np.argsort(uniform(range(seen, seen + y.size), (), self.random_state, 2**41))
-        X, y = _stacked(self._rows, X[order]), np.r_[self._targets, y[order] - self.intercept_]
+        X, y = (
+            X[order] if first else stacked([self._rows, X[order]]),
+            np.r_[self._targets, y[order] - self.intercept_],
+        )
         rows, factors = self.kernel_._scaled_rows(X)
         sample = Sample(sampler, rows, factors / math.sqrt(level))
         gamma, steps, next_draw = self._descend(sample, y)
@@ -183,7 +186,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         self._set_kernel(X)
         self._n_first = y.size
         self.intercept_ = float(y.mean()) if self.center else 0.0
-        self._rows, self._targets, self._gamma = None, np.empty(0), np.empty(0)
+        self._targets, self._gamma = np.empty(0), np.empty(0)
         self._steps = np.empty((0, 2), np.int64)  # the rows after each step, and whether it shrank
         self._next_draw = 2**32  # far past the fixed draws
 
@@ -273,11 +276,3 @@ def _averaged(gamma: np.ndarray, steps: np.ndarray, first: int) -> np.ndarray:
         shares[t] = share = share + (t >= first) / (len(steps) - first)
         share /= 4 if steps[t, 1] else 1
     return gamma * np.repeat(shares, np.diff(steps[:, 0], prepend=0))
-
-
-def _stacked(old: Any, new: Any) -> Any:
-    if old is None:
-        return new
-    if sparse.issparse(old) or sparse.issparse(new):
-        return sparse.vstack([sparse.csr_array(old), sparse.csr_array(new)], format="csr")
-    return np.vstack([old, new])

@@ -102,6 +102,14 @@ MODELS = {
         lambda: pk.EntityLinker(2, n_epochs=9).fit([NAMES, NAMES]),
         lambda linker: [decision.margin for decision in linker.explain(NAMES)],
     ),
+    "nystrom_classifier": (
+        lambda: pk.NystromClassifier(n_centers=8).fit(X, y),
+        lambda model: model.decision_function(X[:5], return_std=True),
+    ),
+    "nystrom_regressor": (
+        lambda: pk.NystromRegressor(n_centers=8).partial_fit(X[:6], X[:6, 0]),
+        lambda model: copy(model).partial_fit(X, X[:, 0]).predict(X[:5], return_std=True),
+    ),
     "svm": (lambda: pk.SVMClassifier().fit(X[:20], y[:20]), on_rows("decision_function")),
     "gp_regressor": (lambda: pk.GPRegressor().fit(X[:12], X[:12, 0]), on_rows("sample_y")),
     "gp_classifier": (lambda: pk.GPClassifier().fit(X[:12], y[:12]), on_rows("predict_proba")),

@@ -39,8 +39,8 @@ class CascadeKernel(SeedKernel):
     """Compare seed sets by what they reach, over all the ways that a cascade could run.
 
     A world is a random choice of live arcs, and R(A) is what the seeds A reach along them, A
-    included. The kernel is E |R(A)| |R(B)|, or E |R(A) ∩ R(B)|. The graph is read once, here: later
-    changes to it are not seen, and ``clone`` shares it.
+    included. The kernel is ``E |R(A)| |R(B)|``, or ``E |R(A) ∩ R(B)|``. The graph is read once, here:
+    later changes to it are not seen, and ``clone`` shares it.
 
     Parameters
     ----------

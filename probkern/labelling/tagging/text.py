@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...bounds.frames import is_missing
+from ..._run.checks import is_missing
 
 MAX_SENTENCE_WORDS = 100_000
 _RUNS = re.compile(r"(.)\1+", re.DOTALL)

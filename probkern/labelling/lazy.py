@@ -1,0 +1,63 @@
+"""What `Labeller.label` returns for a Dask collection."""
+
+from collections.abc import Callable
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from .._run.partitions import Partitions
+from .report import Report
+from .seen import Seen
+
+
+class LazyLabels:
+    """A label or none for each row of a Dask collection, as Dask arrays with the same partitions.
+
+    Nothing has been computed, and so the rows have not been compared with the labelled ones. Read
+    `promise` for that, which passes over all rows once.
+
+    Attributes
+    ----------
+    labels, accepted, guesses, scores, bounds : Dask arrays
+        As in `Labels`. Compute those that you need together, so that the rows are labelled once.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd, probkern as pk
+    >>> labeller = pk.Labeller().fit({"valve": ["open", "shut"] * 60}, ["wet", "dry"] * 60)
+    >>> result = labeller.label(dd.from_dict({"valve": ["shut", "ajar"]}, npartitions=2))
+    >>> result.labels.compute().tolist()
+    ['dry', None]
+    """
+
+    def __init__(
+        self, parts: Partitions, classes: np.ndarray, judge: Callable[[Seen], Report]
+    ) -> None:
+        self._parts, self._judge = parts, judge
+        self.labels = parts.array(np.empty(0, object), attrgetter("labels"))
+        self.accepted = parts.array(np.empty(0, bool), attrgetter("accepted"))
+        self.guesses = parts.array(classes[:0], attrgetter("guesses"))
+        self.scores = parts.array(np.empty(0), attrgetter("scores"))
+        self.bounds = parts.array(np.empty(0), attrgetter("bounds"))
+
+    @cached_property
+    def _report(self) -> Report:
+        if (seen := self._parts.map(_seen_of).reduce(Seen.plus)) is None:
+            raise ValueError("X has no rows.")
+        return self._judge(seen)
+
+    @property
+    def promise(self) -> str | None:
+        """As in `Labels`, for all partitions together."""
+        return self._report.promise
+
+    @property
+    def warnings(self) -> list[str]:
+        """As in `Labels`, for all partitions together."""
+        return list(self._report.warnings)
+
+
+def _seen_of(_: None, labels: Any) -> Seen:
+    return labels._seen
