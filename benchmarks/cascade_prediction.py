@@ -22,6 +22,15 @@ N_SEEDS = 5
 METHODS = ["fitted IC", "degrees", "RBF", "count", "nodes", "sum of four", "with neighbours"]
 
 
+class QuickRBF(RBF):
+    """The same values, without the columns of nodes that are never seeds."""
+
+    def __call__(self, X, Y=None, eval_gradient=False):
+        if Y is None:
+            X = X[:, X.any(axis=0)]
+        return super().__call__(X, Y, eval_gradient)
+
+
 def generative(G, X, y, X_new):
     """Independent cascade with the best one p, and a straight line fitted on top."""
 
@@ -40,10 +49,7 @@ def predictions(G, sets, y, n_train):
     nodes = pk.CascadeKernel(G, prior=pk.Beta(1, 9), output="nodes", normalize=True)
     X = count.encode(sets)
     X, X_new, y = X[:n_train], X[n_train:], y[:n_train]
-    used = np.r_[X, X_new].any(axis=0)  # the other columns add nothing to a distance but time
-    rbf = pk.GPRegressor(RBF(3.0)).fit(X[:, used], y)
-    scale = rbf.kernel_.length_scale
-    total = 0.1 * count + 1.0 * nodes + 1.0 * RBF(scale, "fixed") + pk.DegreeKernel(G)
+    total = 0.1 * count + 1.0 * nodes + 1.0 * QuickRBF(3.0) + pk.DegreeKernel(G)
     near = pk.CascadeKernel(
         G.to_undirected(),
         prior=0.3,
@@ -52,9 +58,11 @@ def predictions(G, sets, y, n_train):
         max_steps=1,
         normalize=True,
     )
-    kernels = pk.DegreeKernel(G), count, nodes, total, total + 1.0 * near
-    degrees, *ours = (pk.GPRegressor(k).fit(X, y).predict(X_new) for k in kernels)
-    return [generative(G, X, y, X_new), degrees, rbf.predict(X_new[:, used]), *ours]
+    kernels = pk.DegreeKernel(G), QuickRBF(3.0), count, nodes, total, total + 1.0 * near
+    return [
+        generative(G, X, y, X_new),
+        *(pk.GPRegressor(k).fit(X, y).predict(X_new) for k in kernels),
+    ]
 
 
 def simulated(exposures, seed):
@@ -91,7 +99,7 @@ def row(name, problems):
     for G, sets, y, n_train in problems:
         found, truth = predictions(G, sets, y, n_train), y[n_train:]
         scores.append([r2_score(truth, guess) for guess in found])
-        gains.append(((truth - found[2]) ** 2 - (truth - found[-1]) ** 2) / truth.var())
+        gains.append(((truth - found[2]) ** 2 - (truth - found[5]) ** 2) / truth.var())
     gain = np.concatenate(gains)
     lead = f"{gain.mean():+.3f} ± {gain.std() / np.sqrt(gain.size):.3f}"
     return name, f"{n_train} / {truth.size}", *(f"{s:.2f}" for s in np.mean(scores, axis=0)), lead
@@ -108,5 +116,5 @@ def rows(folder, dev):
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    header = ["data", "train / test", *METHODS, "last − RBF"]
+    header = ["data", "train / test", *METHODS, "sum of four − RBF"]
     print_table("R² on held-out cascades", header, rows(Path(sys.argv[1]), "--dev" in sys.argv))

@@ -43,7 +43,7 @@ def rows():
     )
     for title, (k, beta) in METHODS.items():
         linkers = (
-            pk.EntityLinker(k, beta=beta, remember=r).fit(split("train")) for r in (True, False)
+            pk.EntityLinker(k, beta=beta, remember=r).fit(split("train")) for r in (False, True)
         )
         yield (
             title,
@@ -54,5 +54,5 @@ def rows():
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    header = ["method", "dev", "test", "dev, `remember=False`", "test, `remember=False`"]
+    header = ["method", "dev", "test", "dev, `remember=True`", "test, `remember=True`"]
     print_table("Per cent of the mentions with a gold entity", header, rows())

@@ -181,7 +181,11 @@ class GPClassifier(ClassifierMixin, KernelLearner):
 
 def _over_pairs(function: Any, pairs: list[tuple]) -> list:
     # A single pair is better served by BLAS's own threads.
-    return map_blocks(function, pairs) if len(pairs) > 1 else [function(pairs[0])]
+    if len(pairs) == 1:
+        return [function(pairs[0])]
+    return map_blocks(
+        function, pairs, brief=sum(max(rows.size, 40) ** 2 for rows, *_ in pairs) < 5e4
+    )
 
 
 def _couple(beats: np.ndarray) -> np.ndarray:

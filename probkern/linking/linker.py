@@ -35,8 +35,9 @@ class EntityLinker(BaseEstimator):
         0 uses local features alone, and ``math.inf`` sums over all mentions.
     beta : float, default=1.0
         The sharpness of the attention. ``math.inf`` is the hard top K.
-    remember : bool, default=True
-        Also use how often training linked each text to each entity.
+    remember : bool, default=False
+        Also use how often training linked each text to each entity. That helps on documents about
+        the same events as the training ones, and can hurt on others.
     n_epochs : int, optional
         By default 4, or enough for 500 steps of one document each.
     learning_rate : float, default=0.3
@@ -64,7 +65,7 @@ class EntityLinker(BaseEstimator):
         k: float = 8,
         *,
         beta: float = 1.0,
-        remember: bool = True,
+        remember: bool = False,
         n_epochs: int | None = None,
         learning_rate: float = 0.3,
         random_state: int = 0,

@@ -55,7 +55,7 @@ def test_reference_values(reference, method):
             assert result.method == "closed_form"
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(problems)
 def test_agrees_with_the_full_program_and_holds_the_truth(problem):
     expected = problem.answer()

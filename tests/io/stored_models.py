@@ -99,7 +99,7 @@ MODELS = {
         ],
     ),
     "linker": (
-        lambda: pk.EntityLinker(2, n_epochs=9).fit([NAMES, NAMES]),
+        lambda: pk.EntityLinker(2, remember=True, n_epochs=9).fit([NAMES, NAMES]),
         lambda linker: [decision.margin for decision in linker.explain(NAMES)],
     ),
     "nystrom_classifier": (

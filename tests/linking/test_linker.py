@@ -122,10 +122,13 @@ def test_a_training_link_is_remembered_but_not_for_its_own_document():
         return {"mentions": [{"text": text, "gold": gold, "candidates": [{"id": 1}, {"id": 2}]}]}
 
     documents = [named("Zoë", 2), named("ZOE", 2), named("Bo", 1), named("bo.", 1)]
-    assert pk.EntityLinker().fit(documents).score(documents) == 1
-    assert pk.EntityLinker(remember=False).fit(documents).score(documents) == 0.5
+    assert pk.EntityLinker(remember=True).fit(documents).score(documents) == 1
+    assert pk.EntityLinker().fit(documents).score(documents) == 0.5
     assert (
-        pk.EntityLinker().fit(documents[::2]).local_weights_["log training links of this text"] == 0
+        pk.EntityLinker(remember=True)
+        .fit(documents[::2])
+        .local_weights_["log training links of this text"]
+        == 0
     )
 
 
