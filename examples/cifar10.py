@@ -33,7 +33,7 @@ KERNELS = {  # each with its ridge, chosen with --dev
 
 
 class Features:
-    """512 whitened patches as filters, ReLU of both signs, pooling to 3 × 3, and a square root."""
+    """1,024 whitened patches as filters, ReLU of both signs, pooling to 3 × 3, and a square root."""
 
     def __init__(self, images):
         images = np.asarray(images, np.float32)
@@ -43,7 +43,7 @@ class Features:
         layer = pk.ConvLayer(
             (patch, patch), pool=pool, stride=stride, threshold=0.5, both_signs=True
         )
-        kernel = pk.ConvKernel(images.shape[1:], layer, n_draws=8).with_patches(images)
+        kernel = pk.ConvKernel(images.shape[1:], layer, n_draws=16).with_patches(images)
         self.transformer, self.mean, self.std = pk.RandomFeatures(kernel).fit(images), 0.0, 1.0
         self.training = self(images)
         self.mean, self.std = self.training[0].mean(axis=0), self.training[0].std(axis=0)

@@ -28,7 +28,7 @@ def main(folder, target, out):
     known = frame.dropna(subset=target).compute()  # the labelled rows must fit in memory
     labeller = pk.Labeller(precision=0.95).fit(known.drop(columns=target), known[target])
 
-    rest = frame[frame[target].isna()].drop(columns=target)
+    rest = frame[frame[target].isna()].drop(columns=target).optimize()  # fixes its partitions
     result = labeller.label(rest)
     print(result.promise or "Nothing is promised.", *result.warnings, sep="\n")
     rest.assign(guess=result.guesses, accepted=result.accepted).to_parquet(out)

@@ -136,6 +136,34 @@ def test_labels_and_one_verdict_for_all_partitions(tables):
     assert tables or labeller.label(frame(rows, (150,))).promise is None
 
 
+@pytest.mark.parametrize("n_centers", [40, 600])
+def test_rows_keep_their_targets_through_a_shuffle(n_centers):
+    table = pd.DataFrame(X, columns=list("pqrs")).assign(y=y, group=np.arange(600) % 20)
+    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+        shuffled = dd.from_pandas(table, 6).shuffle("group")
+        model = pk.NystromRegressor(n_centers=n_centers, ridge=0.01)
+        for _ in range(2):
+            model.partial_fit(shuffled[list("pqrs")], shuffled.y)
+        assert model.score(shuffled[list("pqrs")], shuffled.y) > 0.9
+
+
+def test_a_small_first_batch_and_filtered_files(tmp_path):
+    table, names = pd.DataFrame(X, columns=list("pqrs")).assign(y=y), list("pqrs")
+    local, model = (
+        pk.NystromRegressor(n_centers=40).partial_fit(table[names][:3], y[:3]) for _ in range(2)
+    )
+    dd.from_pandas(table, 4).to_parquet(tmp_path)
+    stored = dd.read_parquet(tmp_path)
+    stored, table = stored[stored.p > 0], table[table.p > 0]
+    model.partial_fit(stored[names], stored.y)
+    assert model.predict(stored[names]).compute().size == len(table)
+    rows = stored[names].optimize()
+    found = rows.assign(guess=model.predict(rows)).compute().guess
+    np.testing.assert_allclose(
+        found, local.partial_fit(table[names], table.y).predict(table[names]), atol=1e-6
+    )
+
+
 def test_errors_name_their_place():
     broken = X.copy()
     broken[260, 1] = np.nan

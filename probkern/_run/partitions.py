@@ -97,9 +97,11 @@ class Partitions:
                 if max(X.numblocks[1:], default=1) > 1
                 else X
             )
-            parts, sizes = X.to_delayed().ravel(), X.chunks[0]
+            parts, sizes = X.to_delayed(optimize_graph=False).ravel(), X.chunks[0]
         else:
-            parts, sizes = X.to_delayed(), (math.nan,) * X.npartitions
+            # Optimised apart, X and y would each get their own shuffle, with its own order of rows.
+            parts = X.to_delayed(optimize_graph=False)
+            sizes = (math.nan,) * len(parts)
         return cls([delayed(_unless_empty)(part) for part in parts], sizes)
 
     @cached_property
@@ -163,6 +165,20 @@ class Partitions:
             blocks = [column.parts[i] for i in some]
             parts.append(_later(column.sizes, partial(_joined, cuts), *blocks) if cuts else None)
         return type(self)(parts, self.sizes)
+
+    def after(self, block: Any) -> Self:
+        """These rows, behind a local block of the same kind."""
+        if self.sizes is None:
+            return type(self)([stacked([block, *self.parts])])
+        return type(self)([block, *self.parts], (n_rows(block), *self.sizes))
+
+    def gathered(self, *beside: Self) -> list[Self]:
+        """These rows, and those beside them, as local data. One computation keeps them in step."""
+        groups = [whole.parts for whole in (self, *beside)]
+        found = Partitions(groups, self.sizes).compute()
+        return [
+            type(self)([stacked([part for part in parts if part is not None])]) for parts in found
+        ]
 
     def array(self, empty: Any, pick: Callable[[Any], Any] = lambda result: result) -> Any:
         """pick(result) of each partition, end to end. `empty` is such an array with no rows."""

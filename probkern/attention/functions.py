@@ -158,7 +158,14 @@ def _attend(scores: Any, k: Any, beta: Any, axis: int, mask: Any, *, value: bool
     if known((k > 0).all()) is False:
         raise ValueError(f"k must be positive, got {known(k.min())}.")
 
-    rows = xp.moveaxis(scores, axis, -1)
+    if math.prod(getattr(beta, "shape", ())) != 1:
+        raise ValueError(
+            f"beta must be one number, got shape {tuple(beta.shape)}. Scale the scores instead."
+        )
+    beta = beta.item() if isinstance(beta, np.ndarray) else beta
+
+    moveaxis: Any = np.moveaxis if library is None else library.moveaxis
+    rows = moveaxis(scores, axis, -1)
     if library is None:
         result, valid = compiled.attend(rows, np.broadcast_to(k, batch), _check_beta(beta), value)
     else:
@@ -169,7 +176,7 @@ def _attend(scores: Any, k: Any, beta: Any, axis: int, mask: Any, *, value: bool
         raise ValueError(
             f"scores contains {kind} at {place}. Use -inf or mask to leave a score out."
         )
-    return result[()] if value else xp.moveaxis(result, -1, axis)
+    return result[()] if value else moveaxis(result, -1, axis)
 
 
 def _in_library(library: Library, rows: Any, k: Any, beta: Any, value: bool) -> tuple[Any, bool]:
@@ -187,6 +194,14 @@ def _in_library(library: Library, rows: Any, k: Any, beta: Any, value: bool) -> 
             number = np.array(number, f"f{u.dtype.itemsize}")
         return library.cast(library.like(number, u), u.dtype)
 
-    k, beta = converted(k)[..., None], None if hard else converted(beta)
+    k = converted(k)[..., None]
+    beta = None if hard else xp.clip(converted(beta).reshape(()), None, xp.finfo(u.dtype).max)
     result = differentiable.attend(library, u, k, beta, most, value)
-    return library.cast(result, rows.dtype), known(library.detach(u).max() < math.inf) is not False
+
+    # Traced values cannot raise an error, so a row that should have gets NaN.
+    valid = xp.amax(library.detach(u), axis=-1, keepdims=True) < math.inf
+    sound = valid & (k > 0) & (hard or beta > 0)
+    result = result + library.cast(
+        xp.where(sound[..., 0] if value else sound, 0, math.nan), u.dtype
+    )
+    return library.cast(result, rows.dtype), known(valid.all()) is not False

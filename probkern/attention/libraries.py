@@ -12,6 +12,7 @@ class Library(NamedTuple):
     is_real: Callable[[Any], bool]  # floating, and not complex
     detach: Callable[[Any], Any]
     largest: Callable[[Any, int], Any]  # along the last axis, in falling order
+    moveaxis: Callable[[Any, int, int], Any]
     softmax: Callable[[Any, int], Any]
     logsumexp: Callable[[Any, int], Any]
 
@@ -26,6 +27,7 @@ def library_of(array: Any) -> Library | None:
             torch.is_floating_point,
             torch.Tensor.detach,
             lambda x, count: torch.topk(x, count).values,
+            torch.movedim,  # its alias moveaxis fails under vmap
             torch.softmax,
             torch.logsumexp,
         )
@@ -38,6 +40,7 @@ def library_of(array: Any) -> Library | None:
             lambda x: xp.issubdtype(x.dtype, xp.floating),
             jax.lax.stop_gradient,
             lambda x, count: jax.lax.top_k(x, count)[0],
+            xp.moveaxis,
             jax.nn.softmax,
             jax.nn.logsumexp,
         )
@@ -47,6 +50,6 @@ def library_of(array: Any) -> Library | None:
 def known(scalar: Any) -> Any:
     """Its value as a Python number, or None while it is being traced."""
     try:
-        return scalar.item()
+        return scalar.item() if hasattr(scalar, "item") else scalar
     except (TypeError, RuntimeError):
         return None

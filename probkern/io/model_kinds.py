@@ -27,7 +27,7 @@ def _learner(place: str, state: str, optional: str = "") -> Kind:
     return _ours(f"learners.{place}", f"{shared} {state}", f"feature_names_in_ {optional}")
 
 
-_NYSTROM = "centers_ _shift _width _sums _kept"
+_NYSTROM = "centers_ _shift _width _sums _kept _ridge"
 _PRIORS = "Bernoulli Beta Dirichlet Gamma Normal"
 _STANDARD_KERNELS = (
     "CompoundKernel ConstantKernel DotProduct ExpSineSquared Exponentiation Matern PairwiseKernel "

@@ -119,7 +119,7 @@ class KernelEstimator(BaseEstimator):
 
     def _check_input(self, X: Any, *, reset: bool, rows: Any = None, **options: Any) -> Any:
         """X as a matrix, or X and y if y is among the options. `rows` numbers the rows for a message."""
-        kernel = self.kernel if reset else self.kernel_
+        kernel = self.kernel if reset else getattr(self, "kernel_", self.kernel)
         for part in _leaves(kernel):
             X = part._as_rows(X, "X") if isinstance(part, PriorKernel) else X
         options |= {"accept_sparse": "csr", "dtype": self._dtypes, "ensure_all_finite": False}

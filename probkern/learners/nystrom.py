@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.gaussian_process.kernels import Kernel
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.multiclass import check_classification_targets
 
 from .._run.blocks import spans
@@ -106,6 +107,21 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         3
         """
         return self._learn(X, y, afresh=not hasattr(self, "kernel_mean_"))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give R². For a Dask collection, y and the predictions must fit in memory.
+
+        Parameters
+        ----------
+        X, y
+            As for `fit`.
+        sample_weight : array-like of shape (n,), optional
+
+        Returns
+        -------
+        float
+        """
+        return float(r2_score(*self._beside_predictions(X, y), sample_weight=sample_weight))
 
     def _begin(self, y: Partitions, classes: None) -> int:
         # Sums of squares lose their digits unless the targets are near 0 and of a size near 1.
@@ -233,6 +249,21 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
                 f"classes must stay {listing(self.classes_.tolist())}, got {classes!r}."
             )
         return self._learn(X, y, afresh=afresh, classes=classes)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give the accuracy. For a Dask collection, y and the predictions must fit in memory.
+
+        Parameters
+        ----------
+        X, y
+            As for `fit`.
+        sample_weight : array-like of shape (n,), optional
+
+        Returns
+        -------
+        float
+        """
+        return float(accuracy_score(*self._beside_predictions(X, y), sample_weight=sample_weight))
 
     def _begin(self, y: Partitions, classes: Any) -> int:
         found = y.map(_classes_of).reduce(np.union1d) if classes is None else np.unique(classes)

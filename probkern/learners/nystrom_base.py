@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from .._run.blocks import spans
 from .._run.checks import check_finite, check_integer, check_positive
 from .._run.memory import require_memory
-from .._run.partitions import Partitions, is_lazy, n_rows, rows_of, stacked
+from .._run.partitions import Partitions, is_lazy, n_rows, rows_of
 from .._run.progress import progress
 from . import moments
 from .base import KernelLearner, check_level
@@ -20,7 +20,7 @@ from .cross import cross
 from .default import shifted
 from .streamed import as_partitions, sample_rows
 
-_TILE_VALUES = 2**22
+_TILE_VALUES = 2**23
 
 
 class NystromLearner(KernelLearner):
@@ -30,6 +30,8 @@ class NystromLearner(KernelLearner):
     random_state: int
     _kept: np.ndarray | None  # the targets so far, while every row is a centre
     _sums: np.ndarray
+    _ridge: float | None  # as it was when the rows were given, since the solution may come later
+    feature_names_in_: np.ndarray
 
     def _begin(self, y: Partitions, classes: Any) -> int:
         """Note what the targets need, and return how many columns they make."""
@@ -44,24 +46,28 @@ class NystromLearner(KernelLearner):
         check_integer(self.random_state, "random_state", 0)
         if self.ridge is not None:
             check_positive(self.ridge, "ridge")
+        if is_lazy(self.centers):
+            raise TypeError("centers must be in memory: compute the Dask collection first.")
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         model, rows = copy.copy(self), as_partitions(X)
+        if is_lazy(y) and y.ndim != 1:
+            raise ValueError(f"y must have one value for each row, got {y.ndim} dimensions.")
         y = rows.like(y if is_lazy(y) else column_or_1d(y, warn=True))
         for name in ("_solution", "_spread"):
             model.__dict__.pop(name, None)
-        if not afresh and self._kept is not None and not is_lazy(X):
-            X = stacked([shifted(self.centers_, -self.offset_), self._check_new(X)])
-            rows, y = Partitions.of(X), Partitions.of(np.concatenate([self._kept, y.parts[0]]))
-            names = model.__dict__.pop("feature_names_in_", None)
+        model._ridge = self.ridge
+        if not afresh and self._kept is not None:
+            rows = rows.map(type(self)._check_new, self._light())
+            rows, y = rows.after(shifted(self.centers_, -self.offset_)), y.after(self._kept)
             model._start(rows, y, getattr(self, "classes_", None))
-            model.__dict__ |= {} if names is None else {"feature_names_in_": names}
+            if hasattr(self, "feature_names_in_"):
+                model.feature_names_in_ = self.feature_names_in_
         elif afresh:
             model._start(rows, y, classes)
         else:
-            model._kept = None
             if (sums := rows.map(_sums_of, model._light(), y).reduce(np.add)) is None:
                 return self
             model._sums = np.add(sums, self._sums, out=sums)
@@ -72,7 +78,9 @@ class NystromLearner(KernelLearner):
         n, given = int(rows.starts[-1]), self.centers is not None
         m = n_rows(self.centers) if given else min(self.n_centers, n)
         require_memory(
-            32 * m * m, f"{type(self).__name__} with {m:,} centres", "Use fewer centres."
+            24 * m * m + 32 * _TILE_VALUES,
+            f"{type(self).__name__} with {m:,} centres",
+            "Use fewer centres.",
         )
         centres = sample_rows(self, rows, 1 if given else m, self.random_state)
         if given:
@@ -85,18 +93,23 @@ class NystromLearner(KernelLearner):
         self.kernel_mean_ = check_level(self.kernel_, self.kernel_.diag(self.centers_).mean())
         self._shift = cross(self.kernel_, some, self.centers_).mean(axis=0) / self.kernel_mean_
         self._width = self._begin(y, classes)
-        self._sums = rows.map(_sums_of, self._light(), y).reduce(np.add)
-        self._kept = (
-            np.concatenate([t for t in y.compute() if t is not None])
-            if m == n and not given
-            else None
-        )
+        self._kept = None
+        if m == n and not given:
+            # Keep the targets, to start again from them. After a shuffle they match the rows only
+            # within one computation, so the centres are fetched again beside them.
+            rows, y = rows.map(_kernel_rows, self._light()).gathered(y)
+            self.centers_, self._kept = rows.parts[0], y.parts[0]
+            self._sums = _sums_of(
+                self._light(named=False), shifted(self.centers_, -self.offset_), self._kept
+            )
+        else:
+            self._sums = rows.map(_sums_of, self._light(), y).reduce(np.add)
 
-    def _light(self, *, spread: bool = False) -> Self:
+    def _light(self, *, spread: bool = False, named: bool = True) -> Self:
         """The model without its large matrices, for a worker."""
         model = copy.copy(self)
-        for name in ("_sums", "_kept") + ("_spread",) * (not spread):
-            model.__dict__.pop(name, None)
+        wanted = {"_sums": False, "_kept": False, "_spread": spread, "feature_names_in_": named}
+        model.__dict__ = {name: v for name, v in vars(self).items() if wanted.get(name, True)}
         return model
 
     def _own_gram(self) -> np.ndarray:
@@ -110,7 +123,7 @@ class NystromLearner(KernelLearner):
     @cached_property
     def _solution(self) -> moments.Solution:
         check_is_fitted(self, "kernel_mean_")
-        return moments.solve(self._sums, self._own_gram(), self.ridge)
+        return moments.solve(self._sums, self._own_gram(), self._ridge)
 
     @cached_property
     def _spread(self) -> moments.Spread:
@@ -138,6 +151,17 @@ class NystromLearner(KernelLearner):
         _ = self._solution, deviation and self._spread
         return as_partitions(X).map(_outputs_of, (self._light(spread=deviation), deviation))
 
+    def _beside_predictions(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """y and the predictions, in memory, from one computation."""
+        if not is_lazy(X):
+            return y.compute() if is_lazy(y) else y, self.predict(X)
+        _, rows = self._solution, Partitions.of(X)
+        both = rows.like(y).gathered(rows.map(type(self).predict, self._light()))
+        return both[0].parts[0], both[1].parts[0]
+
+    def predict(self, X: Any) -> Any:
+        raise NotImplementedError
+
     def _expansion(self) -> tuple[Any, np.ndarray]:
         weights = self._solution.weights
         return self.centers_, weights[:, 0] if weights.shape[1] == 1 else weights
@@ -146,9 +170,14 @@ class NystromLearner(KernelLearner):
         return self._solution.intercepts - self._shift @ self._solution.weights
 
 
+def _kernel_rows(model: NystromLearner, X: Any) -> Any:
+    return model._as_kernel_input(model._check_input(X, reset=False))
+
+
 def _own_centres(model: NystromLearner, n_columns: int) -> Any:
-    probe = copy.copy(model)  # an array of centres may stand beside a frame of rows
-    centres = probe._check_input(model.centers, reset=True, copy=True)
+    # An array of centres may stand beside a frame of rows, but two frames must agree on their names.
+    named = hasattr(model, "feature_names_in_") and hasattr(model.centers, "columns")
+    centres = copy.copy(model)._check_input(model.centers, reset=not named, copy=True)
     if centres.shape[1] != n_columns:
         raise ValueError(f"centers has {centres.shape[1]} columns, but X has {n_columns}.")
     return centres

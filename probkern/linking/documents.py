@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._run.checks import is_missing
+
 MAX_MENTIONS, MAX_CANDIDATES = 1_000, 50_000  # of one document, without repeated mentions
 
 
@@ -128,7 +130,7 @@ def _document(given: Any, place: str) -> Document:
         candidates = tuple(found[key] for key in sorted(found, key=id_order))
         document.append(Mention(_text(mention, "text", here), candidates))
         gold = mention.get("gold")
-        golds.append(None if gold is None or gold != gold else _id(gold, f"{here}: gold"))
+        golds.append(None if is_missing(gold) else _id(gold, f"{here}: gold"))
     numbers = {m: i for i, m in enumerate(dict.fromkeys(m for m in document if m.candidates))}
     size = sum(len(m.candidates) for m in numbers)
     if len(numbers) > MAX_MENTIONS or size > MAX_CANDIDATES:

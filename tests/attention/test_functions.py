@@ -171,6 +171,7 @@ def test_threads_and_other_kinds_of_array():
         ([[0, 1]] * 2, {"k": [1, np.nan]}, "k must be positive"),
         ([[0, 1]] * 3, {"k": [1, 2]}, r"k has shape \(2,\)"),
         ([0, 1], {"beta": 0}, "beta must be"),
+        ([0, 1], {"beta": np.ones(2)}, "beta must be one number"),
         ([0, 1], {"axis": 1}, "axis is 1"),
         ([0, 1], {"mask": [1.0, 0.0]}, "mask must be boolean"),
         ([0, 1], {"mask": [[True], [True]]}, "mask has shape"),
@@ -204,3 +205,16 @@ def test_the_manuals_torch_sample():
     page, names = (Path(__file__).parents[2] / "docs" / "attention.md").read_text("utf-8"), {}
     exec(page.split("```python")[1].split("```")[0], names)
     assert names["weights"].sum(-1)[0].round().tolist() == [1, 2, *[3] * 8]
+
+
+@pytest.mark.parametrize("name", ["torch", "jax"])
+def test_a_bad_row_gets_nan_while_traced(name):
+    library = pytest.importorskip(name)
+    array = library.tensor if name == "torch" else library.numpy.array
+    u, k = array([[1, np.nan, 3, 2], [0.0, 0, 0, 0], [0, 1, 2, 3]]), array([2.0, 2, -1])
+    for f in (pk.multifocal_attention, pk.soft_top_k):
+        found = np.asarray(library.vmap(partial(f, beta=INF))(u, k))
+        assert np.isnan(found[[0, 2]]).all()
+        assert np.isfinite(found[1]).all()
+    if name == "jax":
+        assert library.grad(lambda beta: pk.soft_top_k(u[1], 2, beta=beta))(1.0) < 0

@@ -108,6 +108,8 @@ def test_small_first_batches_still_fill_the_centres():
     assert model.centers_.shape == (100, 3)
     assert model.feature_names_in_.tolist() == list("abc")
     assert model.score(frame, y) > 0.85
+    with pytest.raises(ValueError, match="same order"):
+        pk.NystromRegressor(centers=frame[list("cba")][:9]).fit(frame, y)
 
 
 def test_a_file_on_disk_is_read_a_tile_at_a_time(tmp_path, monkeypatch):
