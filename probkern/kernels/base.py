@@ -1,15 +1,12 @@
-"""The base class: validation, tiling, sampling, normalisation and gradients for every kernel."""
+"""The base class: validation, tiling, normalisation and gradients for every kernel."""
 
 import copy
 import dataclasses
 import inspect
-import math
-from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.gaussian_process.kernels import Kernel
 
 from .._core.tiles import store
@@ -20,11 +17,12 @@ from .._run.partitions import Partitions, float_type, is_lazy, pair_map
 from . import monte_carlo
 from .parameters import same
 from .products import row_products, tile_product
+from .sampler import Sampler
 
 _TILE = 504  # a multiple of BLAS's panel sizes; a power of two would alias in the cache
 
 
-class PriorKernel(Kernel):
+class PriorKernel(Sampler, Kernel):
     """Base class of the kernels K(x, x′) = E_w f(x, w) f(x′, w), for a model f and a prior on w.
 
     Every one is a scikit-learn Gaussian-process kernel, so it can be cloned, tuned, added to and
@@ -51,18 +49,8 @@ class PriorKernel(Kernel):
     array([2.])
     """
 
-    n_draws: Any = None
     normalize: bool = False
-    random_state: int = 0
     _takes_missing = False
-
-    @abstractmethod
-    def _draw(self, draws: range, n_columns: int) -> Any:
-        """The weights of these draws. Draw i is the same in whichever range it is asked for."""
-
-    @abstractmethod
-    def _evaluate(self, rows: Any, weights: Any) -> np.ndarray:
-        """f for each row and draw: shape (rows, draws), or (rows, draws, outputs)."""
 
     def _closed_form(self, rows: Any, others: Any) -> np.ndarray:
         """One tile of the exact kernel, as a new array."""
@@ -95,28 +83,6 @@ class PriorKernel(Kernel):
     def _arguments(self) -> dict[str, Any]:
         """What is shown, compared and saved: arguments from which an equal kernel can be built."""
         return self.get_params(deep=False)
-
-    def _automatic_draws(self) -> Any:
-        """What n_draws="auto" means, in a kernel that offers it."""
-        return "auto"
-
-    @property
-    def _draw_count(self) -> Any:
-        automatic = isinstance(self.n_draws, str) and self.n_draws == "auto"
-        return self._automatic_draws() if automatic else self.n_draws
-
-    def _shares_threads(self) -> bool:
-        """Whether several threads may be in `_evaluate` at once."""
-        return True
-
-    def _has_sparse_features(self) -> bool:
-        return False
-
-    def _rows_per_block(self) -> int:
-        return _TILE
-
-    def _draws_per_block(self, rows: Any) -> int:
-        return 512
 
     def _log_step(self) -> float:
         """The step in theta of the gradient's central difference."""
@@ -275,38 +241,6 @@ class PriorKernel(Kernel):
         if isinstance(value, float):
             return f"{value:.4g}"
         return name_of(value) if callable(value) else repr(value)
-
-    def _draw_ranges(self, rows: Any, first: int = 0) -> Iterator[Any]:
-        """What `_draw` takes, for the kernel's number of draws from `first` on."""
-        size, end = self._draws_per_block(rows), first + self._draw_count
-        return (range(start, min(start + size, end)) for start in range(first, end, size))
-
-    def _weight_blocks(self, rows: Any) -> Iterator[Any]:
-        return (self._draw(draws, rows.shape[1]) for draws in self._draw_ranges(rows))
-
-    def _values(self, rows: Any, weights: Any) -> Any:
-        """`_evaluate` on threads, as a new matrix with the outputs of each draw side by side."""
-        parts, alone = spans(rows.shape[0], self._rows_per_block()), not self._shares_threads()
-        blocks = map_blocks(lambda span: self._evaluate(rows[span], weights), parts, brief=alone)
-        if self._has_sparse_features():
-            return sparse.vstack(blocks, format="csr", dtype=float)
-        dtype = np.float32 if blocks[0].dtype == np.float32 else float
-        return np.concatenate(blocks, dtype=dtype).reshape(rows.shape[0], -1)
-
-    def _by_draw(self, rows: Any, draws: range) -> np.ndarray:
-        """f, of shape (rows, draws, outputs)."""
-        values = self._values(rows, self._draw(draws, rows.shape[1]))
-        values = values.toarray() if self._has_sparse_features() else values
-        return values.reshape(rows.shape[0], len(draws), -1)
-
-    def _features(self, rows: Any, weights: Any) -> Any:
-        """One block of the features whose dot products, summed over blocks, are the kernel."""
-        features = self._values(rows, weights)
-        features /= math.sqrt(self._draw_count)
-        return features
-
-    def _feature_count(self, rows: Any) -> int:
-        return self._values(rows, self._draw(range(1), rows.shape[1])).shape[1] * self._draw_count
 
     def _scaled_rows(self, X: Any) -> tuple[Any, np.ndarray]:
         """Prepared rows, and the factor on each row's features, normalisation included."""
