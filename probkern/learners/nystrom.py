@@ -351,6 +351,8 @@ def _classes_of(_: None, y: np.ndarray) -> np.ndarray:
             raise ValueError(
                 f"y has no label at row {span.start + gaps[0]}: it is {labels[gaps[0]]}."
             )
+        if labels.dtype.kind == "f":
+            check_finite(labels[:, None], "y", rows=range(span.start, span.stop))
         check_classification_targets(labels)
         found = np.union1d(found, labels)
     return found
