@@ -16,7 +16,8 @@ autodoc_typehints = "none"
 autodoc_default_options = {
     "members": True,
     "exclude-members": ", ".join(
-        f"set_{method}_request" for method in ("fit", "partial_fit", "predict", "score", "split")
+        f"set_{method}_request"
+        for method in ("decision_function", "fit", "partial_fit", "predict", "score", "split")
     ),
 }
 napoleon_use_ivar = True

@@ -65,7 +65,9 @@ def draw(folder: Path) -> None:
     exact = 100 * toy["by_size"]["deep"][toy["SIZES"].index(60)]
     right.axhline(exact, color="gray", linestyle="--", label="exact")
     right.set(xlabel="networks drawn, with 60 training points", ylim=0)
-    for ax in (left, right):
+    for ax, ticks in ((left, toy["SIZES"]), (right, toy["DRAWS"])):
+        ax.minorticks_off()
+        ax.set_xticks(ticks, map(str, ticks))
         ax.legend(frameon=False)
     figure.savefig(folder / "toy.png", dpi=130)
 

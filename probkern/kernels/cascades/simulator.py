@@ -88,23 +88,14 @@ class Simulator(Diffusion):
     ) -> np.ndarray:
         """In how many of the worlds each of a few sets reaches each node."""
         arcs, key, (n_sets, n) = self.arcs, np.uint64(seed % 2**64), rows.shape
-        sets, counts = _sets(rows, slice(0, n_sets)), np.empty((1, n_sets), np.int32)
+        sets = _sets(rows, slice(0, n_sets))
 
         def run(part: np.ndarray) -> np.ndarray:
-            tally = np.zeros((n, n_sets), np.int32)
+            tally, counts = np.zeros((n, n_sets), np.int32), np.empty((len(part), n_sets), np.int32)
             if walk(arcs, key, part[:1], sets, steps, self._budget(n_sets), counts, _NO_TALLY)[0]:
                 runs.visits(arcs, key, part, sets, steps, tally)
             else:
-                walk(
-                    arcs,
-                    key,
-                    part,
-                    sets,
-                    steps,
-                    np.inf,
-                    np.empty((len(part), n_sets), np.int32),
-                    tally,
-                )
+                walk(arcs, key, part, sets, steps, np.inf, counts, tally)
             return tally
 
         first, *rest = _on_threads(run, worlds, self._scratch(n_sets) + 4 * n * n_sets)
