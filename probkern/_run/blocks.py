@@ -66,6 +66,18 @@ def spans(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
+def tiles_of(
+    shape: tuple[int, ...], height: int, width: int, *, symmetric: bool
+) -> list[tuple[slice, slice]]:
+    """Cut a matrix into tiles. A symmetric one needs only those that reach its upper triangle."""
+    return [
+        (down, across)
+        for down in spans(shape[0], height)
+        for across in spans(shape[1], width)
+        if not symmetric or across.start >= down.start
+    ]
+
+
 def map_blocks(function: Callable[[T], R], blocks: Iterable[T], *, brief: bool = False) -> list[R]:
     """[function(block) for block in blocks], on threads that each use one BLAS thread.
 

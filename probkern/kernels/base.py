@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.gaussian_process.kernels import Kernel
 
 from .._core.tiles import store
-from .._run.blocks import map_blocks, spans
+from .._run.blocks import map_blocks, spans, tiles_of
 from .._run.checks import check_flag, check_integer, check_matrix, name_of
 from .._run.memory import require_memory
 from .._run.partitions import Partitions, float_type, is_lazy, pair_map
@@ -203,11 +203,14 @@ class PriorKernel(Sampler, Kernel):
         require_memory(96 * n * m, f"The standard error of {n:,} × {m:,} values", "Use fewer rows.")
         if self._draw_count is None:
             return np.zeros((n, m))
-        (rows, row_scale), (others, other_scale) = self._prepare(X), self._prepare(Y)
-        blocks = (
-            (self._by_draw(rows, d), self._by_draw(others, d)) for d in self._draw_ranges(rows)
-        )
-        error = monte_carlo.standard_error(blocks, self.normalize)
+        rows, row_scale = self._prepare(X)
+        others, other_scale = (rows, row_scale) if Y is X else self._prepare(Y)
+
+        def sides(draws: range) -> tuple[np.ndarray, np.ndarray]:
+            left = self._by_draw(rows, draws)
+            return left, left if Y is X else self._by_draw(others, draws)
+
+        error = monte_carlo.standard_error(map(sides, self._draw_ranges(rows)), self.normalize)
         return error if self.normalize else error * row_scale[:, None] * other_scale
 
     def set_params(self, **params: Any) -> Self:
@@ -268,12 +271,8 @@ class PriorKernel(Sampler, Kernel):
         K = np.zeros((n, m), X.dtype)
 
         # A flat matrix gets long tiles, so that each is worth its overhead.
-        tiles = [
-            (down, across)
-            for down in spans(n, _TILE * max(1, _TILE // m))
-            for across in spans(m, _TILE * max(1, _TILE // n))
-            if not symmetric or across.start >= down.start
-        ]
+        height, width = _TILE * max(1, _TILE // m), _TILE * max(1, _TILE // n)
+        tiles = tiles_of(K.shape, height, width, symmetric=symmetric)
         tile: Callable[[slice, slice], np.ndarray]
         if self._draw_count is None:
             row_diag, other_diag = self._closed_diag(rows), self._closed_diag(others)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logsumexp
 
-from .._run.blocks import map_blocks, spans
+from .._run.blocks import map_blocks, spans, tiles_of
 from .._run.checks import check_positive
 from .._run.memory import require_memory
 from . import any_prior, conjugate, user_function
@@ -147,10 +147,11 @@ class LikelihoodKernel(TunedKernel):
             def fill(tile: tuple[slice, slice]) -> None:
                 logs[tile] = conjugate.log_tile(groups, X[tile[0]], Y[tile[1]], self.noise)
 
-            map_blocks(fill, [(a, b) for a in spans(len(X), 504) for b in spans(len(Y), 504)])
+            map_blocks(fill, tiles_of(logs.shape, 504, 504, symmetric=Y is X))
         else:
             for weights in self._weight_blocks(X):
-                sides = (self._log_densities(side, weights) for side in (X, Y))
+                left = self._log_densities(X, weights)
+                sides = left, left if Y is X else self._log_densities(Y, weights)
                 np.logaddexp(logs, _log_product(*sides) - math.log(self._draw_count), out=logs)
         if self.normalize:
             logs -= np.nan_to_num(rows.shift, neginf=0)[:, None] + np.nan_to_num(

@@ -20,7 +20,7 @@ def count_draws(weights: Any) -> int:
 
 def call(f: Callable, X: Any, weights: Any, *, log_density: bool = False) -> np.ndarray:
     """f gets its own copies, since other threads and later blocks read the same arrays."""
-    X = X.toarray().astype(float, copy=False) if sparse.issparse(X) else np.array(X, float)
+    X = X.toarray().astype(float, copy=False) if sparse.issparse(X) else np.asarray(X, float)
     shape = len(X), count_draws(weights)
     try:
         result = f(X.copy(), copy.deepcopy(weights))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._core.cascades.coins import CERTAIN
-from ..._run.blocks import spans
+from ..._run.blocks import spans, tiles_of
 from ..._run.checks import check_choice, check_flag, check_integer, check_number, check_output
 from ..._run.memory import require_memory
 from ..._run.progress import progress
@@ -84,7 +84,7 @@ class CascadeKernel(SeedKernel):
            [3. , 4.5]])
     """
 
-    _built: tuple[tuple, Simulator] | None = None
+    _built: Simulator | None = None
 
     def __init__(
         self,
@@ -144,16 +144,12 @@ class CascadeKernel(SeedKernel):
         return self.prior if isinstance(self.prior, str) and self.prior != IN_DEGREE else None
 
     def _simulator(self) -> Simulator:
-        default = IN_DEGREE if self.model == "lt" else 0.1
-        prior, built = default if self.prior is None else self.prior, self._built
-        if (
-            built is None
-            or built[1].network is not self._network
-            or built[0] != (self.model, prior)
-        ):
-            simulator = Simulator(self._network, self.model == "lt", prior)
-            built = self._built = (self.model, prior), simulator
-        return built[1]
+        threshold, network, built = self.model == "lt", self._network, self._built
+        prior = (IN_DEGREE if threshold else 0.1) if self.prior is None else self.prior
+        same_graph = built is not None and built.network is network
+        if built is None or not same_graph or (built.threshold, built.prior) != (threshold, prior):
+            built = self._built = Simulator(network, threshold, prior)
+        return built
 
     def _settings(self) -> tuple[int, int]:
         n = self._network.n_nodes
@@ -375,12 +371,7 @@ class CascadeKernel(SeedKernel):
         if not self._counts_overlaps():
             return super()._add_draws(K, tiles, rows, others)
         overlaps, same = self._simulator().overlaps, others is rows
-        tiles = [
-            (down, across)
-            for down in spans(K.shape[0], _TILE)
-            for across in spans(K.shape[1], _TILE)
-            if not same or across.start >= down.start
-        ]
+        tiles = tiles_of(K.shape, _TILE, _TILE, symmetric=same)
         for down, across in progress(tiles, "Comparing seed sets"):
             sides = rows[down], None if same and down == across else others[across]
             sums = sum(overlaps(*sides, worlds, *self._settings()) for worlds in self._worlds())

@@ -88,15 +88,13 @@ class OneStep:
         loads = self._loads(sets[0]), self._loads(sets[1])
         total = np.zeros(())
         for weight, factor in self._rule(*loads, smooth=log1p):
-            q = [self._chances(side, factor) for side in loads]
-            if not nodes:
-                q = [side.sum(axis=1)[:, None] for side in q]
+            chances = [self._chances(side, factor) for side in loads]
+            q = chances if nodes else [side.sum(axis=1)[:, None] for side in chances]
             K = product(*(map(np.log1p, q) if log1p else q))
             if shared_worlds:
                 K += self._common(sets, loads, factor, diagonal=others is None)
             if shared_worlds and self.diffusion.threshold:
-                free = [self._chances(loads[i], factor) - sets[i] for i in (0, 1)]
-                K -= product(*free)
+                K -= product(chances[0] - sets[0], chances[1] - sets[1])
             total = total + weight * K
         return total
 
