@@ -3,6 +3,8 @@
 import dataclasses
 import datetime
 import math
+import operator
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
@@ -13,13 +15,52 @@ import numpy as np
 from scipy import sparse
 
 from ..kernels.base import PriorKernel
+from .model_checks import check_part
 from .model_kinds import KINDS, kind_of
+
+
+def _fraction(text: str) -> Fraction:
+    """`Fraction` itself would work out 1e999999999."""
+    return Fraction(*map(int, text.split("/")))
+
+
+def _scalar(code: str, item: Any) -> Any:
+    """A type's code could ask for gigabytes, so a string is only as long as its content."""
+    if not re.fullmatch(r"[<>|][biufcmMSU]\d+(\[\w+\])?", code):
+        raise ValueError(f"it holds a scalar of the unknown type {code!r}")
+    if not isinstance(item, int | float | complex | str | datetime.date | None):
+        raise ValueError(f"it holds a {type(item).__name__} in place of a scalar")
+    with np.errstate(over="raise", invalid="raise"):
+        return np.array(item, code[1] if code[1] in "SU" else code)[()]
+
+
+def _sparse(data: Any, indices: Any, starts: Any, shape: Any) -> sparse.csr_array:
+    # scipy's own check passes over the starts of a matrix that ends with no entries.
+    if not (
+        all(isinstance(part, np.ndarray) for part in (data, indices, starts))
+        and indices.dtype.kind == starts.dtype.kind == "i"
+        and (starts[:-1] <= starts[1:]).all()
+        and starts[-1] == indices.size
+        and isinstance(shape, tuple)
+    ):
+        raise ValueError("the arrays of a sparse matrix do not fit together")
+    matrix = sparse.csr_array((data, indices, starts), shape=shape)
+    matrix.check_format(full_check=True)
+    return matrix
+
+
+def _listed(content: Any) -> list:
+    """A string or an array could be iterated over too, but would give another value."""
+    if not isinstance(content, list):
+        raise ValueError(f"it holds a {type(content).__name__} in place of a list")
+    return content
+
 
 _SPELT: dict[str, tuple[type, Callable[[str], Any]]] = {
     "datetime": (datetime.datetime, datetime.datetime.fromisoformat),  # a datetime is a date too
     "date": (datetime.date, datetime.date.fromisoformat),
     "decimal": (Decimal, Decimal),
-    "fraction": (Fraction, Fraction),
+    "fraction": (Fraction, _fraction),
     "complex": (complex, complex),
     "float": (float, float),  # JSON has no infinity or NaN
 }
@@ -110,8 +151,10 @@ class Packer:
 class Unpacker:
     """Builds nothing but plain values and the classes of `KINDS`."""
 
-    def __init__(self, read_array: Callable[[int], np.ndarray]) -> None:
+    def __init__(self, read_array: Callable[[int], np.ndarray], n_bytes: int) -> None:
         self._array = cache(read_array)  # an array that was shared is shared again
+        # A long range names the rows of some array, and would take memory as soon as it was used.
+        self._longest_range = max(n_bytes, 2**22)
 
     def unpack(self, value: Any) -> Any:
         if isinstance(value, list):
@@ -126,21 +169,22 @@ class Unpacker:
         content = self.unpack(content)
         match tag:
             case "array":
-                return self._array(int(content))
+                return self._array(operator.index(content))
             case "scalar":
-                return np.array(content[1], np.dtype(content[0]))[()]
+                return _scalar(*_listed(content))
             case "objects":
-                return np.fromiter(content[1], object, len(content[1])).reshape(content[0])
+                shape, items = _listed(content)
+                return np.fromiter(_listed(items), object, len(items)).reshape(shape)
             case "tuple":
-                return tuple(content)
+                return tuple(_listed(content))
             case "dict":
-                return dict(content)
+                return dict(map(_listed, _listed(content)))
             case "range":
-                return range(*content)
+                if len(span := range(*_listed(content))) > self._longest_range:
+                    raise ValueError(f"it holds a range of {len(span):,} numbers")
+                return span
             case "sparse":
-                matrix = sparse.csr_array(tuple(content[:3]), shape=content[3])
-                matrix.check_format(full_check=True)
-                return matrix
+                return _sparse(*_listed(content))
         raise ValueError(f"it holds a value of the unknown type {tag!r}")
 
     def unpack_object(self, content: dict[str, Any]) -> Any:
@@ -158,4 +202,5 @@ class Unpacker:
         value = cls.__new__(cls) if bare else cls(**arguments)
         for key, item in state.items():
             setattr(value, key, item)
+        check_part(content["kind"], value)
         return value

@@ -4,14 +4,15 @@ import io
 import json
 import math
 import os
+import tokenize
 import zipfile
-import zlib
 from typing import IO, Any
 
 import numpy as np
 
 from .. import __version__
 from .._run.memory import require_memory
+from .archives import ZIP_DAMAGE
 from .model_values import Packer, Unpacker
 from .output import replacing
 
@@ -19,18 +20,14 @@ FORMAT_VERSION = 1
 MAX_BYTES = 2**33
 MAX_JSON_BYTES = 2**28
 _DOCUMENT = "model.json"
-_DAMAGE = (
+_DAMAGE: tuple[type[Exception], ...] = (
+    *ZIP_DAMAGE,
     ArithmeticError,
     AttributeError,
-    EOFError,
     LookupError,
-    OSError,
-    RuntimeError,
     SyntaxError,
     TypeError,
-    ValueError,
-    zipfile.BadZipFile,
-    zlib.error,
+    tokenize.TokenError,  # from the header of an array
 )
 
 
@@ -122,12 +119,21 @@ def load(path: str | os.PathLike) -> Any:
         try:
             archive = zipfile.ZipFile(file)
         except _DAMAGE as error:
-            raise ValueError(f"{name} is truncated or damaged: {error}.") from None
+            raise ValueError(f"{name} is truncated or damaged: {_cause(error)}.") from None
         document = _read_document(archive, name)
+        unpacker = Unpacker(lambda i: _read_array(archive, i), _unpacked_size(archive))
         try:
-            return Unpacker(lambda i: _read_array(archive, i)).unpack_object(document["model"])
+            return unpacker.unpack_object(document["model"])
+        except MemoryError:
+            raise MemoryError(f"The model in {name} does not fit in memory.") from None
         except _DAMAGE as error:
-            raise ValueError(f"{name} is damaged: {str(error).rstrip('.')}.") from None
+            raise ValueError(f"{name} is damaged: {_cause(error)}.") from None
+
+
+def _cause(error: Exception) -> str:
+    """A KeyError says no more than its key, and some errors say nothing."""
+    text = str(error).rstrip(".")
+    return f"{text} is missing" if isinstance(error, KeyError) else text or "it ends too soon"
 
 
 def _check_size(json_bytes: int, all_bytes: int, name: str) -> None:
@@ -138,16 +144,20 @@ def _check_size(json_bytes: int, all_bytes: int, name: str) -> None:
         )
 
 
+def _unpacked_size(archive: zipfile.ZipFile) -> int:
+    return sum(member.file_size for member in archive.infolist())
+
+
 def _read_document(archive: zipfile.ZipFile, name: str) -> dict:
     if _DOCUMENT not in archive.namelist():
         raise ValueError(f"{name} is not a probkern model file: it holds no {_DOCUMENT}.")
-    size = sum(member.file_size for member in archive.infolist())
+    size = _unpacked_size(archive)
     _check_size(archive.getinfo(_DOCUMENT).file_size, size, name)
     require_memory(2 * size, f"The model in {name}", "Load it on a larger machine.")
     try:
         document = json.loads(_read_member(archive, _DOCUMENT))
     except _DAMAGE as error:
-        raise ValueError(f"{name} is damaged: {error}.") from None
+        raise ValueError(f"{name} is damaged: {_cause(error)}.") from None
     if not isinstance(document, dict) or document.get("format") != "probkern":
         raise ValueError(f"{name} is not a probkern model file.")
     version = document.get("version")
@@ -167,6 +177,8 @@ def _read_member(archive: zipfile.ZipFile, member: str) -> bytes:
 
 
 def _read_array(archive: zipfile.ZipFile, index: int) -> np.ndarray:
+    if f"{index}.npy" not in archive.NameToInfo:
+        raise ValueError(f"it holds no {index}.npy")
     data = _read_member(archive, f"{index}.npy")
     stream = io.BytesIO(data)
     np.lib.format.read_magic(stream)

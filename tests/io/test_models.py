@@ -123,6 +123,17 @@ def with_arrays(make, name="svm"):
         (lambda: replaced(b'"_duels"', b'"predict"'), "should not have"),
         (lambda: with_arrays(lambda a: a.astype(object)), "not a plain array"),
         (lambda: with_arrays(lambda a: a * 9 if a.dtype == np.int32 else a, "labeller"), "nodes"),
+        (lambda: with_arrays(lambda a: a - 9 if a.dtype == np.int16 else a, "tagger"), "lexicon"),
+        (lambda: with_arrays(lambda a: a[..., :0] if a.ndim == 3 else a, "tagger"), "chains"),
+        (lambda: replaced(b'["dog",2]', b'["dog",999999999]', "tagger"), "chains"),
+        (lambda: with_arrays(lambda a: a[:1], "marginals"), "solver"),
+        (lambda: replaced(b'"sizes":[2', b'"sizes":[9', "marginals"), "domain"),
+        (lambda: with_arrays(lambda a: a * 9 if a.dtype == float else a, "cascades"), "network"),
+        (lambda: with_arrays(lambda a: a[::-1], "sequence_marginals"), "sparse matrix"),
+        (lambda: replaced(b"10.0", b'{"fraction":"1e999999999"}'), "damaged"),
+        (lambda: replaced(b"10.0", b'{"range":[0,1000000000000,1]}'), "a range of"),
+        (lambda: replaced(b"10.0", b'{"scalar":["(99999,99999)f8",0]}'), "unknown type"),
+        (lambda: rewritten("svm", lambda m, data: data.replace(b"), }", b",  }")), "damaged"),
     ],
 )
 def test_bad_files(path, content, message):
