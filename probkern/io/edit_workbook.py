@@ -16,8 +16,8 @@ from xml.sax.saxutils import escape, quoteattr
 from .._run.progress import progress
 from .edits import Edits, Value
 from .sheet import Sheet
+from .workbook_size import MAX_COLUMNS, column_of
 
-MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 _ROW = re.compile(r"<(\w+:|)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
 _CELL = re.compile(r"<(\w+:|)c\b([^>]*?)(?:/>|>(.*?)</\1c>)", re.DOTALL)
 _FORMULA = re.compile(r"<(\w+:|)f\b")
@@ -35,7 +35,8 @@ def is_xlsx(data: bytes) -> bool:
 
 
 def has_macros(data: bytes) -> bool:
-    return b"sheet.macroEnabled" in zipfile.ZipFile(io.BytesIO(data)).read("[Content_Types].xml")
+    book, types = zipfile.ZipFile(io.BytesIO(data)), "[Content_Types].xml"
+    return types in book.namelist() and b"sheet.macroEnabled" in book.read(types)
 
 
 def as_number(text: str) -> str | int | float:
@@ -44,6 +45,21 @@ def as_number(text: str) -> str | int | float:
 
 
 def edit_workbook(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
+    try:
+        _copy_edited(sheet, edits, file)
+    except (ElementTree.ParseError, LookupError, StopIteration, UnicodeError) as error:
+        # The reader passes over faults in the parts that hold no values.
+        raise _damaged(sheet, str(error) or "a part is missing") from None
+
+
+def _damaged(sheet: Sheet, cause: str) -> ValueError:
+    return ValueError(
+        f"{sheet.name} is too damaged to write back ({cause}). Save it again from a spreadsheet, "
+        "or name a .csv output."
+    )
+
+
+def _copy_edited(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
     book = zipfile.ZipFile(io.BytesIO(sheet._source.data))
     part = _worksheet_part(book, sheet._source.worksheet)
     tables, added = _table_parts(book, part), sheet._places(edits.columns)[1]
@@ -89,10 +105,10 @@ def _widened(xml: str, sheet: Sheet, added: list[str]) -> str:
 def _widened_table(xml: str, sheet: Sheet, added: list[str]) -> str:
     if (wider := _widened(xml, sheet, added)) == xml:
         return xml
-    ids = [int(n) for n in re.findall(r'<(?:\w+:|)tableColumn\b[^>]*?\sid="(\d+)"', xml)]
+    ids = [int(n) for n in re.findall(r'<(?:\w+:|)tableColumn\b[^>]*?\sid="(\d{1,10})"', xml)]
 
     def columns(end: re.Match[str]) -> str:
-        named = enumerate((quoteattr(_escaped(name)) for name in added), max(ids) + 1)
+        named = enumerate((quoteattr(_escaped(name)) for name in added), max(ids, default=0) + 1)
         return "".join(f'<{end[1]}tableColumn id="{i}" name={name}/>' for i, name in named) + end[0]
 
     wider = re.sub(r'(tableColumns count=")\d+', rf"\g<1>{len(ids) + len(added)}", wider)
@@ -104,19 +120,15 @@ def _escaped(text: str) -> str:
 
 
 def _check_unmerged(xml: str, sheet: Sheet, place: int) -> None:
-    for ref in re.finditer(r'mergeCell ref="(([A-Z]+)\d+:([A-Z]+)(\d+))"', xml):
+    for ref in re.finditer(r'mergeCell ref="(([A-Z]{1,3})\d+:([A-Z]{1,3})(\d{1,7}))"', xml):
         if (
-            _column(ref[2]) <= place <= _column(ref[3])
+            column_of(ref[2]) <= place <= column_of(ref[3])
             and sheet.lines[0] <= int(ref[4]) <= sheet.lines[-1]
         ):
             raise ValueError(
                 f"{sheet.name}: the cells {ref[1]} of the target are merged, so they cannot each "
                 "hold a label. Unmerge them."
             )
-
-
-def _column(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**i for i, letter in enumerate(reversed(letters))) - 1
 
 
 def _attribute(attributes: str, name: str) -> str:
@@ -128,10 +140,13 @@ def _letters(column: int) -> str:
     return (_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
 
 
-def _rows(xml: str) -> Iterator[tuple[int, re.Match[str]]]:
+def _rows(xml: str, sheet: Sheet) -> Iterator[tuple[int, re.Match[str]]]:
     line = 0
     for row in _ROW.finditer(xml):
-        line = int(_attribute(row[2], "r") or line + 1)
+        number = _attribute(row[2], "r") or str(line + 1)
+        if not (number.isdecimal() and len(number) < 10):
+            raise _damaged(sheet, f"a row has the number {number[:20]!r}")
+        line = int(number)
         yield line, row
 
 
@@ -139,7 +154,7 @@ def _cells(row: re.Match[str]) -> dict[int, re.Match[str]]:
     cells, column = {}, -1
     for cell in _CELL.finditer(row[3] or ""):
         letters = _attribute(cell[2], "r").rstrip("0123456789").upper()
-        column = _column(letters) if letters else column + 1
+        column = column_of(letters) if letters else column + 1
         cells[column] = cell
     return cells
 
@@ -165,7 +180,7 @@ def _typed_as_text(xml: str, sheet: Sheet, place: int) -> set[str]:
     wanted = {line: value for value, line in first.items() if value}
     return {
         wanted[line]
-        for line, row in _rows(xml)
+        for line, row in _rows(xml, sheet)
         if line in wanted
         and (cell := _cells(row).get(place))
         and _attribute(cell[2], "t") not in ("", "n", "b")
@@ -187,11 +202,14 @@ def _edited(xml: str, sheet: Sheet, edits: Edits) -> Iterator[str]:
         xml,
         count=1,
     )
-    done = 0
-    for line, row in progress(_rows(xml), "Writing", len(sheet)):
+    done, missing = 0, {sheet.header_line, *numbers}
+    for line, row in progress(_rows(xml, sheet), "Writing", len(sheet)):
         if line not in numbers and line != sheet.header_line:
             continue
         prefix, cells, style = row[1], _cells(row), ""
+        if not cells:
+            raise _damaged(sheet, f"row {line} does not hold its own cells")
+        missing.discard(line)
         new: dict[int, Value | bool]
         if line == sheet.header_line:
             new = dict(enumerate(added, sheet._source.width))
@@ -217,4 +235,6 @@ def _edited(xml: str, sheet: Sheet, edits: Edits) -> Iterator[str]:
         content = "".join(written[column] for column in sorted(written))
         yield f"{xml[done : row.start()]}<{prefix}row{attributes}>{content}</{prefix}row>"
         done = row.end()
+    if missing:
+        raise _damaged(sheet, f"row {min(missing)} does not hold its own cells")
     yield xml[done:]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from .._run.checks import listing
 from .spelling import fold
+from .workbook_size import check_workbook
 
 DELIMITERS = ("\t", ";", ",", "|")
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -107,17 +108,24 @@ def workbook_records(
 
     def records(title: str) -> list[Record]:
         rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-        found = (Record(line, list(map(_spell, row))) for line, row in enumerate(rows, 1))
+        used = ((line, row) for line, row in enumerate(rows, 1) if row.count("") < len(row))
+        found = (Record(line, list(map(_spell, row))) for line, row in used)
         return [record for record in found if record.filled]
 
+    if data.startswith(WORKBOOK_MARKS[0]):
+        check_workbook(data, name)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        if sheet is not None and sheet not in book.sheet_names:
-            raise ValueError(f"{name} has no sheet {sheet!r}. It has {listing(book.sheet_names)}.")
-        titles = book.sheet_names if sheet is None else [sheet]
+        titles = [title for title in book.sheet_names if sheet in (None, title)]
         sheets = {title: found for title in titles if (found := records(title))}
-    except CalamineError as error:
+    except BaseException as error:
+        # A panic in the parser is no Exception, and its class cannot be imported.
+        panic = type(error).__name__ == "PanicException"
+        if not (panic or isinstance(error, CalamineError | ValueError | OverflowError | OSError)):
+            raise
         raise ValueError(f"{name} is not a workbook that can be read: {error}.") from None
+    if sheet is not None and not titles:
+        raise ValueError(f"{name} has no sheet {sheet!r}. It has {listing(book.sheet_names)}.")
     if column is not None:
         sheets = {
             title: found

@@ -8,9 +8,10 @@ from pathlib import PurePath
 from typing import IO
 
 from .edit_text import edit_text
-from .edit_workbook import MAX_ROWS, as_number, edit_workbook, has_macros, is_xlsx
+from .edit_workbook import as_number, edit_workbook, has_macros, is_xlsx
 from .edits import Edits, Value, defused
 from .sheet import Sheet
+from .workbook_size import MAX_ROWS
 
 Writer = Callable[[Sheet, Edits, IO[bytes]], None]
 _CONVERTED = "The output is in another format, and holds this table's values only."

@@ -1,13 +1,16 @@
+import io
 import json
 import re
 from collections import Counter
 
 import openpyxl
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import probkern as pk
+from tests.io.damage import members_of, zipped
 
 
 @pytest.fixture
@@ -112,6 +115,33 @@ def test_a_workbook(tmp_path):
     with pytest.raises(ValueError, match="several sheets"):
         pk.read_table(tmp_path / "book.xlsx")
     assert len(pk.read_table(tmp_path / "book.xlsx", sheet="Sheet")) == 2
+
+
+def test_a_far_cell_with_only_a_format_is_passed_over(read):
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], [1, 2]):
+        book.active.append(row)
+    book.active["XFD1048576"].number_format = "0.0"
+    book.save(buffer := io.BytesIO())
+    assert read(buffer.getvalue()).cells.tolist() == [["1", "2"]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b'r="B2"', b'r="B4000000000"', "past the limit of 1,048,576 rows"),
+        (b'uniqueCount="2"', b'uniqueCount="1000000000000"', "more strings than it holds"),
+        (b"<v>1</v>", b"<v>99</v>", "not a workbook that can be read"),
+    ],
+)
+def test_a_workbook_with_a_wrong_number(read, old, new, message):
+    with xlsxwriter.Workbook(buffer := io.BytesIO(), {"in_memory": True}) as book:
+        page = book.add_worksheet()
+        page.write_row(0, 0, ["a", "b"])
+        page.write_row(1, 0, [3, 4])
+    members = members_of(buffer.getvalue())
+    with pytest.raises(ValueError, match=message):
+        read(zipped({name: content.replace(old, new) for name, content in members.items()}))
 
 
 @settings(max_examples=400)
