@@ -7,10 +7,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..labelling.tagging.splitting import Token, Words
+from ..labelling.tagging.text import MAX_SENTENCE_WORDS
 
 COLUMNS = {"upos": 3, "xpos": 4}
 _RANGE, _EMPTY_NODE = (
-    re.compile(r"([1-9]\d*)-([1-9]\d*)", re.ASCII),
+    re.compile(r"([1-9]\d{0,8})-([1-9]\d{0,8})", re.ASCII),
     re.compile(r"\d+\.[1-9]\d*", re.ASCII),
 )
 UNIVERSAL_TAGS = frozenset(
@@ -49,6 +50,14 @@ class Block:
         return words
 
 
+def check_length(n_words: int, name: str, line: int) -> None:
+    """Readers call this as a sentence grows, so that one with no end is never held whole."""
+    if n_words > MAX_SENTENCE_WORDS:
+        raise ValueError(
+            f"{name}, line {line}: this sentence runs past the limit of {MAX_SENTENCE_WORDS:,} words."
+        )
+
+
 def read_blocks(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Block]:
     block, reach = Block(0, [], [], []), (0, 0)
     for number, text in lines:
@@ -62,6 +71,7 @@ def read_blocks(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Block]:
             fields, expected = text.rstrip("\r\n").split("\t"), len(block.fields) + 1
             if len(fields) == 10 and fields[0] == str(expected) and fields[1]:
                 block.line = block.line or number
+                check_length(expected, name, block.line)
                 block.places.append(len(block.lines))
                 block.fields.append(fields)
             elif fault := _fault(fields, expected):

@@ -12,12 +12,13 @@ from typing import IO
 
 from .._run.checks import listing
 from ..labelling.tagging.splitting import Splitter, learn_splitter
-from ..labelling.tagging.text import MAX_SENTENCE_WORDS
 from .conllu import COLUMNS, Block, read_blocks, read_history
 from .corpus_formats import FORMATS, find_format, find_separator
 from .lines import Lines
 from .plain_text import read_plain
 from .word_lists import read_slash, read_two_columns
+
+_HEAD_LINES, _HEAD_CHARACTERS = 400, 2**18
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,22 @@ class Reading:
     tags: frozenset[str] = frozenset()  # those that are expected, which help to tell the format
 
 
+def _head(lines: Lines) -> list[str]:
+    """Enough to tell the format. A small gzip file can hold gigabytes in its first lines."""
+    head, room = [], _HEAD_CHARACTERS
+    for _, text in islice(lines, _HEAD_LINES):
+        head.append(text[:room])
+        if (room := room - len(text)) <= 0:
+            break
+    return head
+
+
 class CorpusFile:
     """A file as CoNLL-U blocks, a sentence at a time."""
 
     def __init__(self, lines: Lines, reading: Reading) -> None:
         self.lines, self.name, self.reading = lines, lines.name, reading
-        head = [text for _, text in islice(lines, 400)]
+        head = _head(lines)
         self.format = reading.format or find_format(head, self.name, reading.splitter, reading.tags)
         usual = "\t" if any("\t" in text for text in head) else " "
         self._separator = find_separator(head, reading.tags) or usual
@@ -54,15 +65,9 @@ class CorpusFile:
             blocks = read_slash(lines, name, how.column)
         else:
             blocks = read_plain(
-                lines, how.column, how.splitter, self.format == "prose", how.pretokenized
+                lines, name, how.column, how.splitter, self.format == "prose", how.pretokenized
             )
-        for block in blocks:
-            if len(block.fields) > MAX_SENTENCE_WORDS:
-                raise ValueError(
-                    f"{name}, line {block.line}: a sentence of {len(block.fields):,} words, past the "
-                    f"limit of {MAX_SENTENCE_WORDS:,}."
-                )
-            yield block
+        return blocks
 
 
 @contextmanager

@@ -56,9 +56,10 @@ class Lines:
             text = io.TextIOWrapper(_Borrowed(stream), self._codec, "surrogateescape", newline="")
             number = 0
             try:
-                while line := text.readline(MAX_LINE):
+                while line := text.readline(MAX_LINE + 2):
                     number += 1
-                    if len(line) == MAX_LINE or "\0" in line:
+                    long = len(line) > MAX_LINE and len(line.rstrip("\r\n")) > MAX_LINE
+                    if long or "\0" in line:
                         fault = (
                             "a NUL character" if "\0" in line else f"over {MAX_LINE:,} characters"
                         )

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..labelling.tagging.splitting import Splitter, Token
-from .conllu import Block, new_block
+from .conllu import Block, check_length, new_block
 
 END = re.compile(r"[.!?…؟۔।॥։።៕။。！？][\"'”’»)\]」』）]*\0?$")
-_UNSPACED_END = re.compile(r"[。！？]+[”’」』）]*(?=[\w“「『（])")
+_UNSPACED_END = re.compile(r"(?<![。！？])[。！？]+[”’」』）]*(?=[\w“「『（])")
 _LONGEST_SENTENCE = 1_000  # stretches between spaces, at which prose is cut whatever it says
+_PIECE = 2**16  # characters
 _OPENING = "\"'“‘«„([¿¡「『（"
 
 
@@ -27,9 +28,10 @@ def _ends_sentence(chunk: str, following: str, splitter: Splitter) -> bool:
     )
 
 
-def sentences_in(chunks: list[str], splitter: Splitter) -> Iterator[slice]:
+def sentences_in(chunks: list[str], splitter: Splitter, settled: int = 0) -> Iterator[slice]:
+    """The first `settled` chunks are known to be in one sentence."""
     start = 0
-    for i in range(1, len(chunks)):
+    for i in range(max(settled, 1), len(chunks)):
         if _ends_sentence(chunks[i - 1], chunks[i], splitter) or i - start == _LONGEST_SENTENCE:
             yield slice(start, i)
             start = i
@@ -45,8 +47,9 @@ def _prose(lines: Iterable[tuple[int, str]], splitter: Splitter) -> Iterator[tup
             yield first, waiting
             waiting = []
         elif chunks:
+            settled = len(waiting)
             waiting += chunks
-            *whole, rest = sentences_in(waiting, splitter)
+            *whole, rest = sentences_in(waiting, splitter, settled)
             for span in whole:
                 yield first, [chunk.rstrip("\0") for chunk in waiting[span]]
                 first = number
@@ -55,8 +58,17 @@ def _prose(lines: Iterable[tuple[int, str]], splitter: Splitter) -> Iterator[tup
         yield first, waiting
 
 
+def _check_in_pieces(text: str, splitter: Splitter, name: str, line: int) -> None:
+    """Refuse a line of millions of words after its first few pieces."""
+    n_words = 0
+    for start in range(0, len(text), _PIECE):
+        n_words += len(splitter.split(text[start : start + _PIECE])) - 2  # a cut may part a word
+        check_length(n_words, name, line)
+
+
 def read_plain(
     lines: Iterable[tuple[int, str]],
+    name: str,
     column: str,
     splitter: Splitter,
     prose: bool,
@@ -64,8 +76,12 @@ def read_plain(
 ) -> Iterator[Block]:
     sentences = _prose(lines, splitter) if prose else ((n, text.split()) for n, text in lines)
     for count, (number, chunks) in enumerate((pair for pair in sentences if pair[1]), 1):
+        check_length(len(chunks), name, number)
         text = " ".join(chunks)
+        if len(text) > 4 * _PIECE and not pretokenized:
+            _check_in_pieces(text, splitter, name, number)
         tokens = (
             [Token(chunk, (chunk,)) for chunk in chunks] if pretokenized else splitter.split(text)
         )
+        check_length(sum(len(token.words) for token in tokens), name, number)
         yield new_block(number, tokens, (), column, [f"# sent_id = {count}", f"# text = {text}"])

@@ -1,9 +1,12 @@
 """Bytes to text: the encodings in which people save files."""
 
 import codecs
+import io
 import os
+import re
 import sys
-from pathlib import Path
+from contextlib import nullcontext
+from typing import IO
 
 MAX_FILE_BYTES = 2**31
 
@@ -18,15 +21,24 @@ _MARKS = (
 
 def read_bytes(path: str | os.PathLike) -> tuple[bytes, str]:
     """The content of a file, or of standard input for "-", and a name for messages."""
-    if path == "-":
-        data, name = sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "standard input"
-        size = len(data)
-    else:
-        name, size = os.fspath(path), Path(path).stat().st_size
-        data = Path(path).read_bytes() if size <= MAX_FILE_BYTES else b""
+    name, size = ("standard input", 0) if path == "-" else (os.fspath(path), os.stat(path).st_size)
+    _check_size(size, name)
+    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+        return file.read() if size else _read_stream(file, name), name
+
+
+def _read_stream(file: IO[bytes], name: str) -> bytes:
+    """A pipe states no size, and one read of the whole limit would reserve that much memory."""
+    content = io.BytesIO()
+    while chunk := file.read(2**20):
+        _check_size(content.tell() + len(chunk), name)
+        content.write(chunk)
+    return content.getvalue()
+
+
+def _check_size(size: int, name: str) -> None:
     if size > MAX_FILE_BYTES:
         raise ValueError(f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**30} GiB.")
-    return data, name
 
 
 def guess_encoding(data: bytes) -> str:
@@ -52,10 +64,9 @@ def exact_encoding(data: bytes, encoding: str) -> tuple[str, bytes]:
     name = codecs.lookup(encoding).name.removesuffix("-sig")
     if name in ("utf-16", "utf-32"):
         name += "-be" if data.startswith("\ufeff".encode(f"{name}-be")) else "-le"
-    mark, marks = "\ufeff".encode(name) if name.startswith("utf-") else b"", b""
-    while mark and data.startswith(marks + mark):
-        marks += mark
-    return name, marks
+    mark = "\ufeff".encode(name) if name.startswith("utf-") else b""
+    marks = re.match(b"(?:%b)*" % re.escape(mark), data)
+    return name, marks[0] if marks else b""
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:

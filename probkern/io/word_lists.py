@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..labelling.tagging.splitting import Token
-from .conllu import Block, new_block
+from .conllu import Block, check_length, new_block
 
 Numbered = Iterable[tuple[int, str]]
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
@@ -58,6 +58,7 @@ def read_two_columns(lines: Numbered, name: str, column: str, separator: str) ->
         else:
             first = first if pairs else number
             pairs.append((fields[0], fields[1] if len(fields) == 2 else None))
+            check_length(len(pairs), name, first)
     if pairs:
         yield _tagged(first, pairs, column, comments)
 
@@ -74,5 +75,6 @@ def read_slash(lines: Numbered, name: str, column: str) -> Iterator[Block]:
                     "no tag, write word/_."
                 )
             pairs.append((word, tag))
+            check_length(len(pairs), name, number)
         if pairs:
             yield _tagged(number, pairs, column, [])

@@ -91,6 +91,7 @@ def test_plain_text_is_split_like_a_corpus(read):
         (line(1, "a") + line("x", "b"), "line 2: 'x' is not an ID"),
         (line(1, "a") + line(2, ""), "line 2: the word is empty"),
         (line("1-2", "ab") + line(1, "a"), "line 1: this range runs past"),
+        pytest.param(line("1-" + "9" * 5_000, "ab"), "line 1: .* is not an ID", id="long range"),
         ("a\tX\nb\tY\nc\tY\tZ\n", "line 3: 3 columns"),
         ("a/X b/Y\nc/X d\n", "line 2: 'd' is not of the form"),
         ("é é\né\n".encode() + b"\xff\n", "line 3: this is not utf-8"),
