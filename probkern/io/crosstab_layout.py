@@ -15,9 +15,13 @@ _UNIT_NAMES = {
     "shares": "share shares proportion fraction probability prob p",
 }
 _UNITS = {name: unit for unit, names in _UNIT_NAMES.items() for name in names.split()}
-_PERCENT = re.compile(r"\s*[(\[]?%[)\]]?$|[\s_(]*\b(per ?cent(age)?|pct)\b\)?$", re.IGNORECASE)
+# Each pattern enters a run of spaces only at its start, or a long run would cost its square.
+_PERCENT = re.compile(
+    r"(?<!\s)\s*[(\[]?%[)\]]?$|(?<![\s_(])[\s_(]*\b(per ?cent(age)?|pct)\b\)?$", re.IGNORECASE
+)
 _TOTAL = re.compile(r"(grand |row |column |col |sub-?)?(totals?|sum)( \(?(n|%)\)?)?")
-_ASSIGNMENT = re.compile(r"^([^\W\d][\w ]*?)\s*[=:]\s*(.+)")
+_ASSIGNMENT = re.compile(r"^([^\W\d][\w ]*?)(?<! )\s*[=:]\s*(.+)")
+_CORNER = re.compile(r"(?:(?<!\s)\s+)?(?:\\|/|\s(?:x|×|by)\s)\s*")
 _NIL = ("", "-", "–", "—")
 
 
@@ -172,7 +176,7 @@ def _grid(
     sides: list[str | None] = [header[i] for i in stubs]
     tops = [_PERCENT.sub("", header[i]) or header[i] for i in values]
     percent = tops != [header[i] for i in values] or bool(_PERCENT.search(header[stubs[-1]]))
-    corner = re.split(r"\s*(?:\\|/|\s(?:x|×|by)\s)\s*", _PERCENT.sub("", header[stubs[-1]]))
+    corner = _CORNER.split(_PERCENT.sub("", header[stubs[-1]]))
     assigned = [
         _ASSIGNMENT.fullmatch(cell) for cell in tops if _state(cell) and fold(cell) != "all"
     ]

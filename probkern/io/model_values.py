@@ -24,6 +24,13 @@ def _fraction(text: str) -> Fraction:
     return Fraction(*map(int, text.split("/")))
 
 
+def _decimal(text: str) -> Decimal:
+    """1e999999999 is cheap to hold, but `int` would work it out."""
+    if abs((number := Decimal(text)).adjusted()) > 10_000:
+        raise ValueError(f"it holds the decimal {text!s:.30}, which is out of range")
+    return number
+
+
 def _scalar(code: str, item: Any) -> Any:
     """A type's code could ask for gigabytes, so a string is only as long as its content."""
     if not re.fullmatch(r"[<>|][biufcmMSU]\d+(\[\w+\])?", code):
@@ -59,7 +66,7 @@ def _listed(content: Any) -> list:
 _SPELT: dict[str, tuple[type, Callable[[str], Any]]] = {
     "datetime": (datetime.datetime, datetime.datetime.fromisoformat),  # a datetime is a date too
     "date": (datetime.date, datetime.date.fromisoformat),
-    "decimal": (Decimal, Decimal),
+    "decimal": (Decimal, _decimal),
     "fraction": (Fraction, _fraction),
     "complex": (complex, complex),
     "float": (float, float),  # JSON has no infinity or NaN

@@ -188,3 +188,11 @@ def test_any_table_gives_an_answer_or_a_message(rows):
         main, ["bound", "-", "-q", "y=1"], input=table, catch_exceptions=False
     )
     assert result.exit_code == 0 or "standard input" in result.stderr or "Unknown" in result.stderr
+
+
+@pytest.mark.parametrize("filler", " _(")
+def test_a_header_with_a_very_long_run_of_one_character(filler):
+    name = f"a{filler * 100_000}b"
+    table = f"{name} \\ y,{name},1\np,1,2\nq,3,4\n"
+    result = CliRunner().invoke(main, ["bound", "-", "-q", "y=1"], input=table)
+    assert "is between 0.6 and 0.6" in result.stdout

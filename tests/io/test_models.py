@@ -131,6 +131,7 @@ def with_arrays(make, name="svm"):
         (lambda: with_arrays(lambda a: a * 9 if a.dtype == float else a, "cascades"), "network"),
         (lambda: with_arrays(lambda a: a[::-1], "sequence_marginals"), "sparse matrix"),
         (lambda: replaced(b"10.0", b'{"fraction":"1e999999999"}'), "damaged"),
+        (lambda: replaced(b"10.0", b'{"decimal":"1e999999999"}'), "out of range"),
         (lambda: replaced(b"10.0", b'{"range":[0,1000000000000,1]}'), "a range of"),
         (lambda: replaced(b"10.0", b'{"scalar":["(99999,99999)f8",0]}'), "unknown type"),
         (lambda: rewritten("svm", lambda m, data: data.replace(b"), }", b",  }")), "damaged"),
