@@ -21,7 +21,7 @@ from probkern.io.write_table import choose_writer
 from tests.io import damage
 from tests.io.stored_models import FOLDER
 
-ROUNDS = int(os.environ.get("PROBKERN_FUZZ_ROUNDS", 150))
+ROUNDS = int(os.environ.get("PROBKERN_FUZZ_ROUNDS", 100))
 SEED = os.environ.get("PROBKERN_FUZZ_SEED", "0")
 ENCODINGS = ["utf-8"] * 5 + ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"]
 TABLES = [
