@@ -12,11 +12,12 @@ from .jit import jit, jit_sum
 
 _LANES = 32
 FEW = 16  # a longer `top` must come filled, since insertion costs its square
+_CAPPED = 60  # an exponent past which a weight is 1, however small the part of K that is left
 
 
 @jit
 def _select(scores: np.ndarray, i: int, count: int, lanes: np.ndarray, top: np.ndarray) -> None:
-    """Put the places of row i's `count` largest scores in top[i], largest first."""
+    """Put row i's `count` largest scores in top[i], largest first."""
     n = scores.shape[1]
     bar, size, stride = scores.dtype.type(-np.inf), 0, _LANES if n >= 2 * _LANES else 1
     if stride > 1:  # the count-th largest of the lanes' maxima rules out most lanes
@@ -37,24 +38,24 @@ def _select(scores: np.ndarray, i: int, count: int, lanes: np.ndarray, top: np.n
             if u < bar or (size == count and u == bar):
                 continue
             at, size = min(size, count - 1), min(size + 1, count)
-            while at and scores[i, top[i, np.uint64(at - 1)]] < u:
+            while at and top[i, np.uint64(at - 1)] < u:
                 top[i, np.uint64(at)], at = top[i, np.uint64(at - 1)], at - 1
-            top[i, np.uint64(at)] = j
+            top[i, np.uint64(at)] = u
             if size == count:
-                bar = scores[i, top[i, np.uint64(count - 1)]]
+                bar = top[i, np.uint64(count - 1)]
 
 
 @jit
 def shift(
     scores: np.ndarray, k: np.ndarray, beta: float, top: np.ndarray, out: np.ndarray
 ) -> tuple:
-    """Write the exponents of all but the top, and return each row's pivot and how many are above it.
+    """Write the scores' exponents, and return each row's pivot and the exponents of those above it.
 
     A row whose live scores all get 1 has the pivot −inf. One with NaN or +inf has the pivot NaN.
     """
     n, real = scores.shape[1], scores.dtype.type
-    pivots, above = np.empty(k.size, scores.dtype), np.zeros(k.size, np.int64)
-    lanes, nothing = np.empty(_LANES, scores.dtype), real(-np.inf)
+    pivots, above = np.empty(k.size, scores.dtype), np.zeros_like(top)
+    lanes, nothing, most = np.empty(_LANES, scores.dtype), real(-np.inf), real(_CAPPED)
     least = real(math.log(np.finfo(scores.dtype).tiny))  # smaller results would be slow subnormals
     rate, hard = real(min(beta, np.finfo(scores.dtype).max)), beta == np.inf
     for i in range(k.size):
@@ -70,25 +71,22 @@ def shift(
         count = math.ceil(k[i])
         if top.shape[1] <= FEW:
             _select(scores, i, count, lanes, top)
-        pivot = pivots[i] = scores[i, top[i, count - 1]]
+        pivot = pivots[i] = top[i, count - 1]
         for j in range(n):
-            exponent = rate * (scores[i, j] - pivot)
-            kept = (
-                (exponent >= least)
-                & (scores[i, j] <= pivot)
-                & ((scores[i, j] == pivot) | (not hard))
-            )
+            exponent = min(rate * (scores[i, j] - pivot), most)
+            kept = (exponent >= least) & ((scores[i, j] == pivot) | (not hard))
             out[i, j] = exponent if kept else nothing
-        while scores[i, top[i, above[i]]] > pivot:
-            above[i] += 1
+        for r in range(count):
+            above[i, r] = most if hard else min(rate * (top[i, r] - pivot), most)
     return pivots, above
 
 
 @jit_sum
-def _total(rows: np.ndarray, i: int) -> float:
-    total = 0.0
+def _total(rows: np.ndarray, scores: np.ndarray, i: int, pivot: float) -> float:
+    total, zero = 0.0, rows.dtype.type(0)
     for j in range(rows.shape[1]):
-        total += rows[i, j]
+        own = rows[i, j]
+        total += own if scores[i, j] <= pivot else zero
     return total
 
 
@@ -103,29 +101,27 @@ def share(
     out: np.ndarray,
 ) -> np.ndarray:
     """Turn the exponentials in `out` into weights, and return each row's value."""
-    values = np.zeros(k.size)
+    values, real = np.zeros(k.size), out.dtype.type
     for i in range(k.size):
-        if pivots[i] == -np.inf:
+        pivot = pivots[i]
+        if pivot == -np.inf:
             for j in range(out.shape[1]):
                 values[i] += scores[i, j] if out[i, j] else 0
             continue
-        total, capped, pivot = _total(out, i), above[i], np.float64(pivots[i])
-        while (
-            capped
-        ):  # the r-th largest is free if (K − r) times its exponential is within the rest
-            j = top[i, capped - 1]
-            own = math.exp(beta * (scores[i, j] - pivot))
-            if (k[i] - capped) * own > total:
-                break
-            out[i, j], total, capped = own, total + own, capped - 1
-        rest = k[i] - capped
-        factor, one = out.dtype.type(rest / total), out.dtype.type(1)
+        total, capped = _total(out, scores, i, pivot), math.ceil(k[i]) - 1
+        while capped and top[i, capped - 1] == pivot:
+            capped -= 1
+        # The r-th largest is free if (K − r) times its exponential is within the rest.
+        while capped and (k[i] - capped) * above[i, capped - 1] <= total:
+            total, capped = total + above[i, capped - 1], capped - 1
+        rest, least = k[i] - capped, top[i, capped - 1] if capped else real(np.inf)
+        factor, one = real(rest / total), real(1)
         for j in range(out.shape[1]):
-            out[i, j] = min(out[i, j] * factor, one)
+            free = min(out[i, j] * factor, one)
+            out[i, j] = one if scores[i, j] >= least else free
         values[i] = rest * (pivot + (math.log(total) - math.log(rest)) / beta)
         for r in range(capped):
-            out[i, top[i, r]] = 1
-            values[i] += scores[i, top[i, r]]
+            values[i] += top[i, r]
     return values
 
 

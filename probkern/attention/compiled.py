@@ -42,16 +42,16 @@ def attend(scores: np.ndarray, k: np.ndarray, beta: float, value: bool) -> tuple
 
     def of_block(span: slice) -> None:
         out = np.empty_like(rows[span]) if weights is None else weights[span]
-        own, top = (rows[span], counts[span], beta), np.empty((len(out), most), np.uint32)
+        own, top = (rows[span], counts[span], beta), np.empty((len(out), most), rows.dtype)
         if most > FEW:
-            places = np.argpartition(-rows[span], most - 1, axis=1)[:, :most]
-            order = np.argsort(-np.take_along_axis(rows[span], places, 1), axis=1)
-            top[:] = np.take_along_axis(places, order, 1)
+            out[:] = rows[span]
+            out.partition(-most)
+            top[:, ::-1] = np.sort(out[:, -most:])
         pivots, above = shift(*own, top, out)
         if np.isnan(pivots).any():
             invalid.append(span)
         else:
-            values[span] = share(*own, top, pivots, above, np.exp(out, out=out))
+            values[span] = share(*own, top, pivots, np.exp(above), np.exp(out, out=out))
 
     _over_blocks(of_block, rows.shape)
     result = values.reshape(scores.shape[:-1]) if weights is None else weights.reshape(scores.shape)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import compiled, differentiable
+from . import compiled, differentiable, torch_cpu
 from .libraries import Library, known, library_of
 
 
@@ -21,7 +21,8 @@ def multifocal_attention(
     Parameters
     ----------
     scores : array-like, torch tensor or JAX array
-        A score of −inf gets weight 0. NaN and +inf are errors, unless they are masked.
+        A score of −inf gets weight 0. A finite one, even −1e9, gets what is left of K once all higher
+        ones have 1. NaN and +inf are errors, unless they are masked.
     k : float or array, default=1
         Positive, and not necessarily whole. An array gives each row its own, and broadcasts to the
         shape of `scores` without `axis`. If K is at least a row's live scores, each of them gets 1.
@@ -29,7 +30,8 @@ def multifocal_attention(
         Positive, or ``math.inf``, where tied scores share equally.
     axis : int, default=-1
     mask : array of bool, optional
-        True where a score takes part. It broadcasts to `scores`. A fully masked row gets zeros.
+        True where a score takes part, as in torch's ``scaled_dot_product_attention``. It broadcasts
+        to `scores`. A fully masked row gets zeros.
 
     Returns
     -------
@@ -134,7 +136,7 @@ def _check_shape(array: Any, name: str, shape: tuple[int, ...]) -> None:
 def _attend(scores: Any, k: Any, beta: Any, axis: int, mask: Any, *, value: bool) -> Any:
     library = library_of(scores)
     xp = np if library is None else library.xp
-    if np.ma.isMaskedArray(scores):
+    if library is None and np.ma.isMaskedArray(scores):
         scores = np.ma.filled(scores if scores.dtype.kind == "f" else scores.astype(float), -np.inf)
     if library is None:
         scores = compiled.real_array(scores, "scores")
@@ -187,6 +189,9 @@ def _in_library(library: Library, rows: Any, k: Any, beta: Any, value: bool) -> 
     most = math.ceil(min(known(k.max()) or n, n))
     given = known(library.detach(beta)) if library_of(beta) else beta
     hard = given is not None and _check_beta(given) == math.inf
+    if xp.__name__ == "torch" and not library_of(k) and torch_cpu.readable(xp, u, beta):
+        result, valid = torch_cpu.attend(xp, u, np.broadcast_to(k, rows.shape[:-1]), beta, value)
+        return library.cast(result, rows.dtype), valid
 
     def converted(number: Any) -> Any:
         if not library_of(number):  # torch would take a Python float as float32

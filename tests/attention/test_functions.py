@@ -16,13 +16,15 @@ import probkern as pk
 INF, rng = math.inf, np.random.default_rng(0)
 
 
-@pytest.fixture(params=["numpy", "torch", "jax"])
-def lib(request):
+@pytest.fixture(params=["numpy", "torch", "torch as on a GPU", "jax"])
+def lib(request, monkeypatch):
     """`array` makes one, and `grad(f, x)` differentiates a scalar function, or is None."""
     if request.param == "numpy":
         yield SimpleNamespace(array=np.asarray, grad=None, run=lambda f, x: f(x))
-    elif request.param == "torch":
+    elif request.param != "jax":
         torch = pytest.importorskip("torch")
+        if request.param != "torch":
+            monkeypatch.setattr("probkern.attention.torch_cpu.readable", lambda *_: False)
 
         def grad(f, x):
             x = torch.tensor(x, requires_grad=True)
@@ -198,6 +200,24 @@ def test_it_trains_in_a_torch_layer():
         optimiser.step()
     assert loss < 0.1 * target.var()
     assert pk.multifocal_attention(keys.bfloat16(), 3).dtype == torch.bfloat16
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:.*trace")
+@pytest.mark.parametrize("function", [pk.multifocal_attention, pk.soft_top_k])
+def test_torch_finds_every_kind_of_derivative_and_can_trace(function):
+    torch = pytest.importorskip("torch")
+    u, f = torch.tensor(2 * rng.normal(size=(3, 5)), requires_grad=True), partial(function, k=2.5)
+    assert torch.autograd.gradcheck(f, u, check_forward_ad=True, check_batched_grad=True)
+    assert torch.autograd.gradgradcheck(f, u)
+    beta = torch.tensor(1.5, dtype=u.dtype, requires_grad=True)
+    masked = partial(f, mask=[True, False, True, True, True])
+    assert torch.autograd.gradcheck(lambda x, b: masked(x, beta=b), (u, beta))
+    assert torch.autograd.gradgradcheck(lambda x, b: masked(x, beta=b), (u, beta))
+    expected = torch.autograd.functional.jacobian(f, u)
+    assert torch.allclose(torch.func.jacrev(f)(u), expected)
+    assert torch.allclose(torch.vmap(lambda x: x * f(u))(torch.ones(2))[1], f(u))
+    assert torch.allclose(torch.jit.trace(lambda x: f(x), u)(-u), f(-u))
+    assert torch.allclose(torch.compile(f, backend="eager")(u), f(u))
 
 
 def test_the_manuals_torch_sample():
