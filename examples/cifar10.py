@@ -8,6 +8,7 @@ leaves the test part unread.
 """
 
 import math
+import os
 import sys
 import time
 
@@ -117,7 +118,6 @@ def main(path, dev):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        print(__doc__)
-    else:
-        main(sys.argv[1], "--dev" in sys.argv)
+    if len(sys.argv) < 2 or not os.path.isfile(sys.argv[1]):
+        sys.exit(__doc__)
+    main(sys.argv[1], "--dev" in sys.argv)

@@ -28,7 +28,7 @@ words = tagger.split("John hit the ball")
 result = tagger.label([words])
 print(result, end="\n\n")
 
-bounds = [tagger.tag_bounds(words, given=given) for given in ("word", "neighbours")]
+bounds = [tagger.tag_bounds(words, context=context) for context in ("word", "neighbours")]
 print(f"{'word':6}{'tag':7}{'accepted':10}{'given the word':16}and its neighbours")
 for i, (word, tag) in enumerate(zip(words, result.guesses[0], strict=True)):
     t = tagger.classes_.tolist().index(tag)

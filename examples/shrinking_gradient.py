@@ -75,5 +75,7 @@ def compare(n_rows=1024, n_draws=256, n_seeds=1):
 
 
 if __name__ == "__main__":
+    if len(sys.argv) > 4 or not all(map(str.isdecimal, sys.argv[1:])):
+        sys.exit(__doc__)
     for name, error in compare(*map(int, sys.argv[1:])).items():
         print(f"{name:28} {error:.5f}")

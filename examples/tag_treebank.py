@@ -3,6 +3,7 @@
 Usage: python tag_treebank.py TREEBANK.conllu [SENTENCES]
 """
 
+import os
 import random
 import sys
 
@@ -34,7 +35,6 @@ def main(path: str, n: str = "100") -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        main(*sys.argv[1:3])
-    else:
-        print(__doc__)
+    if len(sys.argv) < 2 or not os.path.isfile(sys.argv[1]):
+        sys.exit(__doc__)
+    main(*sys.argv[1:3])

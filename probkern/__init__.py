@@ -38,6 +38,7 @@ _HOMES = {
     "linking.linker": ("EntityLinker",),
     "linking.decisions": ("Decision",),
     "io.corpus": ("Corpus", "read_corpus"),
+    "io.write_tags": ("write_tags",),
     "io.models": ("load", "save"),
     "io.tables": ("read_table",),
     "io.sheet": ("Sheet",),

@@ -16,6 +16,7 @@ from .io.models import load as load
 from .io.models import save as save
 from .io.sheet import Sheet as Sheet
 from .io.tables import read_table as read_table
+from .io.write_tags import write_tags as write_tags
 from .kernels.base import PriorKernel as PriorKernel
 from .kernels.cascades.degrees import DegreeKernel as DegreeKernel
 from .kernels.cascades.kernel import CascadeKernel as CascadeKernel

@@ -18,11 +18,13 @@ _INK, _QUERY, _GIVEN, _FREE = "#1f5f8b", "#f4b266", "#a8d0e6", "#e8e8e8"
 
 
 def _axes(ax: Any, size: tuple[float, float]) -> Any:
+    if ax is not None:
+        return ax
     try:
         from matplotlib import pyplot
     except ImportError as error:
         raise ImportError("Plots need matplotlib: install it, or the 'plot' extra.") from error
-    return ax if ax is not None else pyplot.subplots(figsize=size, layout="constrained")[1]
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
 
 
 def _literal(name: object) -> str:

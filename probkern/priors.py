@@ -7,7 +7,6 @@ on how many are asked for, and moves smoothly with the parameters of a continuou
 import math
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 
 import numpy as np
 from scipy import special
@@ -59,12 +58,12 @@ class Prior(ABC):
     def _uniforms_shape(self) -> tuple[int, ...]:
         return ()
 
-    def sample(self, draws: int | range, *, random_state: int = 0, stream: int = 0) -> np.ndarray:
+    def sample(self, n_draws: int | range, *, random_state: int = 0, stream: int = 0) -> np.ndarray:
         """Draw weights.
 
         Parameters
         ----------
-        draws : int or range
+        n_draws : int or range
             How many draws, or which ones: ``range(2, 5)`` gives the last three of ``5``.
         random_state : int, default=0
             The seed. Equal seeds give equal values on any machine.
@@ -82,10 +81,11 @@ class Prior(ABC):
         >>> bool((prior.sample(range(2, 5)) == prior.sample(5)[2:]).all())
         True
         """
-        if isinstance(draws, Integral) or not isinstance(draws, range):
-            draws = range(check_integer(draws, "draws", 0))
+        draws = (
+            n_draws if isinstance(n_draws, range) else range(check_integer(n_draws, "n_draws", 0))
+        )
         if draws.step != 1 or draws.start < 0:
-            raise ValueError(f"draws must count up in steps of 1 from 0 or more, got {draws}.")
+            raise ValueError(f"n_draws must count up in steps of 1 from 0 or more, got {draws}.")
         shape = (*self.shape, *self._uniforms_shape)
         return self._transform(uniform(draws, shape, random_state, stream))
 
@@ -195,6 +195,15 @@ class Gamma(Prior):
 
     a: float = 1.0
     rate: float = 1.0
+
+    def __post_init__(self) -> None:
+        # Textbooks call a the shape. It was left out if it is the default's very object.
+        if self.a is Gamma.a and not np.iterable(self.shape):
+            raise ValueError(
+                f"Gamma's shape parameter is called a: write Gamma(a={self.shape!r}). For that many "
+                f"weights in one draw, write shape=({self.shape!r},)."
+            )
+        super().__post_init__()
 
     def _check(self) -> None:
         check_positive(self.a, "Gamma's a")

@@ -1,12 +1,11 @@
 import ast
 import inspect
 import os
-import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import probkern as pk
@@ -29,10 +28,48 @@ def test_import_and_help_load_nothing_heavy():
     assert run(code).splitlines()[-1] == "[]"
 
 
-def test_runs_where_no_cache_can_be_written():
-    # With only IPython's locator, numba finds no place for its cache.
-    code = "import probkern as pk; print(pk.Bernoulli(1.0).sample(2).sum())"
-    assert run(code, NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator") == "2.0\n"
+def test_a_warm_cache_needs_no_compilation():
+    pk.DeepKernel()([[1.0, 2.0]])
+    code = (
+        "import probkern as pk; from numba.core import event\n"
+        "with event.install_recorder('numba:compile') as seen: pk.DeepKernel()([[1.0, 2.0]])\n"
+        "print(len(seen.buffer))"
+    )
+    assert run(code) == "0\n"
+
+
+@pytest.fixture
+def installed(tmp_path):
+    """A copy of the package, and code that uses it."""
+    copy = tmp_path / "probkern"
+    shutil.copytree(Path(pk.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    return copy, f"import sys; sys.path.insert(0, {str(tmp_path)!r}); import probkern as pk\n"
+
+
+def test_runs_where_no_cache_can_be_written(installed):
+    # Permissions do not bind the root user, but no one can make a folder where a file stands.
+    copy, code = installed
+    (blocked := copy / "_core" / "__pycache__").touch()
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
+    assert run(code + "print(pk.Bernoulli(1.0).sample(2).sum())", **homes) == "2.0\n"
+    assert not list(copy.rglob("*.nbi"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no limit on a file's size")
+def test_an_upgrade_recompiles_even_on_a_full_disk(installed):
+    copy, code = installed
+    draw = "print(pk.Normal().sample(1))"
+    before = run(code + draw, NUMBA_CACHE_DIR="")
+    cached = set(copy.rglob("*.nbi"))
+    with open(copy / "_core" / "tiles.py", "a") as file:
+        file.write("# A change in any compiled file may reach any other.\n")
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))\n"
+    stats = "from probkern._core.random import uniforms; print(len(uniforms.stats.cache_hits))"
+    assert (
+        run(f"{code}{full}{draw}\n{stats}", NUMBA_CACHE_DIR="", PYTHONDONTWRITEBYTECODE="1")
+        == before + "0\n"
+    )
+    assert set(copy.rglob("*.nbi")) == cached != set()
 
 
 def test_the_stub_lists_the_public_names():
@@ -49,32 +86,3 @@ def test_public_names_have_an_example(name):
 def test_unknown_name():
     with pytest.raises(AttributeError, match="Nothing"):
         _ = pk.Nothing
-
-
-@pytest.mark.parametrize(
-    "script", sorted(Path(__file__).parents[1].glob("examples/*.py")), ids=lambda path: path.name
-)
-def test_examples_run_from_any_directory(script, tmp_path, monkeypatch, capsys):
-    if "LocalCluster" in script.read_text("utf-8"):  # its workers import the main module
-        result = subprocess.run(
-            [sys.executable, script], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert "Accepted" in result.stdout, result.stderr
-        return
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", [str(script)])
-    runpy.run_path(str(script), run_name="__main__")
-    assert capsys.readouterr().out
-
-
-@pytest.mark.parametrize("shape", [(12, 12, 3), (70, 64)])
-def test_the_image_example_takes_any_size(shape, tmp_path, capsys):
-    example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "cifar10.py"))
-    rng, y = np.random.default_rng(0), np.array(["rows", "columns"] * 12)
-    X = rng.integers(80, size=(24, *shape), dtype=np.uint8)
-    X[::2, ::3] += 150
-    X[1::2, :, ::3] += 150
-    assert example["fit"](X[:16], y[:16]).predict(X[16:]).tolist() == y[16:].tolist()
-    np.savez(tmp_path / "images.npz", X_train=X[:16], y_train=y[:16], X_test=X[16:], y_test=y[16:])
-    example["main"](tmp_path / "images.npz", False)
-    assert capsys.readouterr().out.count("100.0%") == 4

@@ -71,3 +71,9 @@ def test_priors_are_frozen_values():
 def test_bad_parameters(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_gammas_shape_is_not_taken_for_its_a():
+    with pytest.raises(ValueError, match=r"Gamma\(a=2\)"):
+        pk.Gamma(shape=2, rate=1)
+    assert pk.Gamma(1.0, shape=2) == pk.Gamma(shape=(2,))

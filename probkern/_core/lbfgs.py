@@ -34,3 +34,14 @@ def direction(
     for i in range(move.size):
         move[i] = (move[i] + np.float32(factor) * added[i]) * np.float32(gamma)
     return move
+
+
+@jit_sum
+def add_penalty(slope: np.ndarray, x: np.ndarray, penalties: np.ndarray) -> float:
+    """Add the gradient of ½ Σ penalties · x² to the slope, and return its value."""
+    total = 0.0
+    for i in range(x.size):
+        pull = penalties[i] * x[i]
+        slope[i] += pull
+        total += pull * x[i]
+    return total / 2

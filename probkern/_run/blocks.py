@@ -8,11 +8,13 @@ from functools import cache
 from typing import Any, TypeVar
 
 import joblib
-from joblib.parallel import get_active_backend
+import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the limiter looks for them)
+from joblib.parallel import SequentialBackend, get_active_backend
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
+TILE = 504  # rows; a multiple of BLAS's panel sizes, where a power of two would alias in the cache
 
 
 class _BlasLimiter:
@@ -52,13 +54,17 @@ if hasattr(os, "register_at_fork"):
 
 
 def thread_count() -> int:
-    """All cores, unless `joblib.parallel_config(n_jobs=…)` says otherwise; 1 inside a block."""
+    """All cores, unless `joblib.parallel_config` or OMP_NUM_THREADS says otherwise; 1 inside a block."""
     if getattr(_worker, "busy", False):
         return 1
-    n_jobs = get_active_backend()[1]
-    if n_jobs is not None and n_jobs > 0:
-        return int(n_jobs)
-    return max(1, joblib.cpu_count() + 1 + (n_jobs or -1))
+    backend, n_jobs = get_active_backend(prefer=None, require=None)
+    if isinstance(backend, SequentialBackend):
+        return 1
+    if n_jobs is not None:
+        return int(n_jobs) if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
+    # joblib and Dask give each of their worker processes its share of the cores in this variable.
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return min(joblib.cpu_count(), max(int(share), 1)) if share.isdecimal() else joblib.cpu_count()
 
 
 def spans(total: int, size: int) -> list[slice]:

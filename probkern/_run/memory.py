@@ -23,7 +23,10 @@ def available_bytes() -> float:
     with suppress(ImportError):
         import resource
 
-        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+        if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
+            with suppress(OSError):
+                cap -= int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            limits.append(max(cap, 1))
     return min(limit for limit in limits if limit > 0)
 
 

@@ -6,13 +6,15 @@ the same functions, at once. Dask is imported only when a caller has passed one 
 
 import math
 from collections.abc import Callable
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any, Self
 
 import joblib
 import numpy as np
 from scipy import sparse
+
+from .state import cached_property
 
 _FAN_IN = 4  # results that one task combines
 

@@ -133,4 +133,5 @@ def _normalised(low: np.ndarray, high: np.ndarray, name: str) -> tuple[np.ndarra
         raise ValueError(f"The {name} sums to {least:.8g}, not to 1. {advice}")
     raise ValueError(
         f"The {name} cannot sum to 1: its cells sum to between {least:.8g} and {most:.8g}."
+        + " Divide percentages by 100." * bool(least <= 100 <= most)
     )

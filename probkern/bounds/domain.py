@@ -19,6 +19,10 @@ class Domain:
         self._variables = {name: v for v, name in enumerate(self.names)}
         self._codes = [{label: s for s, label in enumerate(labels)} for labels in self.states]
 
+    def _arguments(self) -> dict[str, Any]:
+        """What a model file holds."""
+        return {"states": dict(zip(self.names, self.states, strict=True))}
+
     def variable(self, name: Any) -> int:
         try:
             return self._variables[name]

@@ -1,10 +1,12 @@
 """Rows of observations, from arrays, frames or dicts, as columns of state numbers."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence, Sized
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.exceptions import DuplicateError
 
 from .._run.checks import is_missing, listing
 from .domain import Domain
@@ -22,7 +24,13 @@ def named_columns(rows: Any) -> dict[Hashable, Any] | None:
     if isinstance(rows, Sequence) and rows and all(isinstance(row, Mapping) for row in rows):
         names = dict.fromkeys(name for row in rows for name in row)
         return {name: [row.get(name) for row in rows] for name in names}
-    frame = nw.from_native(rows, eager_only=True, pass_through=True)
+    try:
+        frame = nw.from_native(rows, pass_through=True)
+    except DuplicateError:
+        ((twice, _),) = Counter(rows.columns).most_common(1)
+        raise ValueError(f"There are several columns called {twice!r}.") from None
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(f"A {type(rows).__name__} holds no rows yet: collect or compute it first.")
     if isinstance(frame, nw.DataFrame):
         return {name: frame.get_column(name) for name in frame.columns}
     return None

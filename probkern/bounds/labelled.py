@@ -59,7 +59,7 @@ def gather(
     return labels, cells
 
 
-def read_tables(tables: Any) -> list[Labelled]:
+def read_tables(tables: Any, *, counts: bool = False) -> list[Labelled]:
     """From a dict, a list of (variables, table) pairs, or a list of crosstabs."""
     if hasattr(tables, "shape") or not isinstance(tables, Iterable) or hasattr(tables, "edges"):
         raise TypeError(
@@ -70,12 +70,29 @@ def read_tables(tables: Any) -> list[Labelled]:
     for item in tables.items() if isinstance(tables, Mapping) else tables:
         if isinstance(item, Labelled):
             found.append(item)
-        elif isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item, Bounds):
+            continue
+        if isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item, Bounds):
             key, table = item
             found.append(read_labelled(as_scope(key), table))
         else:
             found.append(read_labelled(None, item))
+        if not counts:
+            _refuse_percentages(found[-1])
     return found
+
+
+def _refuse_percentages(table: Labelled) -> None:
+    """Whole percentages of each row or column would pass for counts. pandas keeps counts as integers."""
+    cells = table.low
+    if table.counts and table.labels is not None and cells.dtype.kind == "f":
+        for axis, variable in enumerate(table.over):
+            sums = cells.sum(axis)
+            if sums.size > 1 and (abs(sums - 100) <= min(cells.shape[axis] / 2, 10)).all():
+                raise ValueError(
+                    f"The {table.name} sums to 100 across {variable!r}, within each group. Such percentages "
+                    "do not say how large the groups are: give counts, or shares of the whole. If these are "
+                    "counts, use Marginals.from_counts."
+                )
 
 
 def read_labelled(over: tuple | None, table: Any) -> Labelled:
@@ -101,6 +118,7 @@ def _read_cells(over: tuple | None, table: Any) -> Labelled:
             raise ValueError("A table with unnamed axes needs its variables: {('a', 'y'): table}.")
         over = names
     name = table_name(over)
+    check_size(getattr(table, "shape", ()), name)
     try:
         cells = np.array(table.toarray() if hasattr(table, "toarray") else table)
         cells = cells if cells.dtype.kind in "iuf" else np.array(cells.tolist(), float)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import networkx as nx
 
-from .._run.checks import check_confidence
+from .._run.checks import check_choice, check_confidence
 from .._run.partitions import Partitions, is_lazy
 from .agreement import Slack, check_agreement
 from .alignment import align, find_domain, with_rounding
@@ -18,7 +18,7 @@ from .labelled import Labelled, read_tables
 from .results import Interval, LazyInterval
 from .rows import bound_block
 from .sampling import check_counts, interval_tables
-from .solver import SAMPLES_ADVICE, Solver, check_method
+from .solver import METHODS, SAMPLES_ADVICE, Solver
 from .tables import Event
 from .witness import Witness, peel_witness
 
@@ -87,7 +87,7 @@ class Marginals:
         *,
         rounded: bool | int = False,
         confidence: float | None = None,
-        shared: bool = False,
+        same_rows: bool = False,
         order: Iterable = (),
     ) -> None:
         if not given:
@@ -97,9 +97,9 @@ class Marginals:
         if target is not None:
             domain.variable(target)
         tables = [align(with_rounding(table, rounded), domain) for table in given]
-        separate = confidence is not None and not shared
+        separate = confidence is not None and not same_rows
         if confidence is not None:
-            check_counts(tables, domain, shared)
+            check_counts(tables, domain, same_rows)
         if separate:
             check_agreement(interval_tables(tables, 1e-6), domain, SAMPLES_ADVICE)
             slack = Slack()
@@ -115,8 +115,8 @@ class Marginals:
     def from_graph(
         cls,
         graph: nx.Graph,
-        target: Hashable | None = "y",
         *,
+        target: Hashable | None = "y",
         attribute: str = "table",
         states: Mapping | None = None,
         rounded: bool | int = False,
@@ -161,7 +161,7 @@ class Marginals:
         tables: Mapping | Iterable,
         *,
         confidence: float | None = None,
-        shared: bool = False,
+        same_rows: bool = False,
         states: Mapping | None = None,
         target: Hashable | None = None,
     ) -> Self:
@@ -175,7 +175,7 @@ class Marginals:
             Each interval then holds for the population with at least this probability, provided
             that every table counts independent, random draws from that one population. By default
             the counts are taken as the whole population.
-        shared : bool, default=False
+        same_rows : bool, default=False
             True if all tables count the same rows, which gives narrower intervals. False if each
             has its own, independent sample.
         states, target
@@ -194,8 +194,8 @@ class Marginals:
         [0.7..., 1] (closed form, 95% confidence)
         """
         self = cls.__new__(cls)
-        counts = [replace(table, counts=True) for table in read_tables(tables)]
-        self._set_up(counts, states, target, confidence=confidence, shared=shared)
+        counts = [replace(table, counts=True) for table in read_tables(tables, counts=True)]
+        self._set_up(counts, states, target, confidence=confidence, same_rows=same_rows)
         return self
 
     @classmethod
@@ -244,7 +244,7 @@ class Marginals:
         """
         self = cls.__new__(cls)
         counts, states, target = count_tables(frame, tables, graph, target, states)
-        self._set_up(counts, states, target, confidence=confidence, shared=True, order=states)
+        self._set_up(counts, states, target, confidence=confidence, same_rows=True, order=states)
         return self
 
     @property
@@ -289,7 +289,7 @@ class Marginals:
         >>> pk.Marginals({("a",): [0.3, 0.7], ("b",): [0.1, 0.4, 0.5]}).bounds({"a": 1, "b": [1, 2]})
         [0.6, 0.7] (closed form)
         """
-        check_method(method)
+        check_choice(method, "method", METHODS)
         return self._solver.bounds(*self._events(query, given), method)
 
     def conditional_bounds(
@@ -386,8 +386,7 @@ class Marginals:
         >>> round(w.probability({"y": 1}, given={"a": 1, "b": 1}), 6)
         0.75
         """
-        if end not in ("lower", "upper"):
-            raise ValueError(f"end must be 'lower' or 'upper', got {end!r}.")
+        check_choice(end, "end", ("lower", "upper"))
         if self.confidence is not None:
             raise ValueError(
                 "An interval with a confidence allows for sampling error, so no distribution that "
@@ -409,7 +408,7 @@ class Marginals:
     def _bound_rows(
         self, rows: Any, target: Hashable | None, columns: Sequence | None, method: str, joint: bool
     ) -> Interval:
-        check_method(method)
+        check_choice(method, "method", METHODS)
         if (target := self.target if target is None else target) is None:
             raise ValueError("Name the variable to bound with target=.")
         label = self._solver.domain.variable(target)

@@ -1,15 +1,14 @@
 """The linear program over a layout, solved through cvxpy."""
 
 import time
-import warnings
 from collections import Counter
-from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._run.checks import listing
+from .._run.state import cached_property
 from .agreement import Slack
 from .domain import Domain
 from .errors import ContradictionError
@@ -27,7 +26,11 @@ _HIGHS = {
     "primal_feasibility_tolerance": 1e-8,
     "dual_feasibility_tolerance": 1e-9,
 }
-_CLARABEL = {"solver": "CLARABEL", "tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
+_CLARABEL = {
+    "solver": "CLARABEL",
+    **dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), 1e-12),
+    "direct_solve_method": "qdldl",  # the default may start a pool of threads, which hangs after a fork
+}
 
 
 class Point(NamedTuple):
@@ -160,12 +163,14 @@ class Program:
         whole = cp.sum(x[self.layout.root.start :]) == total
         problem = cp.Problem(cp.Minimize(objective), [*limits, *joins, whole])
         start = time.monotonic()
+        settings = options | {"time_limit": max(TIME_LIMIT - self._spent, 1e-9)}
         try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings(
-                    "ignore", message=r"(?s).*(inaccurate|infeasible or unbounded)"
-                )
-                problem.solve(time_limit=max(TIME_LIMIT - self._spent, 1e-9), **options)
+            # These are the steps of `solve`, less its warnings, which no thread can silence safely.
+            data, chain, inverse = problem.get_problem_data(
+                settings.pop("solver"), solver_opts=settings
+            )
+            found = chain.solve_via_data(problem, data, solver_opts=settings)
+            problem.unpack(chain.invert(found, inverse))
         except (cp.SolverError, ValueError) as error:
             return f"error: {error}", np.empty(0)
         finally:

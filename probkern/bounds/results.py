@@ -1,13 +1,13 @@
 """What a query returns."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .._run.partitions import Partitions
+from .._run.state import cached_property
 from .domain import Domain
 from .tables import Term
 
@@ -35,7 +35,7 @@ class Cell(NamedTuple):
 
 
 class Interval(tuple):
-    """The pair (lower, upper), and how it was found.
+    """The pair (lower, upper), and how it was found. ``p in interval`` tests lower ≤ p ≤ upper.
 
     Attributes
     ----------
@@ -78,6 +78,9 @@ class Interval(tuple):
 
     def __getnewargs__(self) -> tuple:
         return (*self, self.method)
+
+    def __contains__(self, p: object) -> bool:
+        return bool(np.all((self.lower <= p) & (p <= self.upper)))
 
     @property
     def lower(self) -> Any:

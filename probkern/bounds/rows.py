@@ -26,7 +26,14 @@ def bound_block(request: tuple, rows: Any) -> Interval:
     """`bound_rows` for a user's rows, or for one partition of them."""
     solver, target, columns, joint, method = request
     features, codes = encode_rows(rows, columns, solver.domain, target)
-    return bound_rows(solver, features, codes, target, joint, method)
+    result = bound_rows(solver, features, codes, target, joint, method)
+    if (impossible := np.flatnonzero(np.isnan(result.lower[:, 0]))).size:
+        warnings.warn(
+            f"{impossible.size:,} of {len(codes):,} rows are impossible under the tables, and their bounds "
+            f"are NaN. The first is row {impossible[0]}.",
+            stacklevel=4,
+        )
+    return result
 
 
 def bound_rows(
@@ -54,12 +61,6 @@ def bound_rows(
                 ends[:, i] = np.transpose(results)
                 used |= {result.method for result in results}
         lower[rest], upper[rest] = ends[:, where.ravel()]
-    if (impossible := np.flatnonzero(np.isnan(lower[:, 0]))).size:
-        warnings.warn(
-            f"{impossible.size:,} of {n:,} rows are impossible under the tables, and their bounds "
-            f"are NaN. The first is row {impossible[0]}.",
-            stacklevel=5,
-        )
     return Interval(lower, upper, dearest(*used), solver.confidence)
 
 

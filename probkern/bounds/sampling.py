@@ -32,23 +32,23 @@ def _size(table: Table) -> float:
     return table.total
 
 
-def check_counts(tables: list[Table], domain: Domain, shared: bool) -> None:
+def check_counts(tables: list[Table], domain: Domain, same_rows: bool) -> None:
     """A confidence needs whole counts, and one total if they are of the same rows."""
     for table in tables:
         counts = table.low * (table.total or math.nan)
         if not np.allclose(counts, counts.round(), rtol=1e-12, atol=1e-6):
             raise ValueError(f"A confidence needs whole counts of rows, which {table.name} lacks.")
-        if not shared and len(tables) > 1 and 1 in table.low.shape:
+        if not same_rows and len(tables) > 1 and 1 in table.low.shape:
             name = domain.names[table.over[table.low.shape.index(1)]]
             raise ValueError(
                 f"Variable {name!r} has only one state, and a sample cannot show that there is no "
                 "other. List its other states, with counts of 0 or with states=."
             )
-        if shared and table.total != tables[0].total:
+        if same_rows and table.total != tables[0].total:
             raise ValueError(
                 f"The {tables[0].name} counts {tables[0].total:,.0f} rows and {table.name} "
                 f"{table.total:,.0f}, so they are not of the same rows. Treat them as separate "
-                "samples: leave out shared=True (--shared on the command line)."
+                "samples: leave out same_rows=True (--same-rows on the command line)."
             )
 
 

@@ -24,11 +24,6 @@ SAMPLES_ADVICE = (
 )
 
 
-def check_method(method: str) -> None:
-    if method not in METHODS:
-        raise ValueError(f"method must be 'auto', 'lp' or 'best_tree', got {method!r}.")
-
-
 @dataclass(frozen=True)
 class Solver:
     """Checked tables, and what kind of numbers they hold."""

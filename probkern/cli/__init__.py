@@ -11,6 +11,7 @@ from .. import __version__
 from .bound import bound
 from .demo import demo
 from .label import label
+from .options import STORED
 from .tag import tag
 
 
@@ -40,6 +41,15 @@ class _Commands(click.Group):
             )
             click.echo(f"Error: {message}", err=True)
             ctx.exit(1 if isinstance(error, RuntimeError) else 2)
+        except (TypeError, LookupError, AttributeError, ArithmeticError, AssertionError) as error:
+            # A model file that was edited and zipped again passes its checksums, and fails in use.
+            if STORED not in ctx.meta:
+                raise
+            click.echo(
+                f"Error: {ctx.meta[STORED]} could not be applied, and may be damaged: {error!r}.",
+                err=True,
+            )
+            ctx.exit(2)
 
 
 @click.group(

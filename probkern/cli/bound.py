@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .options import Share
+
 if TYPE_CHECKING:
     from ..bounds.results import Interval
     from ..io.crosstabs import Crosstabs
@@ -29,12 +31,12 @@ _CELLS_SHOWN = 8
 @click.option("--rounded", is_flag=True, help="The cells were rounded: allow for their last digit.")
 @click.option(
     "--confidence",
-    type=float,
+    type=Share(),
     help="The tables count random samples: make the interval hold for the population "
     "with this probability, such as 0.95.",
 )
 @click.option(
-    "--shared",
+    "--same-rows",
     is_flag=True,
     help="With --confidence: all tables count the same rows, not separate samples.",
 )
@@ -67,7 +69,7 @@ def bound(
     query: tuple[str, ...],
     given: tuple[str, ...],
     confidence: float | None,
-    shared: bool,
+    same_rows: bool,
     method: str,
     as_json: bool,
     **reading: Any,
@@ -83,8 +85,10 @@ def bound(
     from ..bounds.marginals import Marginals
     from ..io.crosstabs import Crosstabs, Options
 
-    if shared and confidence is None:
-        raise ValueError("--shared describes the samples behind --confidence, which is not given.")
+    if same_rows and confidence is None:
+        raise ValueError(
+            "--same-rows describes the samples behind --confidence, which is not given."
+        )
     if reading["rounded"] and confidence is not None:
         raise ValueError("--confidence needs exact counts, so it cannot go with --rounded.")
     asked = [_split(text) for text in (*query, *given)]
@@ -98,7 +102,7 @@ def bound(
     elif others := [table.name for table in files.tables if not table.counts]:
         raise ValueError(f"--confidence needs counts, which {others[0]} does not hold.")
     else:
-        marginals = Marginals.from_counts(files.tables, confidence=confidence, shared=shared)
+        marginals = Marginals.from_counts(files.tables, confidence=confidence, same_rows=same_rows)
     wanted, evidence = (
         _event(part, files, marginals.states) for part in (asked[: len(query)], asked[len(query) :])
     )
@@ -106,7 +110,7 @@ def bound(
     click.echo(
         _json(wanted, evidence, result)
         if as_json
-        else _report(wanted, evidence, result, files, shared)
+        else _report(wanted, evidence, result, files, same_rows)
     )
 
 
@@ -146,7 +150,9 @@ def _outward(value: float, rounding: str) -> str:
     return f"{float(digits):g}"
 
 
-def _report(query: dict, given: dict, result: "Interval", files: "Crosstabs", shared: bool) -> str:
+def _report(
+    query: dict, given: dict, result: "Interval", files: "Crosstabs", same_rows: bool
+) -> str:
     from ..bounds.domain import spell
     from ..bounds.results import METHOD_NAMES
 
@@ -161,7 +167,7 @@ def _report(query: dict, given: dict, result: "Interval", files: "Crosstabs", sh
         "exact" if result.exact else "an outer bound: valid, but the exact one may be narrower"
     )
     if result.confidence is not None:
-        samples = "one random sample" if shared else "independent random samples"
+        samples = "one random sample" if same_rows else "independent random samples"
         quality = (
             f"holds with {100 * result.confidence:g}% confidence, "
             f"if the tables count {samples} of one population"

@@ -1,4 +1,4 @@
-"""Options and steps that `label` and `tag` share."""
+"""Options and steps that the commands share."""
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -8,9 +8,10 @@ import click
 from click.core import ParameterSource
 
 GOAL = ("precision", "confidence", "method", "per_class", "random_state")
+STORED = "probkern.model"  # the key in click's context of the model file in use
 
 
-class _Share(click.ParamType):
+class Share(click.ParamType):
     name = "share"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> float:
@@ -32,14 +33,14 @@ def goal_options(precision: float, per_class: str) -> Callable:
         ),
         click.option(
             "--precision",
-            type=_Share(),
+            type=Share(),
             default=precision,
             show_default=True,
             help="The share of what is filled in that is to be right.",
         ),
         click.option(
             "--confidence",
-            type=_Share(),
+            type=Share(),
             default=0.9,
             show_default=True,
             help="How sure the promise is to hold.",
@@ -117,6 +118,7 @@ def stored_model(path: str, kind: type, fixed: Iterable[str]) -> Any:
         raise ValueError(
             f"{path} holds a {type(model).__name__}, not a {kind.__name__} fitted on labels."
         )
+    context.meta[STORED] = path
     for option in context.command.params:
         name = option.name or ""
         given = name in fixed and context.get_parameter_source(name) != ParameterSource.DEFAULT

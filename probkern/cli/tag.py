@@ -57,11 +57,10 @@ def tag(
     \b
     probkern tag novel.txt --train sample.conllu --precision 0.97 -o novel.conllu
     """
-    import gzip
     from dataclasses import replace
 
     from ..io.corpus import Reading, open_corpus, read_corpus
-    from ..io.output import replacing
+    from ..io.output import replacing_text
     from ..io.tag_stream import TagStream
     from ..labelling.tagging.splitting import learn_splitter
     from ..labelling.tagging.tagger import Tagger
@@ -105,9 +104,7 @@ def tag(
             tagger = Tagger(**{name: options[name] for name in GOAL})
             notes += _fit(tagger, corpora, source, more, options["retag"])
         write_extras(tagger, options, files)
-        output: Any = files.enter_context(replacing(options["output"]))
-        if options["output"].lower().endswith(".gz"):
-            output = files.enter_context(gzip.GzipFile("", "wb", 6, output, mtime=0))
+        output = files.enter_context(replacing_text(options["output"]))
         stream = TagStream(tagger, column, options["suggest"], truth)
         stream.run(source, output, options["retag"])
     click.echo("\n".join([*_summary(stream, scored=gold is not None), *notes]), err=True)

@@ -17,6 +17,7 @@ _RANGE, _EMPTY_NODE = (
 UNIVERSAL_TAGS = frozenset(
     ["ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN"]
 ) | {"PUNCT", "SCONJ", "SYM", "VERB", "X"}
+_ITEMS = ("", "Score", "Candidates", "Bound", "CandidateBounds", "Status")
 _ESCAPES = {ord(c): f"%{ord(c):02X}" for c in "%|,= "}
 
 
@@ -46,7 +47,7 @@ class Block:
             if first.isdecimal() and int(first) > last:
                 last, spaced = int(end or first), "SpaceAfter=No" not in fields[9]
                 tokens.append(Token(fields[1], tuple(words[int(first) - 1 : last]), spaced))
-        words.tokens = tokens
+        words._tokens = tokens
         return words
 
 
@@ -140,6 +141,10 @@ def item_name(column: str) -> str:
     return f"Pk{column.capitalize()}"
 
 
+def _is_ours(item: str, name: str) -> bool:
+    return item.startswith(name) and item[len(name) :].partition("=")[0] in _ITEMS
+
+
 def escaped(tag: str) -> str:
     return tag.translate(_ESCAPES)
 
@@ -155,7 +160,11 @@ class History(NamedTuple):
 def read_history(block: Block, column: str) -> History:
     tags, name = block.tags(column), item_name(column)
     marks: list[str | None] = [None] * len(tags)
-    touched = [i for i, fields in enumerate(block.fields) if name in fields[9]]
+    touched = [
+        i
+        for i, fields in enumerate(block.fields)
+        if name in fields[9] and any(_is_ours(item, name) for item in fields[9].strip().split("|"))
+    ]
     for i in touched:
         items = dict(item.partition("=")[::2] for item in block.fields[i][9].strip().split("|"))
         if name in items and unquote(items[name]) == tags[i]:
@@ -175,7 +184,7 @@ def rewritten(block: Block, column: str, changes: Iterable[tuple[str, str] | Non
             continue
         misc = "" if fields[9].strip() == "_" else fields[9]
         if name in misc:
-            misc = "|".join(item for item in misc.split("|") if not item.startswith(name))
+            misc = "|".join(item for item in misc.split("|") if not _is_ours(item, name))
         end, misc = (
             lines[place][len(lines[place].rstrip("\r\n")) :],
             "|".join(filter(None, (misc, change[1]))),

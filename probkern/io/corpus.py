@@ -1,20 +1,17 @@
 """Read a corpus in any of its formats."""
 
 import os
-import shutil
-import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import IO
 
-from .._run.checks import listing
+from .._run.checks import check_choice
 from ..labelling.tagging.splitting import Splitter, learn_splitter
 from .conllu import COLUMNS, Block, read_blocks, read_history
 from .corpus_formats import FORMATS, find_format, find_separator
 from .lines import Lines
+from .opening import rereadable
 from .plain_text import read_plain
 from .word_lists import read_slash, read_two_columns
 
@@ -72,16 +69,8 @@ class CorpusFile:
 
 @contextmanager
 def open_corpus(path: str | os.PathLike, reading: Reading) -> Iterator[CorpusFile]:
-    """Standard input ("-") and pipes are first copied to disk, since a text is read twice."""
-    with ExitStack() as stack:
-        file: IO[bytes] = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-        if path == "-" or not file.seekable():
-            shutil.copyfileobj(file, copy := stack.enter_context(tempfile.TemporaryFile()))
-            file = copy
-        yield CorpusFile(
-            Lines(file, "standard input" if path == "-" else os.fspath(path), reading.encoding),
-            reading,
-        )
+    with rereadable(path) as (file, name):
+        yield CorpusFile(Lines(file, name, reading.encoding), reading)
 
 
 @dataclass(frozen=True)
@@ -167,10 +156,9 @@ def read_corpus(
     ...     pk.read_corpus(path).sentences
     [['John', 'hit', 'the', 'ball', '.'], ['It', 'flew', '!']]
     """
-    if column not in COLUMNS:
-        raise ValueError(f"column must be one of {listing(COLUMNS)}, got {column!r}.")
-    if format not in (None, *FORMATS):
-        raise ValueError(f"format must be one of {listing(FORMATS)}, got {format!r}.")
+    check_choice(column, "column", tuple(COLUMNS))
+    if format is not None:
+        check_choice(format, "format", tuple(FORMATS))
     if not isinstance(like, Corpus | None):
         raise TypeError(f"like must be a Corpus, got {type(like).__name__}.")
     splitter = learn_splitter(like.sentences if like else [])

@@ -48,7 +48,7 @@ class LabelSheet:
         same = np.array([keys[a] == keys[b] for a, b in zip(cells, guesses, strict=True)], bool)
         self.round = rounds.read_round(self._present, self._status, same)
         given = [undefused(cells[i]) for i in np.flatnonzero(self.round.by_person)]
-        usual = {_key(cell): tidy(cell) for cell, _ in reversed(Counter(given).most_common())}
+        usual = {_key(cell): cell for cell, _ in reversed(Counter(map(tidy, given)).most_common())}
         spelling = {cell: usual[_key(cell)] for cell in dict.fromkeys(given)}
         if merged := {cell: value for cell, value in spelling.items() if cell != value}:
             self.notes.append(merge_note(self.target, merged))

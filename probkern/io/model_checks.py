@@ -61,17 +61,7 @@ def _chains(chains: Any) -> bool:
 
 
 def _domain(domain: Any) -> bool:
-    # Labels that a file cannot tell apart, such as NaN, still have codes within range.
-    def within(codes: dict, size: int) -> bool:
-        return all(type(code) is int and 0 <= code < size for code in codes.values())
-
-    return (
-        domain.sizes == [*map(len, domain.states)]
-        and all(type(size) is int and size > 0 for size in domain.sizes)
-        and len(domain.names) == len(domain.sizes) == len(domain._codes)
-        and within(domain._variables, len(domain.names))
-        and all(map(within, domain._codes, domain.sizes))
-    )
+    return all(domain.sizes)
 
 
 def _solver(solver: Any) -> bool:

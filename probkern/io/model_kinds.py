@@ -1,7 +1,8 @@
 """The classes that a model file may hold, and the attributes of each.
 
 The names here are the file format. Renaming a kind, an argument or an attribute needs a new format
-version and a migration; a class may move, since its place is never stored.
+version and a migration; a class may move, since its place is never stored. The arguments are those of
+each constructor, and tests/surface.txt lists them so that none changes unnoticed.
 """
 
 from importlib import import_module
@@ -23,11 +24,11 @@ def _ours(place: str, state: str = "", optional: str = "") -> Kind:
 
 
 def _learner(place: str, state: str, optional: str = "") -> Kind:
-    shared = "n_features_in_ kernel_ kernel_mean_ offset_ _choices"
+    shared = "n_features_in_ kernel_ kernel_mean_ offset_"
     return _ours(f"learners.{place}", f"{shared} {state}", f"feature_names_in_ {optional}")
 
 
-_NYSTROM = "centers_ _shift _width _sums _kept _ridge"
+_NYSTROM = "_centres _shift _width _sums _kept _ridge"
 _PRIORS = "Bernoulli Beta Dirichlet Gamma Normal"
 _STANDARD_KERNELS = (
     "CompoundKernel ConstantKernel DotProduct ExpSineSquared Exponentiation Matern PairwiseKernel "
@@ -51,7 +52,7 @@ KINDS: dict[str, Kind] = {
     "LikelihoodKernel": _ours("kernels.likelihood:LikelihoodKernel"),
     "RandomFeatures": _ours(
         "learners.random_features:RandomFeatures",
-        "n_features_in_ kernel_ offset_ _choices _n_features_out",
+        "n_features_in_ kernel_ offset_ _n_features_out",
         "feature_names_in_",
     ),
     "ShrinkingGradientRegressor": _learner(
@@ -61,7 +62,7 @@ KINDS: dict[str, Kind] = {
     "SVMClassifier": _learner(
         "svm:SVMClassifier",
         "classes_ support_ alpha_norm_ margin_ _n_rows _n_dropped _starts _coefficients "
-        "_intercepts _vectors _duels",
+        "_intercepts _vectors _duels _choices",
     ),
     "NystromClassifier": _learner("nystrom:NystromClassifier", f"{_NYSTROM} classes_", "_solution"),
     "NystromRegressor": _learner(
@@ -85,7 +86,7 @@ KINDS: dict[str, Kind] = {
     "solver": _ours("bounds.solver:Solver"),
     "table": _ours("bounds.tables:Table"),
     "slack": _ours("bounds.agreement:Slack"),
-    "domain": _ours("bounds.domain:Domain", "names states sizes _variables _codes"),
+    "domain": _ours("bounds.domain:Domain"),
     "EntityLinker": _ours("linking.linker:EntityLinker", "local_weights_ pair_weights_ _memory"),
     "Report": _ours("labelling.report:Report"),
     "figures": _ours("labelling.report:Figures"),

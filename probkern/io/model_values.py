@@ -5,6 +5,7 @@ import datetime
 import math
 import operator
 import re
+import sys
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..bounds.domain import Domain
 from ..kernels.base import PriorKernel
 from .model_checks import check_part
 from .model_kinds import KINDS, kind_of
@@ -75,7 +77,7 @@ _SPELT: dict[str, tuple[type, Callable[[str], Any]]] = {
 
 def _arguments(value: Any) -> dict[str, Any]:
     """What the constructor takes."""
-    if isinstance(value, PriorKernel):
+    if isinstance(value, PriorKernel | Domain):
         return value._arguments()
     if hasattr(value, "get_params"):
         return value.get_params(deep=False)
@@ -111,6 +113,8 @@ class Packer:
         if sparse.issparse(value):
             rows = sparse.csr_array(value)
             return {"sparse": self.pack([rows.data, rows.indices, rows.indptr, rows.shape], place)}
+        if (pandas := sys.modules.get("pandas")) and isinstance(value, pandas.Interval):
+            return {"interval": self.pack([value.left, value.right, value.closed], place)}
         for tag, (kind, _) in _SPELT.items():
             if isinstance(value, kind):
                 return {tag: str(value)}
@@ -190,6 +194,14 @@ class Unpacker:
                 if len(span := range(*_listed(content))) > self._longest_range:
                     raise ValueError(f"it holds a range of {len(span):,} numbers")
                 return span
+            case "interval":
+                import pandas
+
+                left, right, closed = _listed(content)
+                dates = isinstance(left, datetime.datetime)
+                return pandas.Interval(
+                    *(map(pandas.Timestamp, (left, right)) if dates else (left, right)), closed
+                )
             case "sparse":
                 return _sparse(*_listed(content))
         raise ValueError(f"it holds a value of the unknown type {tag!r}")

@@ -4,6 +4,7 @@ import io
 import json
 import math
 import os
+import re
 import tokenize
 import zipfile
 from typing import IO, Any
@@ -14,6 +15,7 @@ from .. import __version__
 from .._run.memory import require_memory
 from .archives import ZIP_DAMAGE
 from .model_values import Packer, Unpacker
+from .opening import rereadable
 from .output import replacing
 
 FORMAT_VERSION = 1
@@ -110,8 +112,7 @@ def load(path: str | os.PathLike) -> Any:
     ...     pk.load(path).predict([[0.9]]).tolist()
     ['yes']
     """
-    name = os.fspath(path)
-    with open(path, "rb") as file:
+    with rereadable(path) as (file, name):
         _check_size(0, os.fstat(file.fileno()).st_size, name)
         mark = file.read(4)
         if mark != b"PK\x03\x04":
@@ -126,8 +127,19 @@ def load(path: str | os.PathLike) -> Any:
             return unpacker.unpack_object(document["model"])
         except MemoryError:
             raise MemoryError(f"The model in {name} does not fit in memory.") from None
+        except ImportError as error:
+            raise ValueError(f"The model in {name} needs {error.name}: install it.") from None
         except _DAMAGE as error:
+            if _release(writer := document.get("written_by")) > _release(__version__):
+                raise ValueError(
+                    f"{name} was written by probkern {writer!s:.20}, and {__version__} cannot read it "
+                    f"({_cause(error)}). Upgrade probkern."
+                ) from None
             raise ValueError(f"{name} is damaged: {_cause(error)}.") from None
+
+
+def _release(version: Any) -> list[int]:
+    return [int(part) for part in re.findall(r"[0-9]{1,9}", str(version))[:3]]
 
 
 def _cause(error: Exception) -> str:

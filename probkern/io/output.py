@@ -1,6 +1,7 @@
 """Write a file whole or not at all."""
 
 import errno
+import gzip
 import os
 import secrets
 import shutil
@@ -9,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 
 def same_file(first: str | os.PathLike, second: str | os.PathLike) -> bool:
@@ -66,3 +67,14 @@ def replacing(path: str | os.PathLike) -> Iterator[IO[bytes]]:
         os.replace(temporary, real)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_text(path: str | os.PathLike) -> Iterator[Any]:
+    """The same, but gzipped if the name ends in .gz."""
+    with replacing(path) as file:
+        if os.fspath(path).lower().endswith(".gz"):
+            with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                yield packed
+        else:
+            yield file

@@ -1,15 +1,14 @@
 """A table as it was read from a file."""
 
+import warnings
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._run.checks import listing
-from ..labelling.identifiers import FEWEST_ROWS, numbers_identify
-from .numbers import is_number, parse_number
-from .spelling import fold, one_spelling
+from .._run.state import cached_property
+from .spelling import fold
 
 
 class Source(NamedTuple):
@@ -50,10 +49,10 @@ class Sheet:
     >>> import pathlib, tempfile, probkern as pk
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "parcels.csv")
-    ...     _ = path.write_text("size;kg\\nlarge;1,5\\nLarge ;12\\n")
+    ...     _ = path.write_text("size;kg\\nlarge;1,5\\nsmall ;12\\n")
     ...     sheet = pk.read_table(path)
-    >>> sheet.numeric_columns, sheet.numbers("kg").tolist(), sheet.values("size")
-    (['kg'], [1.5, 12.0], ['large', 'large'])
+    >>> sheet.to_dict()
+    {'size': ['large', 'small'], 'kg': array([ 1.5, 12. ])}
     """
 
     name: str
@@ -79,54 +78,33 @@ class Sheet:
             f"{self.name} has no column {column!r}. It has {listing(self.columns, 30)}."
         )
 
-    def values(self, column: str) -> list[str | None]:
-        """Give a column's values, with None for a blank.
+    def to_dict(self) -> dict[str, Any]:
+        """Give the columns as ``probkern label`` reads them, for a `Labeller` or a data frame.
 
-        Spellings that differ only in case or spaces are one value, spelt in the commonest way.
+        Rows of totals or of units are passed over. A column of numbers may have one unit or currency,
+        and other text in it counts as missing. Spellings that differ only in case or spaces become the
+        commonest one. A per cent sign does not scale a value.
+
+        Returns
+        -------
+        dict
+            For each column an array of floats with NaN for a blank, or a list of str with None.
+
+        Warns
+        -----
+        UserWarning
+            For each of those changes that was made.
         """
-        cells = self._text(column)
-        spelling = one_spelling(cells)
-        return [spelling[cell] or None for cell in cells]
+        from .sheet_columns import data_rows, read_column
 
-    def merged_spellings(self, column: str) -> dict[str, str]:
-        """Map each spelling that `values` replaces to the one that it uses."""
-        spelling = one_spelling(self._text(column))
-        return {cell: value for cell, value in spelling.items() if value and cell != value}
-
-    def numbers(self, column: str) -> np.ndarray:
-        """Give a column as floats, with NaN for a blank. A per cent sign does not scale a value."""
-        cells, known = self._text(column), {}
-        for cell in dict.fromkeys(cells):
-            number = parse_number(cell, self.decimal)
-            if number is None and cell.strip():
-                raise ValueError(
-                    f"{self.name}, line {self.lines[cells.index(cell)]}: {cell.strip()!r} in "
-                    f"column {column!r} is not a number."
-                )
-            known[cell] = np.nan if number is None else float(number)
-        return np.array([known[cell] for cell in cells])
-
-    @cached_property
-    def numeric_columns(self) -> list[str]:
-        """The columns that hold numbers, perhaps with blanks."""
-
-        def numeric(column: str) -> bool:
-            values = [cell for cell in dict.fromkeys(self._text(column)) if cell.strip()]
-            return bool(values) and all(is_number(cell, self.decimal) for cell in values)
-
-        return [column for column in self.columns if numeric(column)]
-
-    @cached_property
-    def identifier_columns(self) -> list[str]:
-        """The columns that only name the rows: all-different text, or whole numbers with no gap."""
-
-        def identifies(column: str) -> bool:
-            if len(self) < FEWEST_ROWS or len(set(self._text(column))) < len(self):
-                return False
-            numeric = column in self.numeric_columns
-            return not numeric or numbers_identify(column, self.numbers(column))
-
-        return [column for column in self.columns if identifies(column)]
+        notes: list[str] = []
+        rows, found = data_rows(self, notes), {}
+        for name in self.columns:
+            data, texts = read_column(self, name, rows, notes, None)
+            found[name] = data if texts is None else np.array([*texts, None], object)[data].tolist()
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return found
 
     @cached_property
     def _by_name(self) -> dict[str, int]:
@@ -145,6 +123,3 @@ class Sheet:
             for column in columns
         ]
         return places, added
-
-    def _text(self, column: str) -> list[str]:
-        return self.cells[:, self.position(column)].tolist()

@@ -50,13 +50,20 @@ def _plain_numbers(cells: np.ndarray, decimal: str) -> np.ndarray | None:
     return numbers if np.isfinite(numbers[filled]).all() else None
 
 
-def _mostly_numbers(texts: list[str], decimal: str) -> bool:
+def _mostly_numbers(texts: list[str], decimal: str, name: str, notes: list[str]) -> bool:
     amounts = [
         _amount(text, decimal) for text in texts[:: -(-len(texts) // _SAMPLE)] if text.strip()
     ]
     units = Counter(amount[1] for amount in amounts if amount is not None)
     bare, most = units.pop("", 0), max(units.values(), default=0)
-    return 0 < bare == len(amounts) or (bare + most > 10 and bare + most >= 0.8 * len(amounts))
+    if 0 < bare == len(amounts) or (bare + most > 10 and bare + most >= 0.8 * len(amounts)):
+        return True
+    if len(units) > 1 and bare + units.total() >= max(0.8 * len(amounts), 20):
+        notes.append(
+            f"Column {name!r} has numbers in several units ({listing(units, 4)}), so it is read as "
+            "text. Give them in one."
+        )
+    return False
 
 
 def read_column(
@@ -68,7 +75,7 @@ def read_column(
     if numeric is not False and (numbers := _plain_numbers(cells, sheet.decimal)) is not None:
         return Cells(numbers)
     texts, codes = factorise(cells.tolist(), name)
-    if numeric or (numeric is None and _mostly_numbers(texts, sheet.decimal)):
+    if numeric or (numeric is None and _mostly_numbers(texts, sheet.decimal, name, notes)):
         amounts = [_amount(text, sheet.decimal) for text in texts]
         units = Counter(amount[1] for amount in amounts if amount and amount[1])
         usual = ("", *(unit for unit, _ in units.most_common(1)))

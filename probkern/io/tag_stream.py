@@ -8,8 +8,9 @@ from .._run.progress import progress
 from ..labelling.tagging.scoring import Scores
 from ..labelling.tagging.tagger import BATCH_WORDS, Tagger
 from ..labelling.tagging.tags import Tags
-from .conllu import Block, History, escaped, item_name, read_history, rewritten
+from .conllu import Block, History, read_history, rewritten
 from .corpus import CorpusFile
+from .tag_items import Change, changes_of, check_tags
 
 
 def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
@@ -26,6 +27,7 @@ class TagStream:
     def __init__(
         self, tagger: Tagger, column: str, n_suggestions: int, gold: CorpusFile | None
     ) -> None:
+        check_tags(tagger.classes_)
         self.tagger, self.column, self._most = tagger, column, n_suggestions
         self.counts, self.unknown = Counter[str](), set[str]()
         self.profile: Any = 0
@@ -57,54 +59,14 @@ class TagStream:
                 f"{self._gold.name}, line {extra.line}: {text.name} ends before this sentence."
             )
 
-    def _changes(
-        self, batch: list[Block], result: Tags, histories: list[History]
-    ) -> list[tuple[str, str] | None]:
-        name, found, tags = item_name(self.column), result._decided, self.tagger.classes_.tolist()
-        spelt = [*map(escaped, tags)]
-        chains = self.tagger._fitted.chains
-        measure, listing = ("Score", "Candidates") if chains else ("Bound", "CandidateBounds")
-        # Rounded down, so that a bound stays one.
-        chances, scores = (
-            (1000 * v + 1e-7).astype(int).tolist() for v in (found.chances, found.scores)
-        )
-        olds = (tag for block in batch for tag in block.tags(self.column))
-        marks = zip((mark for history in histories for mark in history.marks), olds, strict=True)
-        changes: list[tuple[str, str] | None] = []
-        rows = zip(
-            marks,
-            found.given.tolist(),
-            found.accepted.tolist(),
-            found.best.tolist(),
-            chances,
-            scores,
-            strict=True,
-        )
-        for (mark, old), given, accepted, best, chance, score in rows:
-            if given or mark:
-                status = "given" if given else "cleared"
-                changes.append((given or "_", f"{name}Status={mark}") if mark else None)
-            elif accepted:
-                status = "tagged"
-                changes.append(
-                    (tags[best[0]], f"{name}={spelt[best[0]]}|{name}{measure}={score / 1000:g}")
-                )
-            else:
-                status = "open"
-                self.counts["withdrawn"] += old is not None
-                listed = [
-                    f"{spelt[t]}:{p / 1000:g}"
-                    for t, p in zip(best, chance, strict=True)
-                    if p >= 10 or t == best[0]
-                ]
-                changes.append(
-                    (
-                        "_",
-                        f"{name}{listing}={','.join(listed)}",
-                    )
-                )
+    def _changes(self, batch: list[Block], result: Tags, histories: list[History]) -> list[Change]:
+        marks = (mark for history in histories for mark in history.marks)
+        olds, changes = (tag for block in batch for tag in block.tags(self.column)), []
+        for old, (status, change) in zip(olds, changes_of(result, self.column, marks), strict=True):
             self.counts[status] += 1
-        self.unknown |= set(found.given.tolist()) - {None, *tags}
+            self.counts["withdrawn"] += status == "open" and old is not None
+            changes.append(change)
+        self.unknown |= set(result._decided.given.tolist()) - {None, *self.tagger.classes_}
         return changes
 
     def _suggest(self, batch: list[Block], result: Tags) -> None:

@@ -86,9 +86,10 @@ def _draw(part: Any, draws: range, seed: int, stream: int) -> np.ndarray:
     if isinstance(part, Prior):
         return part.sample(draws, random_state=seed, stream=stream)
     if quantile := getattr(part, "ppf", None) or getattr(part, "icdf", None):
-        small = len(draws) * _quantiles(quantile, range(1), seed, stream).size <= 2**14
+        key = tuple(np.asarray(value).tobytes() for value in parameters_of(part).values())
+        small = len(draws) * _quantiles(quantile, key, range(1), seed, stream).size <= 2**14
         compute = _quantiles if small else _quantiles.__wrapped__
-        if np.isnan(weights := compute(quantile, draws, seed, stream)).any():
+        if np.isnan(weights := compute(quantile, key, draws, seed, stream)).any():
             raise ValueError(f"The prior {describe(part)} gives NaN: check its parameters.")
         return weights.copy()
     if isinstance(part, _FROZEN_NORMAL):
@@ -105,7 +106,8 @@ def _draw(part: Any, draws: range, seed: int, stream: int) -> np.ndarray:
 
 
 @lru_cache(32)  # scipy finds many quantiles by a slow search, and a kernel asks on every call
-def _quantiles(quantile: Any, draws: range, seed: int, stream: int) -> np.ndarray:
+def _quantiles(quantile: Any, _: tuple, draws: range, seed: int, stream: int) -> np.ndarray:
+    """The second argument holds the parameters, whose arrays could change in place."""
     return quantile(uniform(draws, np.shape(quantile(0.5)), seed, stream))
 
 

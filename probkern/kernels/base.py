@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.gaussian_process.kernels import Kernel
 
 from .._core.tiles import store
-from .._run.blocks import map_blocks, spans, tiles_of
+from .._run.blocks import TILE, map_blocks, spans, tiles_of
 from .._run.checks import check_flag, check_integer, check_matrix, name_of
 from .._run.memory import require_memory
 from .._run.partitions import Partitions, float_type, is_lazy, pair_map
@@ -18,8 +18,6 @@ from . import monte_carlo
 from .parameters import same
 from .products import row_products, tile_product
 from .sampler import Sampler
-
-_TILE = 504  # a multiple of BLAS's panel sizes; a power of two would alias in the cache
 
 
 class PriorKernel(Sampler, Kernel):
@@ -271,7 +269,7 @@ class PriorKernel(Sampler, Kernel):
         K = np.zeros((n, m), X.dtype)
 
         # A flat matrix gets long tiles, so that each is worth its overhead.
-        height, width = _TILE * max(1, _TILE // m), _TILE * max(1, _TILE // n)
+        height, width = TILE * max(1, TILE // m), TILE * max(1, TILE // n)
         tiles = tiles_of(K.shape, height, width, symmetric=symmetric)
         tile: Callable[[slice, slice], np.ndarray]
         if self._draw_count is None:

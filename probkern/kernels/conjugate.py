@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
@@ -45,19 +46,51 @@ def check_conjugate(prior: Any, name: str) -> None:
         )
 
 
+def _columns(key: Any) -> Any:
+    return key if isinstance(key, tuple | range) else (key,)
+
+
+def column_names(prior: Any) -> list[str]:
+    """The names that a dict of priors has as keys, in order; none if it has column numbers."""
+    keys = [c for key in prior for c in _columns(key)] if isinstance(prior, Mapping) else []
+    if all(isinstance(key, Integral) for key in keys):
+        return []
+    if not all(isinstance(key, str) for key in keys):
+        raise ValueError(
+            f"The keys of prior must be all column numbers or all names, got {listing(keys)}."
+        )
+    return keys
+
+
+def check_frame(prior: Any, X: Any, name: str) -> None:
+    """A frame must hold numbers, and have the prior's names in the prior's order."""
+    if not isinstance(frame := nw.from_native(X, eager_only=True, pass_through=True), nw.DataFrame):
+        return
+    if (names := column_names(prior)) and names != frame.columns:
+        raise ValueError(
+            f"{name} must have the prior's columns, {listing(names)}, in that order and no others; "
+            f"it has {listing(frame.columns)}. Pass {name}[{names}]."
+        )
+    for column in frame.iter_columns():
+        if not column.dtype.is_numeric() and any(isinstance(v, str) for v in column.to_list()):
+            raise ValueError(
+                f"Column {column.name!r} of {name} holds text. Number its categories from 0, the same way "
+                "for all rows, and keep NaN for a missing one: scikit-learn's OrdinalEncoder does that."
+            )
+
+
 def arrange(prior: Any, n_columns: int) -> list[Group]:
     if isinstance(prior, Prior):
         return [Group(prior, np.arange(n_columns))]
     groups: list[Group] = []
     alone: dict[Prior, list] = {}
+    numbers = {name: j for j, name in enumerate(column_names(prior))}
     for key, part in prior.items() if isinstance(prior, Mapping) else enumerate(prior):
-        columns = key if isinstance(key, tuple | range) else (key,)
-        if not all(isinstance(column, Integral) for column in columns):
-            raise ValueError(f"The keys of prior must be column numbers, got {key!r}.")
-        if isinstance(key, Integral):
-            alone.setdefault(part, []).append(key)
+        columns = [numbers.get(column, column) for column in _columns(key)]
+        if not isinstance(key, tuple | range):
+            alone.setdefault(part, []).extend(columns)
         elif isinstance(part, Dirichlet) and len(part.alpha) == len(columns):
-            groups.append(Group(part, np.array(key), True))
+            groups.append(Group(part, np.array(columns), True))
         else:
             raise ValueError(
                 f"The columns {key!r} are one multinomial, so they need a Dirichlet with "

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from .._run.blocks import TILE
 from .._run.checks import check_flag, check_integer
 from .._run.memory import require_memory
 from ..priors import Normal
@@ -169,7 +170,7 @@ class ConvKernel(PriorKernel):
         return (rows.toarray() if sparse.issparse(rows) else rows).reshape(-1, *self._shapes()[0])
 
     def _rows_per_block(self) -> int:
-        return int(np.clip(2**16 // math.prod(self.shape), 32, 504))
+        return int(np.clip(2**16 // math.prod(self.shape), 32, TILE))
 
     def _draws_per_block(self, rows: Any) -> int:
         outputs = [math.prod(shape) for shape in self._shapes()[1:]]

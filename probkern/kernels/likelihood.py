@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logsumexp
 
-from .._run.blocks import map_blocks, spans, tiles_of
+from .._run.blocks import TILE, map_blocks, spans, tiles_of
 from .._run.checks import check_positive
 from .._run.memory import require_memory
 from . import any_prior, conjugate, user_function
@@ -48,8 +48,9 @@ class LikelihoodKernel(TunedKernel):
     Parameters
     ----------
     prior : prior, or list or dict of priors
-        One for all columns, a list with one for each, or a dict by column number. With
-        `log_density`, anything that `ModelKernel` takes.
+        One for all columns, a list with one for each, or a dict by column number. A dict may
+        also name all of a frame's columns, in their order. With `log_density`,
+        anything that `ModelKernel` takes.
     log_density : callable, optional
         ``log_density(X, W)`` gives log p(x | w) in shape (rows, draws), and may hold −inf. It is
         handed any NaN in X.
@@ -78,8 +79,8 @@ class LikelihoodKernel(TunedKernel):
     def __init__(
         self,
         prior: Any,
-        log_density: Callable[[np.ndarray, Any], np.ndarray] | None = None,
         *,
+        log_density: Callable[[np.ndarray, Any], np.ndarray] | None = None,
         noise: float = 1.0,
         tune: str | Sequence[str] | dict = (),
         normalize: bool = False,
@@ -147,7 +148,7 @@ class LikelihoodKernel(TunedKernel):
             def fill(tile: tuple[slice, slice]) -> None:
                 logs[tile] = conjugate.log_tile(groups, X[tile[0]], Y[tile[1]], self.noise)
 
-            map_blocks(fill, tiles_of(logs.shape, 504, 504, symmetric=Y is X))
+            map_blocks(fill, tiles_of(logs.shape, TILE, TILE, symmetric=Y is X))
         else:
             for weights in self._weight_blocks(X):
                 left = self._log_densities(X, weights)
@@ -158,6 +159,11 @@ class LikelihoodKernel(TunedKernel):
                 others.shift, neginf=0
             )
         return np.triu(logs) + np.triu(logs, 1).T if Y is X else logs
+
+    def _as_rows(self, X: Any, name: str) -> Any:
+        if self.log_density is None and hasattr(X, "columns"):
+            conjugate.check_frame(self.prior, X, name)
+        return X
 
     def _check_rows(self, X: Any, name: str) -> np.ndarray:
         X = super()._check_rows(X, name)
@@ -171,7 +177,7 @@ class LikelihoodKernel(TunedKernel):
     def _observe(self, X: np.ndarray) -> Observed:
         if self._draw_count is None:
             groups = conjugate.arrange(self.prior, X.shape[1])
-            logs = [conjugate.log_diagonal(groups, X[s], self.noise) for s in spans(len(X), 504)]
+            logs = [conjugate.log_diagonal(groups, X[s], self.noise) for s in spans(len(X), TILE)]
             return Observed(X, np.concatenate(logs) / 2)
         total, top = np.full((2, len(X)), -np.inf)
         for weights in self._weight_blocks(X):
@@ -246,7 +252,7 @@ class LikelihoodKernel(TunedKernel):
                 return user_function.call(self.log_density, X[span], weights, log_density=True)
             return np.sum([conjugate.log_density(g, X[span], w, self.noise) for g, w in weights], 0)
 
-        blocks = map_blocks(of_block, spans(len(X), 504), brief=not self._shares_threads())
+        blocks = map_blocks(of_block, spans(len(X), TILE), brief=not self._shares_threads())
         return np.concatenate(blocks)
 
     def _evaluate(self, rows: Observed, weights: Any) -> np.ndarray:

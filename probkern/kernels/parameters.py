@@ -7,6 +7,8 @@ from sklearn.gaussian_process.kernels import Hyperparameter
 
 from .._run.checks import check_number, check_positive
 
+RANGE = 1e4  # how far tuning may move a parameter by default, either way
+
 
 def check_bounds(bounds: Any, name: str) -> None:
     if bounds is not None and str(bounds) != "fixed":
@@ -17,8 +19,8 @@ def check_bounds(bounds: Any, name: str) -> None:
 
 
 def tunable(name: str, value: float, bounds: Any) -> Hyperparameter:
-    """By default a parameter may move by a factor of 10,000 either way. One that is 0 stays so."""
-    bounds = (value / 1e4, value * 1e4) if bounds is None else bounds
+    """A parameter that is 0 stays so."""
+    bounds = (value / RANGE, value * RANGE) if bounds is None else bounds
     return Hyperparameter(name, "numeric", bounds if value else "fixed")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._run.blocks import map_blocks, spans
+from .._run.blocks import TILE, map_blocks, spans
 
 
 class Sampler(ABC):
@@ -40,7 +40,7 @@ class Sampler(ABC):
         return False
 
     def _rows_per_block(self) -> int:
-        return 504
+        return TILE
 
     def _draws_per_block(self, rows: Any) -> int:
         return 512

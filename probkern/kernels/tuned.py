@@ -10,9 +10,7 @@ from .._run.checks import listing
 from ..priors import Prior
 from . import any_prior
 from .base import PriorKernel
-from .parameters import check_bounds, same
-
-_RANGE = 1e4
+from .parameters import RANGE, check_bounds, same
 
 
 class TunedKernel(PriorKernel):
@@ -72,26 +70,25 @@ class TunedKernel(PriorKernel):
         self._set_tunable(values)
 
     @property
-    def bounds(self) -> np.ndarray:
-        """The range of theta: as `tune` gives it, or else 10,000 either way, as a sum or a factor."""
-        ranges = []
+    def hyperparameters(self) -> list[Hyperparameter]:
+        """One for each name in `tune`, with its range: by default 10,000 either way, as a sum or a factor."""
+        found = []
         for name, value in self._tuned().items():
-            column, location = value.reshape(-1, 1), _is_location(name)
-            pairs = (
-                column + np.array([-_RANGE, _RANGE]) if location else column * [1 / _RANGE, _RANGE]
-            )
+            column = value.reshape(-1, 1)
+            moves = np.array([-RANGE, RANGE])
+            pairs = column + moves if _is_location(name) else column * [1 / RANGE, RANGE]
             if isinstance(self.tune, dict):
                 pairs[:] = self.tune[name]
-            ranges.append(pairs if location else np.log(pairs))
-        return np.concatenate(ranges) if ranges else np.array([])
+            found.append(Hyperparameter(name, "numeric", pairs, value.size))
+        return found
 
     @property
-    def hyperparameters(self) -> list[Hyperparameter]:
-        """One for each name in `tune`."""
-        return [
-            Hyperparameter(name, "numeric", np.full((v.size, 2), (0, np.inf)), v.size)
-            for name, v in self._tuned().items()
+    def bounds(self) -> np.ndarray:
+        """The range of each entry of `theta`."""
+        ranges = [
+            h.bounds if _is_location(h.name) else np.log(h.bounds) for h in self.hyperparameters
         ]
+        return np.concatenate(ranges) if ranges else np.array([])
 
     def __sklearn_clone__(self) -> Self:
         twin = copy.copy(self)  # a deep copy would take in whatever a user's callable holds

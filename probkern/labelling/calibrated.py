@@ -14,8 +14,8 @@ from .cut import fewest_rows
 from .encoding import Encoded, features, widths
 from .ensemble import Ensemble, fit_ensemble
 from .folds import Training, shuffled, stratified
+from .held_out import HeldOut, class_cuts
 from .own_model import fit_own, rows_of
-from .report import HeldOut, class_cuts
 from .sample import Sample
 
 _MOST_TRAINING_ROWS = 20_000
@@ -35,7 +35,7 @@ class Batch(NamedTuple):
         return Batch(self.rows.take(which), self.keys[which], raw)
 
 
-class Decision(NamedTuple):
+class Ruling(NamedTuple):
     guesses: np.ndarray
     rivals: np.ndarray
     scores: np.ndarray
@@ -91,23 +91,21 @@ class Rule(NamedTuple):
     def probabilities(self, batch: Batch) -> np.ndarray:
         return np.concatenate(self.each_block(batch, _blend))
 
-    def decide(self, batch: Batch) -> Decision:
-        return Decision(
-            *map(np.concatenate, zip(*self.each_block(batch, self._decide), strict=True))
-        )
+    def decide(self, batch: Batch) -> Ruling:
+        return Ruling(*map(np.concatenate, zip(*self.each_block(batch, self._decide), strict=True)))
 
-    def _decide(self, p: np.ndarray, counts: np.ndarray) -> Decision:
+    def _decide(self, p: np.ndarray, counts: np.ndarray) -> Ruling:
         guesses, rivals, scores = top_two(_blend(p, counts))
         total, never = counts.sum(axis=1), np.zeros(len(p), bool)
         if self.matches == "blend":
-            return Decision(guesses, rivals, scores, self.cuts[guesses], never, never)
+            return Ruling(guesses, rivals, scores, self.cuts[guesses], never, never)
         own, _, scores = top_two(p)
         if self.matches == "copies":
             scores = np.where(total > 0, agreement(counts), scores)
             cuts = np.where(total > 0, self.copy_cuts[guesses], self.cuts[guesses])
-            return Decision(guesses, rivals, scores, cuts, total > 0, never)
+            return Ruling(guesses, rivals, scores, cuts, total > 0, never)
         disputed = (own != guesses) | (counts[np.arange(len(p)), guesses] < self.precision * total)
-        return Decision(
+        return Ruling(
             guesses, rivals, scores * (own == guesses), self.cuts[guesses], never, disputed
         )
 

@@ -8,20 +8,24 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from .._run.checks import listing
+from .advice import explain_nothing
 from .calibrated import Batch, Rule, calibrate_apart, calibrate_on_folds, fit_ranker
 from .columns import LEAK, Column
 from .copies import independent_rows
 from .encoding import bins, fingerprints, raw_fingerprints
 from .folds import shuffled
+from .held_out import HeldOut
 from .inputs import read_like
 from .own_model import rows_of, takes_raw
 from .promises import Goal, bound_promise, cut_promise
-from .report import HeldOut, Report, explain_nothing, measure
+from .report import Report, measure
 from .sample import Sample
 from .shift import differing, histograms
 from .support import Counted, best_support, count_support, explain_bounds
 
-_UNLIKE = "The labelled rows are plainly no random sample"
+_UNLIKE = (
+    "The labelled rows are plainly no random sample"  # stored reports are searched for these words
+)
 
 
 class Originals(NamedTuple):

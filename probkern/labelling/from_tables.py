@@ -1,7 +1,6 @@
 """Label rows from ready marginal tables, with no labelled rows."""
 
 import math
-import warnings
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -104,10 +103,8 @@ def bound_from_tables(marginals: Marginals, X: Any) -> TableEvidence:
             faults[row] = f"the tables do not know {name}={values[codes[row]]}"
         coded.append(np.maximum(states, -1))
     codes, domain = np.column_stack(coded), marginals._solver.domain
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* rows are impossible")
-        features, target = [*map(domain.variable, names)], domain.variable(marginals.target)
-        lower, upper = bound_rows(marginals._solver, features, codes, target, False, "auto")
+    features, target = [*map(domain.variable, names)], domain.variable(marginals.target)
+    lower, upper = bound_rows(marginals._solver, features, codes, target, False, "auto")
     faults = (
         dict.fromkeys(
             np.flatnonzero(np.isnan(lower[:, 0])).tolist(), "the tables rule this row out"

@@ -122,6 +122,8 @@ def raw_columns(X: Any, what: str) -> tuple[dict[Hashable, Any], bool]:
         return X, True
     if (columns := named_columns(X)) is not None:
         return columns, True
+    if hasattr(X, "header_line"):
+        raise TypeError(f"{what} is a Sheet: pass the columns that its to_dict() gives.")
     matrix = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
     if matrix.ndim != 2:
         raise ValueError(

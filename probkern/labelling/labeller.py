@@ -10,10 +10,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._run.checks import check_integer
+from .._run.checks import check_integer, is_missing
 from .._run.partitions import Partitions, is_lazy
+from .._run.state import all_or_nothing
 from . import fitting
-from .calibrated import Batch, Decision
+from .calibrated import Batch, Ruling
 from .columns import Column
 from .encoding import bins, encode, fingerprints, raw_fingerprints
 from .from_tables import bound_from_tables, check_marginals, table_verdict
@@ -109,6 +110,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
                 raise ValueError("marginals needs method='bounds'.")
         return goal
 
+    @all_or_nothing
     def fit(
         self,
         X: Any = None,
@@ -156,11 +158,12 @@ class Labeller(ClassifierMixin, BaseEstimator):
             self.feature_names_in_ = np.array(sample.names, object)
         return self
 
-    def _model(self) -> fitting.Fitted | None:
+    def _ready(self) -> Self:
+        """A copy that can label. With marginals, that takes no call to `fit`."""
         if self.marginals is not None:
-            self.fit()
+            return copy.copy(self).fit()
         check_is_fitted(self, "report_")
-        return self._fitted
+        return copy.copy(self)
 
     def _needs(self) -> list[Column]:
         """The columns that `_label` reads by name."""
@@ -198,18 +201,17 @@ class Labeller(ClassifierMixin, BaseEstimator):
         UserWarning
             If the rows are plainly unlike the labelled ones. Labels are still given, with no promise.
         """
+        model = self._ready()
         if is_lazy(X):
-            self._model()
-            model = copy.copy(self)
             parts = Partitions.of(X).map(partial(Labeller._label, n_suggestions=0), model)
-            return LazyLabels(parts, self.classes_, lambda seen: model._judge(seen)[0])
-        result = self._label(X, check_integer(n_suggestions, "n_suggestions", 0))
+            return LazyLabels(parts, model.classes_, lambda seen: model._judge(seen)[0])
+        result = model._label(X, check_integer(n_suggestions, "n_suggestions", 0))
         if not result._random:
             warnings.warn(result.warnings[0], stacklevel=2)
         return result
 
     def _label(self, X: Any, n_suggestions: int) -> Labels:
-        fitted = self._model()
+        fitted = self._fitted
         evidence: Any
         if fitted is None:
             evidence = bound_from_tables(self.marginals, X)
@@ -225,7 +227,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
             never, cuts = np.zeros(keys.size, bool), np.full(keys.size, self.report_.precision)
             # Tables give a bound such as 19/20 to within rounding.
             scores = np.where(abs(evidence.bounds - cuts) < 1e-12, cuts, evidence.bounds)
-            found = Decision(evidence.guesses, evidence.guesses, scores, cuts, never, never)
+            found = Ruling(evidence.guesses, evidence.guesses, scores, cuts, never, never)
         assert found is not None
         if fitted is None:
             seen = evidence.seen(bool(found.accepted.any()))
@@ -267,10 +269,31 @@ class Labeller(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (n,)
         """
-        fitted = self._model()
-        if fitted is None or fitted.rule is None:
-            return self._label(X, 0).guesses
+        model = self._ready()
+        if (fitted := model._fitted) is None or fitted.rule is None:
+            return model._label(X, 0).guesses
         return self.classes_[fitted.rule.decide(self._batch(fitted, X)).guesses]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give the share of the labelled rows on which `predict` is right.
+
+        Parameters
+        ----------
+        X, y
+            As for `fit`. Rows without a label are left out.
+        sample_weight : array-like of shape (n,), optional
+
+        Returns
+        -------
+        float
+        """
+        guesses, truths = self.predict(X), np.asarray(y, object).ravel()
+        if truths.size != guesses.size:
+            raise ValueError(f"y has {truths.size:,} labels for {guesses.size:,} rows.")
+        if not (known := [i for i, v in enumerate(truths) if not is_missing(v) and v != ""]):
+            raise ValueError("There are no labels to score against.")
+        weights = None if sample_weight is None else np.asarray(sample_weight, float)[known]
+        return float(np.average(guesses[known] == truths[known], weights=weights))
 
     @available_if(lambda self: self.method == "calibrated")
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -284,7 +307,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (n, n_classes)
         """
-        fitted = self._model()
+        fitted = self._ready()._fitted
         if fitted is None or fitted.rule is None:
             raise ValueError("This labeller was fitted with method='bounds': fit it again.")
         return fitted.rule.probabilities(self._batch(fitted, X))

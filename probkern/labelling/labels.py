@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from .._run.state import cached_property
 from ..bounds.results import Cell
-from .calibrated import Decision
+from .calibrated import Ruling
 from .report import percent, verdict
 from .seen import Seen
 
@@ -61,7 +61,7 @@ class Labels:
     suggestions: np.ndarray = field(repr=False)
     promise: str | None
     warnings: list[str]
-    _decision: Decision = field(repr=False)
+    _decision: Ruling = field(repr=False)
     _evidence: Any = field(repr=False)
     _by_bound: bool = field(repr=False)
     _confidence: float | None = field(repr=False)
@@ -121,7 +121,7 @@ class Labels:
         return "\n".join([first, *verdict(self.promise, self.warnings)])
 
 
-def suggest(found: Decision, keys: np.ndarray, n_classes: int, most: int) -> np.ndarray:
+def suggest(found: Ruling, keys: np.ndarray, n_classes: int, most: int) -> np.ndarray:
     """Open rows with low scores and many twins, taking the confused pairs of classes in turn."""
     rows = np.flatnonzero(~found.accepted)
     _, first, twins = np.unique(keys[rows], return_index=True, return_counts=True)

@@ -1,13 +1,13 @@
 """What `Labeller.label` returns for a Dask collection."""
 
 from collections.abc import Callable
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from .._run.partitions import Partitions
+from .._run.state import cached_property
 from .report import Report
 from .seen import Seen
 

@@ -2,9 +2,7 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from .._run.checks import check_confidence, check_integer, check_number
+from .._run.checks import check_choice, check_confidence, check_flag, check_integer, check_number
 from .report import percent
 
 
@@ -23,14 +21,10 @@ class Goal(NamedTuple):
 def check_goal(model: Any) -> Goal:
     wanted = "between 0 and 1, such as 0.95"
     precision = check_number(model.precision, "precision", wanted, lambda v: 0 < v < 1)
-    if model.method not in ("calibrated", "bounds"):
-        raise ValueError(f"method must be 'calibrated' or 'bounds', got {model.method!r}.")
-    if not isinstance(model.per_class, bool | np.bool_):
-        raise ValueError(f"per_class must be True or False, got {model.per_class!r}.")
+    method = check_choice(model.method, "method", ("calibrated", "bounds"))
+    per_class = check_flag(model.per_class, "per_class")
     seed = check_integer(model.random_state, "random_state", 0)
-    return Goal(
-        precision, check_confidence(model.confidence), model.method, bool(model.per_class), seed
-    )
+    return Goal(precision, check_confidence(model.confidence), method, per_class, seed)
 
 
 def cut_promise(goal: Goal, what: str, assumption: str, *, exact: bool) -> str:

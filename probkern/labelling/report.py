@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .cut import fewest_rows, find_cut, more_needed, within_reach
+from .held_out import HeldOut
 
 
 class Figures(NamedTuple):
@@ -16,24 +16,6 @@ class Figures(NamedTuple):
     accepted: int
     precision: float
     coverage: float
-
-
-class HeldOut(NamedTuple):
-    """Predictions for labelled items, by models that did not learn from them."""
-
-    items: np.ndarray
-    truths: np.ndarray
-    guesses: np.ndarray
-    scores: np.ndarray
-    accepted: np.ndarray
-
-    @property
-    def right(self) -> np.ndarray:
-        return self.truths == self.guesses
-
-    def under(self, cuts: np.ndarray) -> "HeldOut":
-        """With those accepted that reach the cut of their predicted class."""
-        return self._replace(accepted=self.scores >= cuts[self.guesses])
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +132,7 @@ def measure(held: HeldOut, classes: list, unit: str) -> tuple[dict[str, Any], li
     right, lost = tally(held.truths[held.accepted & held.right]), tally(held.truths[wrong])
     warnings = [
         f"Class {classes[c]!r} is often accepted as another: {lost[c]:,} of its {sizes[c]:,} held-out "
-        f"{unit} were. Label more of it."
+        f"{unit} were. Label more of it{', unless it is a slip or stands for no label' * bool(sizes[c] < 3)}."
         for c in np.flatnonzero((lost > 0) & (5 * lost >= sizes))
     ]
     order = np.argsort(-held.scores, kind="stable")
@@ -172,70 +154,3 @@ def measure(held: HeldOut, classes: list, unit: str) -> tuple[dict[str, Any], li
             for i in errors
         ],
     }, warnings
-
-
-def class_cuts(
-    held: HeldOut, n_classes: int, precision: float, delta: float, per_class: bool
-) -> np.ndarray:
-    """The least score to accept for each predicted class: one cut for all, or one for each."""
-    groups = [held.guesses == c for c in range(n_classes)] if per_class else [slice(None)]
-    cuts = [find_cut(held.scores[g], held.right[g], precision, delta) for g in groups]
-    return np.resize(cuts, n_classes)
-
-
-def explain_nothing(
-    held: HeldOut, precision: float, delta: float, per_class: bool, unit: str
-) -> tuple[dict[str, Any], str]:
-    """Why no cut passed, which precision would, and how many more labels would do."""
-    n, least = held.scores.size, fewest_rows(precision, delta)
-    groups: list[Any] = [held.guesses == c for c in np.unique(held.guesses)] if per_class else []
-    groups = groups or [slice(None)]
-    reach = max(within_reach(held.scores[g], held.right[g], precision, delta) or 0 for g in groups)
-    needs = [
-        math.ceil(more * n / held.scores[g].size)
-        for g in groups
-        if n and (more := more_needed(held.scores[g], held.right[g], precision, delta))
-    ]
-    if n < least:
-        why = f"it takes at least {least:,} independent labelled {unit}, and there are {n:,}"
-    elif needs:
-        why = f"{n:,} held-out {unit} are too few to show it"
-    else:
-        why = f"even the surest predictions are less precise (of all, {held.right.mean():.0%} are right)"
-    needed = min(needs) if needs else None
-    text = f"Nothing can be accepted at {percent(precision)}{' for any class' * per_class}: {why}. "
-    text += (
-        f"A precision of {percent(reach)} is within reach. "
-        if reach
-        else "Not even 50% is within reach. "
-    )
-    if needed is None:
-        needed = max(least, 2 * n) if n < least or reach else None
-        text += (
-            f"Try {needed:,} more {unit}, picked at random: that helps only if the ranking improves."
-            if needed
-            else "More labels are unlikely to help unless the labels can be told from the input."
-        )
-    else:
-        text += f"About {needed:,} more labelled {unit}, picked at random, may do."
-    return {"reachable": reach or None, "labels_needed": needed}, text
-
-
-def explain_low_bounds(
-    lower: np.ndarray, counts: np.ndarray, n: int, precision: float, unit: str
-) -> tuple[dict[str, Any], str]:
-    """The same for cells of counts, none of whose bounds reaches the target."""
-    reach, sizes = math.floor(100 * lower.max(initial=0)) / 100, counts.sum(axis=1)
-    shares = counts.max(axis=1) / np.maximum(sizes, 1)
-    hopeful = (shares > precision) & (lower > 0.5)
-    # The gap between a share and its bound closes as 1/n with no errors, and as 1/√n with many.
-    gaps = (shares - lower)[hopeful] / (shares - precision)[hopeful]
-    growth = (gaps ** np.where(shares[hopeful] == 1, 1, 2)).min(initial=math.inf)
-    needed = 10 * math.ceil(n * (1.1 * growth - 1) / 10) if hopeful.any() else None
-    text = f"Nothing can be accepted at {percent(precision)}: no bound reaches it. "
-    text += f"A precision of {percent(reach)} is within reach. " * bool(reach)
-    text += f"About {needed:,} more labelled {unit}, picked at random, may do. " if needed else ""
-    return {
-        "reachable": reach or None,
-        "labels_needed": needed,
-    }, text + "The calibrated method needs fewer."

@@ -13,9 +13,9 @@ import numpy as np
 from scipy import special
 
 from ..bounds.results import Cell
+from .advice import explain_low_bounds
 from .columns import Column
 from .encoding import n_bins
-from .report import explain_low_bounds
 
 _SINGLE_SHARE, _PAIR_SHARE, _CHOSEN_SHARE = 0.55, 0.1, 0.35  # of δ
 _PAIRED_VIEWS = 12

@@ -1,107 +1,25 @@
 """What every kernel learner shares: its input checks, its default kernel and its scaling."""
 
-import copy
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.gaussian_process import kernels
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._run.blocks import spans
-from .._run.checks import check_finite, check_integer
+from .._run.checks import check_finite
 from .._run.memory import require_memory
 from .._run.progress import progress
 from ..kernels.base import PriorKernel
+from .any_kernel import built_from, leaves, takes_missing, takes_sparse
+from .classes import classes_in
 from .default import choose_default, shifted
 
 _BLOCK_VALUES = 2**23  # kernel values that prediction holds at a time
-
-
-def built_from(kernel: kernels.Kernel, accepted: Callable[[kernels.Kernel], bool]) -> bool:
-    """Whether the kernel is made of accepted ones by sums, products and whole powers."""
-    if isinstance(kernel, kernels.KernelOperator):
-        return built_from(kernel.k1, accepted) and built_from(kernel.k2, accepted)
-    if isinstance(kernel, kernels.Exponentiation):
-        return (
-            kernel.exponent >= 0
-            and kernel.exponent % 1 == 0
-            and built_from(kernel.kernel, accepted)
-        )
-    return accepted(kernel)
-
-
-def _leaves(kernel: Any) -> list[Any]:
-    if isinstance(kernel, kernels.KernelOperator):
-        return _leaves(kernel.k1) + _leaves(kernel.k2)
-    return _leaves(kernel.kernel) if isinstance(kernel, kernels.Exponentiation) else [kernel]
-
-
-def _takes_missing(kernel: Any) -> bool:
-    blind = kernels.ConstantKernel | kernels.WhiteKernel
-    return all(isinstance(k, blind) or getattr(k, "_takes_missing", False) for k in _leaves(kernel))
-
-
-def _takes_sparse(kernel: kernels.Kernel) -> bool:
-    return isinstance(kernel, PriorKernel | kernels.ConstantKernel | kernels.WhiteKernel)
-
-
-def sampled(kernel: Any, n_draws: int | None, default: int) -> PriorKernel:
-    """A copy with that many draws; or else with its own, or the default if it is exact."""
-    if not isinstance(kernel, PriorKernel):
-        raise TypeError(
-            f"Only one of probkern's own kernels can be sampled, and not a sum or product: got {kernel!r}."
-        )
-    kernel = copy.copy(kernel)
-    own = kernel._draw_count or default
-    kernel.n_draws = own if n_draws is None else check_integer(n_draws, "n_draws", 1)
-    kernel._check_parameters()
-    return kernel
-
-
-def check_level(kernel: kernels.Kernel, level: Any) -> float:
-    if not 0 < level < math.inf:
-        raise ValueError(
-            f"{kernel!r} has mean diagonal {level} on X, so nothing can be learnt from it. "
-            "Rescale X, or give the kernel a bias."
-        )
-    return float(level)
-
-
-def unit_gram(
-    kernel: kernels.Kernel, X: Any, weights: np.ndarray | None = None, *, gradient: bool = False
-) -> tuple[np.ndarray, float, np.ndarray]:
-    """K divided by its mean diagonal, that mean, and the gradient of the quotient in theta."""
-    K, dK = kernel(X, eval_gradient=True) if gradient else (kernel(X), np.empty((0, 0, 0)))
-    check_finite(K, f"The Gram matrix of {kernel!r}")
-    level = check_level(kernel, np.average(K.diagonal(), weights=weights))
-    K /= level
-    for i in range(dK.shape[2]):
-        dK[:, :, i] = (dK[:, :, i] - K * dK[:, :, i].diagonal().mean()) / level
-    return K, level, dK
-
-
-def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The classes, and each row's index into them."""
-    check_classification_targets(y)
-    classes, codes = np.unique(y, return_inverse=True)
-    if classes.size < 2:
-        raise ValueError(
-            f"y must hold two classes or more, got one class: {classes.tolist()[0]!r}."
-        )
-    return classes, codes
-
-
-def by_pair(n_rows: int, pairs: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """A column of coefficients for each pair of classes, from its rows and their own; or one vector."""
-    gamma = np.zeros((n_rows, len(pairs)))
-    for column, (rows, coefficients) in zip(gamma.T, pairs, strict=True):
-        column[rows] = coefficients
-    return gamma[:, 0] if len(pairs) == 1 else gamma
 
 
 class KernelEstimator(BaseEstimator):
@@ -114,38 +32,51 @@ class KernelEstimator(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = _takes_missing(self.kernel)
+        tags.input_tags.allow_nan = takes_missing(self.kernel)
         return tags
 
     def _check_input(self, X: Any, *, reset: bool, rows: Any = None, **options: Any) -> Any:
         """X as a matrix, or X and y if y is among the options. `rows` numbers the rows for a message."""
         kernel = self.kernel if reset else getattr(self, "kernel_", self.kernel)
-        for part in _leaves(kernel):
+        for part in leaves(kernel):
             X = part._as_rows(X, "X") if isinstance(part, PriorKernel) else X
         options |= {"accept_sparse": "csr", "dtype": self._dtypes, "ensure_all_finite": False}
         checked = validate_data(self, X, reset=reset, **options)
         check_finite(
             checked[0] if "y" in options else checked,
             "X",
-            missing=_takes_missing(kernel),
+            missing=takes_missing(kernel),
             rows=rows,
         )
         return checked
 
-    def _set_kernel(self, X: Any, weights: np.ndarray | None = None) -> None:
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as in scikit-learn. ``kernel__bias`` and the like reach into the kernel."""
+        inner = [name for name in params if name.startswith("kernel__")]
+        if inner and params.get("kernel", self.kernel) is None:
+            raise ValueError(
+                f"{inner[0]} cannot be set on the default kernel, which is chosen while fitting. "
+                f"Give one, as in {type(self).__name__}(pk.DeepKernel(bias=1.0))."
+            )
+        return super().set_params(**params)
+
+    def _set_kernel(self, X: Any, weights: np.ndarray | None = None) -> list[int]:
+        """Set `kernel_` and `offset_`, and return the whole numbers that were chosen from X."""
+        choices: list[int] = []
         if self.kernel is None:
-            self.kernel_, self.offset_, self._choices = choose_default(X, weights)
+            self.kernel_, self.offset_, choices = choose_default(X, weights)
         elif isinstance(self.kernel, kernels.Kernel):
-            self.kernel_, self.offset_, self._choices = clone(self.kernel), np.zeros(X.shape[1]), []
+            self.kernel_, self.offset_ = clone(self.kernel), np.zeros(X.shape[1])
         else:
             raise TypeError(
                 "kernel must be a probkern kernel or one from sklearn.gaussian_process.kernels, "
                 f"got {self.kernel!r}."
             )
+        return choices
 
     def _as_kernel_input(self, X: Any) -> Any:
         X = shifted(X, self.offset_)
-        if not sparse.issparse(X) or built_from(self.kernel_, _takes_sparse):
+        if not sparse.issparse(X) or built_from(self.kernel_, takes_sparse):
             return X
         require_memory(8 * math.prod(X.shape), "A dense copy of X", "Use a probkern kernel.")
         return X.toarray()
@@ -205,15 +136,12 @@ class KernelLearner(KernelEstimator):
         if numeric:
             y = y.astype(float)
             check_finite(y[:, None], "y")
-        elif y.dtype == object and (missing := [i for i, label in enumerate(y) if label is None]):
-            raise ValueError(f"y has no label at row {missing[0]}: it is None.")
+        else:
+            classes_in(y)
         return X, y
 
-    def _choose_kernel(
-        self, X: Any, matrices: float, *, tune: bool = False, weights: np.ndarray | None = None
-    ) -> Any:
-        """Set `kernel_`, refuse X if that many Gram matrices would not fit, and return its rows."""
-        self._set_kernel(X, weights)
+    def _rows_for_gram(self, X: Any, matrices: float, *, tune: bool = False) -> Any:
+        """X as the kernel takes it, unless that many Gram matrices would not fit."""
         n = X.shape[0]
         matrices += 2 * tune * self.kernel_.n_dims
         matrices += 0 if isinstance(self.kernel_, PriorKernel) else 2  # scikit-learn's copies

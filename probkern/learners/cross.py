@@ -19,6 +19,8 @@ def cross(kernel: kernels.Kernel, X: Any, centres: Any) -> np.ndarray:
             np.add if type(kernel) is kernels.Sum else np.multiply,
         )
         return operation(K, cross(kernel.k2, X, centres), out=K)
+    if type(kernel) is kernels.Exponentiation:
+        return cross(kernel.kernel, X, centres) ** kernel.exponent
     K = np.empty((X.shape[0], centres.shape[0]))
     if (
         type(kernel) is kernels.RBF

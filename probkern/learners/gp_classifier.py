@@ -10,8 +10,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.gaussian_process.kernels import Kernel
 
 from .._run.blocks import map_blocks, spans
-from .._run.checks import check_number
-from .base import KernelLearner, by_pair, encode_classes, unit_gram
+from .._run.checks import check_flag, check_number
+from .._run.state import all_or_nothing
+from .any_kernel import unit_gram
+from .base import KernelLearner
+from .classes import by_pair, encode_classes
 from .evidence import free_parameters, maximise, remembering, with_parameters
 from .probit import Posterior, initial_sites, propagate
 
@@ -64,6 +67,7 @@ class GPClassifier(ClassifierMixin, KernelLearner):
         self.scale = scale
         self.tune_kernel = tune_kernel
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the free parameters by the marginal likelihood, and condition on the data.
 
@@ -84,7 +88,8 @@ class GPClassifier(ClassifierMixin, KernelLearner):
             )
         X, y = self._check_training(X, y)
         self.classes_, self._codes = encode_classes(y)
-        X = self._choose_kernel(X, 5, tune=self.tune_kernel)
+        self._set_kernel(X)
+        X = self._rows_for_gram(X, 5, tune=check_flag(self.tune_kernel, "tune_kernel"))
         theta, theta_bounds = free_parameters(self.kernel_, self.tune_kernel)
         # Each step of the search starts from the sites of the last.
         pairs = [(rows, signs, initial_sites(rows.size)) for _, _, rows, signs in self._pairs()]

@@ -9,10 +9,12 @@ from scipy import linalg
 from sklearn.base import RegressorMixin
 from sklearn.gaussian_process.kernels import Kernel
 
-from .._run.checks import check_integer, check_number, check_positive
+from .._run.checks import check_flag, check_integer, check_number, check_positive
 from .._run.memory import require_memory
+from .._run.state import all_or_nothing
 from ..priors import Normal
-from .base import KernelLearner, unit_gram
+from .any_kernel import unit_gram
+from .base import KernelLearner
 from .evidence import cholesky, free_parameters, maximise, remembering, times, with_parameters
 
 _JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
@@ -75,6 +77,7 @@ class GPRegressor(RegressorMixin, KernelLearner):
         self.tune_kernel = tune_kernel
         self.center = center
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the free parameters by the marginal likelihood, and condition on the data.
 
@@ -92,7 +95,9 @@ class GPRegressor(RegressorMixin, KernelLearner):
         if self.scale is not None:
             check_positive(self.scale, "scale")
         X, y = self._check_training(X, y, numeric=True)
-        X = self._choose_kernel(X, 4, tune=self.tune_kernel)
+        check_flag(self.center, "center")
+        self._set_kernel(X)
+        X = self._rows_for_gram(X, 4, tune=check_flag(self.tune_kernel, "tune_kernel"))
         y = self._standardise(y)
 
         point = self._search(X, y)

@@ -6,11 +6,10 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.gaussian_process.kernels import Kernel
 from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils.multiclass import check_classification_targets
 
-from .._run.blocks import spans
-from .._run.checks import check_finite, is_missing, listing
+from .._run.checks import check_finite, listing
 from .._run.partitions import Partitions
+from .classes import check_classes, classes_in
 from .nystrom_base import NystromLearner
 from .streamed import pick
 
@@ -39,10 +38,9 @@ class NystromRegressor(RegressorMixin, NystromLearner):
     Attributes
     ----------
     kernel_ : Kernel
-    centers_ : ndarray or sparse array
     offset_ : ndarray
-        Subtracted from each row and centre. It is 0 unless the default kernel met rows far from the
-        origin.
+        Subtracted from each row and centre before the kernel sees it. It is 0 unless the default
+        kernel met rows far from the origin.
     kernel_mean_ : float
 
     Examples
@@ -135,7 +133,7 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         return (_numbers(y, rows) - self._origin) / self._unit
 
     def _expansion(self) -> tuple[Any, np.ndarray]:
-        return self.centers_, self._unit * super()._expansion()[1]
+        return self._centres, self._unit * super()._expansion()[1]
 
     @property
     def intercept_(self) -> float:
@@ -187,7 +185,7 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
     Attributes
     ----------
     classes_ : ndarray
-    kernel_, centers_, offset_, kernel_mean_
+    kernel_, offset_, kernel_mean_
         As for `NystromRegressor`.
 
     Examples
@@ -267,11 +265,7 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
 
     def _begin(self, y: Partitions, classes: Any) -> int:
         found = y.map(_classes_of).reduce(np.union1d) if classes is None else np.unique(classes)
-        if found.size < 2:
-            raise ValueError(
-                f"y must hold two classes or more, got one class: {found.tolist()[0]!r}."
-            )
-        self.classes_ = found
+        self.classes_ = check_classes(found)
         return 1 if found.size == 2 else found.size
 
     def _targets(self, y: np.ndarray, rows: range) -> np.ndarray:
@@ -342,17 +336,4 @@ def _numbers(y: np.ndarray, rows: Any) -> np.ndarray:
 
 
 def _classes_of(_: None, y: np.ndarray) -> np.ndarray:
-    found = y[:0].ravel()
-    for span in spans(len(y), 2**16):
-        labels = y[span].ravel()
-        if labels.dtype.kind in "Of" and (
-            gaps := [i for i, v in enumerate(labels.tolist()) if is_missing(v)]
-        ):
-            raise ValueError(
-                f"y has no label at row {span.start + gaps[0]}: it is {labels[gaps[0]]}."
-            )
-        if labels.dtype.kind == "f":
-            check_finite(labels[:, None], "y", rows=range(span.start, span.stop))
-        check_classification_targets(labels)
-        found = np.union1d(found, labels)
-    return found
+    return classes_in(y)

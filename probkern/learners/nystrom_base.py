@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,8 +13,10 @@ from .._run.checks import check_finite, check_integer, check_positive
 from .._run.memory import require_memory
 from .._run.partitions import Partitions, is_lazy, n_rows, rows_of
 from .._run.progress import progress
+from .._run.state import all_or_nothing, cached_property
 from . import moments
-from .base import KernelLearner, check_level
+from .any_kernel import check_level
+from .base import KernelLearner
 from .cross import cross
 from .default import shifted
 from .streamed import as_partitions, sample_rows
@@ -40,8 +41,8 @@ class NystromLearner(KernelLearner):
     def _targets(self, y: np.ndarray, rows: range) -> np.ndarray:
         raise NotImplementedError
 
+    @all_or_nothing
     def _learn(self, X: Any, y: Any, *, afresh: bool, classes: Any = None) -> Self:
-        """Work on a copy, so that a call that fails changes nothing."""
         check_integer(self.n_centers, "n_centers", 1)
         check_integer(self.random_state, "random_state", 0)
         if self.ridge is not None:
@@ -52,26 +53,24 @@ class NystromLearner(KernelLearner):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        model, rows = copy.copy(self), as_partitions(X)
+        rows = as_partitions(X)
         if is_lazy(y) and y.ndim != 1:
             raise ValueError(f"y must have one value for each row, got {y.ndim} dimensions.")
         y = rows.like(y if is_lazy(y) else column_or_1d(y, warn=True))
         for name in ("_solution", "_spread"):
-            model.__dict__.pop(name, None)
-        model._ridge = self.ridge
+            self.__dict__.pop(name, None)
+        self._ridge = self.ridge
         if not afresh and self._kept is not None:
             rows = rows.map(type(self)._check_new, self._light())
-            rows, y = rows.after(shifted(self.centers_, -self.offset_)), y.after(self._kept)
-            model._start(rows, y, getattr(self, "classes_", None))
-            if hasattr(self, "feature_names_in_"):
-                model.feature_names_in_ = self.feature_names_in_
+            rows, y = rows.after(self.centers_), y.after(self._kept)
+            names = getattr(self, "feature_names_in_", None)
+            self._start(rows, y, getattr(self, "classes_", None))
+            if names is not None:
+                self.feature_names_in_ = names
         elif afresh:
-            model._start(rows, y, classes)
-        else:
-            if (sums := rows.map(_sums_of, model._light(), y).reduce(np.add)) is None:
-                return self
-            model._sums = np.add(sums, self._sums, out=sums)
-        self.__dict__ = model.__dict__
+            self._start(rows, y, classes)
+        elif (sums := rows.map(_sums_of, self._light(), y).reduce(np.add)) is not None:
+            self._sums = np.add(sums, self._sums, out=sums)
         return self
 
     def _start(self, rows: Partitions, y: Partitions, classes: Any) -> None:
@@ -88,20 +87,18 @@ class NystromLearner(KernelLearner):
         self._set_kernel(centres)
         if self.kernel is None:  # a few centres cover a smooth kernel better than a step one
             self.kernel_.set_params(widths=(math.inf, math.inf), activation="relu")
-        self.centers_ = self._as_kernel_input(centres)
-        some = self.centers_[:: max(1, m // 256)]
-        self.kernel_mean_ = check_level(self.kernel_, self.kernel_.diag(self.centers_).mean())
-        self._shift = cross(self.kernel_, some, self.centers_).mean(axis=0) / self.kernel_mean_
+        self._centres = self._as_kernel_input(centres)
+        some = self._centres[:: max(1, m // 256)]
+        self.kernel_mean_ = check_level(self.kernel_, self.kernel_.diag(self._centres).mean())
+        self._shift = cross(self.kernel_, some, self._centres).mean(axis=0) / self.kernel_mean_
         self._width = self._begin(y, classes)
         self._kept = None
         if m == n and not given:
             # Keep the targets, to start again from them. After a shuffle they match the rows only
             # within one computation, so the centres are fetched again beside them.
             rows, y = rows.map(_kernel_rows, self._light()).gathered(y)
-            self.centers_, self._kept = rows.parts[0], y.parts[0]
-            self._sums = _sums_of(
-                self._light(named=False), shifted(self.centers_, -self.offset_), self._kept
-            )
+            self._centres, self._kept = rows.parts[0], y.parts[0]
+            self._sums = _sums_of(self._light(named=False), self.centers_, self._kept)
         else:
             self._sums = rows.map(_sums_of, self._light(), y).reduce(np.add)
 
@@ -109,14 +106,14 @@ class NystromLearner(KernelLearner):
         """The model without its large matrices, for a worker."""
         model = copy.copy(self)
         wanted = {"_sums": False, "_kept": False, "_spread": spread, "feature_names_in_": named}
-        model.__dict__ = {name: v for name, v in vars(self).items() if wanted.get(name, True)}
+        model.__dict__ = {name: v for name, v in vars(model).items() if wanted.get(name, True)}
         return model
 
     def _own_gram(self) -> np.ndarray:
-        K = np.empty((m := self.centers_.shape[0], m))
+        K = np.empty((m := self._centres.shape[0], m))
         for span in spans(m, max(1, _TILE_VALUES // m)):
             np.divide(
-                cross(self.kernel_, self.centers_[span], self.centers_), self.kernel_mean_, K[span]
+                cross(self.kernel_, self._centres[span], self._centres), self.kernel_mean_, K[span]
             )
         return K
 
@@ -130,18 +127,23 @@ class NystromLearner(KernelLearner):
         return moments.spread_of(self._sums, self._own_gram(), self._shift, self._solution.ridge)
 
     @property
+    def centers_(self) -> Any:
+        """The centres, in the units of X."""
+        return shifted(self._centres, -self.offset_)
+
+    @property
     def ridge_(self) -> float:
         """The ridge in use."""
         return self._solution.ridge
 
     def _tiles(self, X: Any, title: str) -> Iterator[tuple[slice, Any, np.ndarray]]:
         """Each tile's place, its rows, and their scaled and shifted kernel with the centres."""
-        size = max(256, _TILE_VALUES // max(self.centers_.shape))
+        size = max(256, _TILE_VALUES // max(self._centres.shape))
         for span in progress(spans(n_rows(X), size), title):
             rows = self._check_input(
                 rows_of(X, span), reset=False, rows=range(span.start, span.stop)
             )
-            k = cross(self.kernel_, rows := self._as_kernel_input(rows), self.centers_)
+            k = cross(self.kernel_, rows := self._as_kernel_input(rows), self._centres)
             k /= self.kernel_mean_
             k -= self._shift
             yield span, rows, k
@@ -164,7 +166,7 @@ class NystromLearner(KernelLearner):
 
     def _expansion(self) -> tuple[Any, np.ndarray]:
         weights = self._solution.weights
-        return self.centers_, weights[:, 0] if weights.shape[1] == 1 else weights
+        return self._centres, weights[:, 0] if weights.shape[1] == 1 else weights
 
     def _intercepts(self) -> np.ndarray:
         return self._solution.intercepts - self._shift @ self._solution.weights
@@ -184,7 +186,7 @@ def _own_centres(model: NystromLearner, n_columns: int) -> Any:
 
 
 def _sums_of(model: NystromLearner, X: Any, y: np.ndarray) -> np.ndarray:
-    m = model.centers_.shape[0]
+    m = model._centres.shape[0]
     sums = np.zeros((m + 2 + model._width,) * 2)
     for span, rows, k in model._tiles(X, "Summing over the rows"):
         numbers, diag = range(span.start, span.stop), model.kernel_.diag(rows) / model.kernel_mean_

@@ -12,8 +12,10 @@ from .._run.blocks import map_blocks, spans
 from .._run.memory import require_memory
 from .._run.partitions import Partitions, float_type, is_lazy
 from .._run.progress import progress
+from .._run.state import all_or_nothing
 from ..kernels.base import PriorKernel
-from .base import KernelEstimator, sampled
+from .any_kernel import sampled
+from .base import KernelEstimator
 from .streamed import as_partitions, sample_rows
 
 _ROWS = 2048  # at a time
@@ -58,6 +60,7 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note the columns, and choose the default kernel's bias from a sample of the rows.
 

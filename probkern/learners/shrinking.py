@@ -1,6 +1,5 @@
 """Regression by stochastic gradients in the space of functions α(w)."""
 
-import copy
 import math
 from functools import partial
 from typing import Any, Self
@@ -12,9 +11,11 @@ from .._run.blocks import spans
 from .._run.checks import check_choice, check_flag, check_integer, check_positive
 from .._run.partitions import stacked
 from .._run.progress import progress
+from .._run.state import all_or_nothing
 from ..kernels.base import PriorKernel
 from ..priors import uniform
-from .base import KernelLearner, check_level, sampled
+from .any_kernel import check_level, sampled
+from .base import KernelLearner
 from .default import shifted
 from .estimates import Sample
 
@@ -133,6 +134,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         """
         return self._attempt(X, y, afresh=not hasattr(self, "kernel_mean_"))
 
+    @all_or_nothing
     def _attempt(self, X: Any, y: Any, *, afresh: bool) -> Self:
         check_choice(self.method, "method", ("summed", "double"))
         check_integer(self.batch_size, "batch_size", 1)
@@ -140,8 +142,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         check_flag(self.center, "center")
         if self.learning_rate is not None:
             check_positive(self.learning_rate, "learning_rate")
-        trial = copy.copy(self)
-        X, y = trial._check_training(X, y, numeric=True, reset=afresh)
+        X, y = self._check_training(X, y, numeric=True, reset=afresh)
         if (
             not afresh
             and self._n_first < _SETTLED
@@ -152,8 +153,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
                 np.r_[self._targets + self.intercept_, y],
             )
             afresh = True
-        trial._learn(X, y, afresh)
-        self.__dict__ = trial.__dict__
+        self._learn(X, y, afresh)
         return self
 
     def _learn(self, X: Any, y: np.ndarray, first: bool) -> None:

@@ -14,8 +14,11 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from .._run.checks import check_confidence, check_positive
+from .._run.state import all_or_nothing
 from ..kernels.base import PriorKernel
-from .base import KernelLearner, built_from, by_pair, encode_classes, unit_gram
+from .any_kernel import built_from, unit_gram
+from .base import KernelLearner
+from .classes import by_pair, encode_classes
 from .margin_bound import Duel, error_bound
 
 
@@ -75,6 +78,7 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         self.class_weight = class_weight
         self.tol = tol
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the machine.
 
@@ -96,7 +100,8 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         self._n_rows, self._n_dropped = y.size, y.size - kept.size
         X, y, weights = X[kept], y[kept], weights[kept]
         self.classes_, codes = encode_classes(y)
-        X = self._choose_kernel(X, 1.25, weights=weights)
+        self._choices = self._set_kernel(X, weights)
+        X = self._rows_for_gram(X, 1.25)
         K, level, _ = unit_gram(self.kernel_, X, weights)
         solver = SVC(kernel="precomputed", C=C, tol=tol)
         solver.fit(K, codes, weights * self._class_weights(codes, weights)[codes])

@@ -1,5 +1,6 @@
 """What the linker chose for a mention, and why."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ class Focus(NamedTuple):
     support: float
 
 
-class Decision(NamedTuple):
+@dataclass(frozen=True)
+class Decision:
     """One mention's entity, with the other mentions that the linker attended to.
 
     Attributes

@@ -1,4 +1,4 @@
-"""Features of one candidate, and of a pair of entities. Their order is part of the model file."""
+"""Features of one candidate, and of a pair of entities. Their names are part of the model file."""
 
 import math
 import operator

@@ -115,8 +115,7 @@ class EntityLinker(BaseEstimator):
         n_epochs = n_epochs or max(4, math.ceil(500 / len(usable)))
         weights = iter(train(usable, k, beta, n_epochs, rate, seed).tolist())
         self.local_weights_, self.pair_weights_ = (
-            {name: next(weights) for name in (*names, *(f"feature {i}" for i in range(n)))}
-            for names, n in zip((LOCAL, PAIR), own, strict=True)
+            {name: next(weights) for name in names} for names in _feature_names(own)
         )
         self._memory = memory
         return self
@@ -126,7 +125,8 @@ class EntityLinker(BaseEstimator):
         check_widths(document, own)
         found = []
         if document.mentions:
-            weights = np.array([*self.local_weights_.values(), *self.pair_weights_.values()])
+            sides = zip((self.local_weights_, self.pair_weights_), _feature_names(own), strict=True)
+            weights = np.array([side[name] for side, names in sides for name in names])
             doc = encode(document, self._memory, Counter(), own[1])
             found = decisions(document, Scored(doc, weights, *self._attention()), explain)
         pairs = zip(document.places, document.texts, strict=True)
@@ -189,3 +189,11 @@ class EntityLinker(BaseEstimator):
         check_is_fitted(self, "pair_weights_")
         (read,) = each_document([document])
         return self._decide(read, explain=True)
+
+
+def _feature_names(own: tuple[int, ...]) -> list[tuple[str, ...]]:
+    """The local and the pair ones, with that many of the user's own after the built-in ones."""
+    return [
+        (*names, *(f"feature {i}" for i in range(n)))
+        for names, n in zip((LOCAL, PAIR), own, strict=True)
+    ]

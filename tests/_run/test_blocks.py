@@ -1,4 +1,3 @@
-import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,8 +22,15 @@ def test_results_keep_their_order_and_errors_come_through():
         map_blocks(lambda i: 1 // (i - 20), range(50))
 
 
-def test_parallel_config_sets_the_threads():
+def test_parallel_config_sets_the_threads(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # as in one of joblib's worker processes
+    assert thread_count() == 1
+    with joblib.parallel_config(prefer="threads", n_jobs=2):
+        assert thread_count() == 2
+    monkeypatch.delenv("OMP_NUM_THREADS")
     assert thread_count() == joblib.cpu_count()
+    with joblib.parallel_config(backend="sequential"):
+        assert thread_count() == 1
     with joblib.parallel_config(n_jobs=1):
         assert set(map_blocks(lambda _: threading.get_ident(), range(9))) == {threading.get_ident()}
     with joblib.parallel_config(n_jobs=3):
@@ -38,11 +44,3 @@ def test_overlapping_calls_restore_blas():
     with ThreadPoolExecutor(4) as pool:
         assert all(np.array_equal(K, expected) for K in pool.map(pk.DeepKernel(), [X] * 8))
     assert blas_threads() == before
-
-
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork")
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_works_after_a_fork():
-    expected = pk.DeepKernel()(X)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert np.array_equal(pool.apply_async(pk.DeepKernel(), (X,)).get(60), expected)

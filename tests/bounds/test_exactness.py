@@ -221,6 +221,6 @@ def test_a_solver_failure_is_an_error(monkeypatch):
     def fail(*_, **__):
         raise cvxpy.SolverError("broken")
 
-    monkeypatch.setattr(cvxpy.Problem, "solve", fail)
+    monkeypatch.setattr(cvxpy.Problem, "get_problem_data", fail)
     with pytest.raises(RuntimeError, match="broken"):
         m.bounds({0: 1}, {1: 1, 2: 1})

@@ -215,3 +215,23 @@ def test_a_state_is_never_dropped_as_a_total_in_silence():
     assert len(pk.Marginals({"a": pd.Series({"some": 5, "all": 5})}).states["a"]) == 2
     with pytest.warns(UserWarning, match="'both' sums the other cells"):
         pk.Marginals({"a": pd.Series({"left": 5, "right": 5, "both": 10})})
+
+
+def test_a_probability_is_in_an_interval():
+    result = pk.Marginals({("a",): [0.3, 0.7], ("b",): [0.5, 0.5]}).bounds({"a": 1, "b": 1})
+    assert [p in result for p in (0.1, 0.3, 0.5, 0.6)] == [False, True, True, False]
+
+
+def test_whole_percentages_of_each_column_are_refused():
+    table = pd.DataFrame([[70.0, 33.0], [30.0, 66.0]]).rename_axis(index="a", columns="y")
+    with pytest.raises(ValueError, match="sums to 100 across 'a'"):
+        pk.Marginals([table])
+    for counts in (pk.Marginals([table.astype(int)]), pk.Marginals.from_counts([table])):
+        assert counts.bounds({"y": 0}).lower == pytest.approx(100 / 199)
+
+
+def test_frames_that_cannot_be_read_say_why():
+    with pytest.raises(ValueError, match="several columns called 'a'"):
+        pk.Marginals.from_data(pd.DataFrame([[0, 1, 0]], columns=["y", "a", "a"]))
+    with pytest.raises(TypeError, match="collect"):
+        pk.Marginals.from_data(pl.LazyFrame({"a": [0], "y": [1]}))

@@ -40,7 +40,7 @@ def test_one_sample(end, given):
     tables = [{over: margin(sample, over) for over in CHAIN} for sample in counts]
     truth = probability(joint, QUERY, given)
     results = [
-        pk.Marginals.from_counts(t, confidence=0.95, shared=True).bounds(QUERY, given)
+        pk.Marginals.from_counts(t, confidence=0.95, same_rows=True).bounds(QUERY, given)
         for t in tables
     ]
     assert coverage(results, truth) >= 0.95
@@ -96,7 +96,7 @@ def test_bad_counts():
     with pytest.raises(pk.ContradictionError, match="give a confidence"):
         pk.Marginals.from_counts(tables)
     with pytest.raises(ValueError, match="not of the same rows"):
-        pk.Marginals.from_counts(tables, confidence=0.95, shared=True)
+        pk.Marginals.from_counts(tables, confidence=0.95, same_rows=True)
     with pytest.raises(ValueError, match="'y' has only one state"):
         pk.Marginals.from_counts(
             {("a", "y"): [[8], [12]], ("b", "y"): [[9], [14]]}, confidence=0.95

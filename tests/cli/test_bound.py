@@ -126,7 +126,8 @@ def test_rounding_by_significant_digits_or_to_whole_numbers(table):
 
 def test_confidence(run):
     separate, shared = (
-        interval(run(COUGH, "--json", "--confidence", "0.95", *flag)) for flag in ([], ["--shared"])
+        interval(run(COUGH, "--json", "--confidence", "0.95", *flag))
+        for flag in ([], ["--same-rows"])
     )
     assert 0.7 < separate[0] < shared[0] < 0.875
     assert (
@@ -148,7 +149,7 @@ def test_confidence(run):
         (COUGH, ["-g", "cough=yes,fever=no"], "its own option"),
         (COUGH, ["absent.csv"], "absent.csv: No such file"),
         (COUGH, ["--value", "size"], "no column 'size'"),
-        (COUGH, ["--confidence", "95"], "confidence must be"),
+        (COUGH, ["--confidence", "95%", "--rounded"], "needs exact counts"),
         (COUGH.replace("160", "<5"), [], "line 4: '<5' is not a number"),
         (COUGH.replace("160", "-160"), [], "line 4: '-160' is negative"),
         (COUGH + "yes,no,3\n", [], "line 6: the cell yes, no is already on line 4"),

@@ -58,7 +58,7 @@ def test_the_sample_files(shared):
             continue
         before, after = pk.read_table(folder / name), pk.read_table("out")
         answers = files[case.get("same_as", name)]["answers"]
-        blank = np.array([value is None for value in before.values("label")])
+        blank = np.array([not cell.strip() for cell in before.cells[:, before.position("label")]])
         expected = before.cells.copy()
         expected[blank, before.position("label")] = answers
         assert after.cells[:, : len(before.columns)].tolist() == expected.tolist(), name

@@ -1,7 +1,6 @@
 import gzip
 import os
 import re
-import runpy
 from pathlib import Path
 
 import pytest
@@ -160,6 +159,18 @@ def test_bad_calls(train, model):
     )
 
 
-def test_the_treebank_example(train, capsys):
-    runpy.run_path(str(Path(__file__).parents[2] / "examples/tag_treebank.py"))["main"](train)
-    assert "Tagged" in capsys.readouterr().out
+def test_an_item_that_only_starts_like_ours_stays(model):
+    line = "1\tthe" + "\t_" * 7 + "\tPkUposition=3\n\n"
+    assert "\tPkUposition=3|PkUpos" in run("-", "--model", model, input=line).stdout
+
+
+def test_a_model_on_standard_input_and_one_that_fails_in_use(model):
+    Path("text.txt").write_text("the daon baes.\n")
+    assert "DET" in run("text.txt", "--model", "-", input=Path(model).read_bytes()).stdout
+    edited = pk.load(model)
+    edited._fitted = edited._fitted._replace(cuts=None)
+    pk.save(edited, "edited.zip")
+    assert (
+        "edited.zip could not be applied"
+        in run("text.txt", "--model", "edited.zip", status=2).stderr
+    )

@@ -42,7 +42,7 @@ NAMES = {
 
 
 def marginals():
-    return pk.Marginals.from_counts(TABLES, confidence=0.9, shared=True, target="y")
+    return pk.Marginals.from_counts(TABLES, confidence=0.9, same_rows=True, target="y")
 
 
 def labelled(model):

@@ -104,3 +104,19 @@ def test_plain_text_is_split_like_a_corpus(read):
 def test_a_malformed_line_is_refused(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+@pytest.mark.filterwarnings("ignore:The untagged text")
+def test_written_tags_are_told_from_a_persons(tmp_path):
+    sentences = [["the", f"thing{i}"] for i in range(100)]
+    tagger = pk.Tagger(method="bounds").fit(sentences, [["DET", "NOUN"]] * 100)
+    text, path = [["The", "¾ cup"], [], ["#", "the"]], tmp_path / "out.conllu.gz"
+    pk.write_tags(tagger.label(text, [[None, None], [], ["SYM", None]]), path, column="xpos")
+    corpus = pk.read_corpus(path, column="xpos")
+    assert (corpus.sentences, corpus.tags) == ([text[0], text[2]], [[None, None], ["SYM", None]])
+    assert gzip.decompress(path.read_bytes()).count(b"\t_\t_\tDET\t") == 2
+    with pytest.raises(ValueError, match="tab or a line break"):
+        pk.write_tags(tagger.label([["a\tb"]]), path)
+    with pytest.raises(ValueError, match="'A B' has a space"):
+        pk.write_tags(tagger.label([["a"]], [["A B"]]), path)
+    assert pk.read_corpus(path).sentences == corpus.sentences

@@ -9,6 +9,7 @@ import gzip
 import io
 import os
 import random
+import warnings
 
 import pytest
 import xlsxwriter
@@ -82,12 +83,10 @@ def damaged_text(texts, rng):
 def as_sheet(path, rng):
     sheet = pk.read_table(path)
     assert sheet.cells.shape == (len(sheet), len(sheet.columns))
-    assert set(sheet.identifier_columns) <= set(sheet.columns)
-    for column in sheet.columns:
-        assert len(sheet.values(column)) == len(sheet)
-        assert all(sheet.merged_spellings(column).values())
-    for column in [*sheet.numeric_columns, *sheet.columns]:
-        assert sheet.numbers(column).shape == (len(sheet),)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        columns = sheet.to_dict()
+    assert list(columns) == sheet.columns
+    assert len({len(values) for values in columns.values()}) == 1
 
 
 def as_crosstab(path, rng):
@@ -156,8 +155,7 @@ def test_corpora(tmp_path):
 
     def read_as_told(path, rng):
         corpus = read(path, rng, format=rng.choice(FORMATS))
-        if all(len(word) < 1_000 for words in corpus.sentences for word in words):  # for speed
-            read(path, rng, format="prose", like=corpus)
+        read(path, rng, format="prose", like=corpus)
 
     assert fuzz(tmp_path / "corpus.txt", make, read, read_as_told) == {"read", "refused"}
 

@@ -127,7 +127,7 @@ def with_arrays(make, name="svm"):
         (lambda: with_arrays(lambda a: a[..., :0] if a.ndim == 3 else a, "tagger"), "chains"),
         (lambda: replaced(b'["dog",2]', b'["dog",999999999]', "tagger"), "chains"),
         (lambda: with_arrays(lambda a: a[:1], "marginals"), "solver"),
-        (lambda: replaced(b'"sizes":[2', b'"sizes":[9', "marginals"), "domain"),
+        (lambda: replaced(b'{"tuple":[0,1]}]]', b'{"tuple":[]}]]', "marginals"), "domain"),
         (lambda: with_arrays(lambda a: a * 9 if a.dtype == float else a, "cascades"), "network"),
         (lambda: with_arrays(lambda a: a[::-1], "sequence_marginals"), "sparse matrix"),
         (lambda: replaced(b"10.0", b'{"fraction":"1e999999999"}'), "damaged"),
@@ -162,4 +162,20 @@ def test_an_oversized_file_is_refused_before_it_is_unpacked(path, monkeypatch):
         archive.writestr("model.json", b" " * 10**6)
     monkeypatch.setattr(models, "MAX_BYTES", 10**5)
     with pytest.raises(ValueError, match="too large"):
+        pk.load(path)
+
+
+def test_binned_states(path):
+    days = pd.date_range("2020-01-01", periods=len(X))
+    frame = pd.DataFrame({"x": pd.cut(X[:, 0], 3), "day": pd.cut(days, 2), "y": y})
+    pk.save(m := pk.Marginals.from_data(frame, target="y"), path)
+    assert pk.load(path).states == m.states
+
+
+def test_a_newer_release_is_told_from_damage(path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(models, "__version__", "99.0")
+        patch.setattr(pk.DeepKernel, "_arguments", lambda _: {"depth": 3})
+        pk.save(pk.DeepKernel(), path)
+    with pytest.raises(ValueError, match=r"written by probkern 99\.0.*depth.*Upgrade"):
         pk.load(path)

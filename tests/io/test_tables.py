@@ -1,8 +1,10 @@
 import io
 import json
 import re
+import warnings
 from collections import Counter
 
+import numpy as np
 import openpyxl
 import pytest
 import xlsxwriter
@@ -10,6 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import probkern as pk
+from probkern._run.checks import is_missing
+from probkern.labelling.columns import choose_column
+from probkern.labelling.inputs import read_frame, spell
 from tests.io.damage import members_of, zipped
 
 
@@ -21,6 +26,11 @@ def read(tmp_path):
         return pk.read_table(path, **options)
 
     return read
+
+
+def columns_of(sheet):
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return {name.lower(): values for name, values in sheet.to_dict().items()}
 
 
 def test_the_sample_files(shared):
@@ -38,23 +48,39 @@ def test_the_sample_files(shared):
         for key in ("encoding", "delimiter", "decimal", "header_line"):
             assert getattr(sheet, key) == case[key], (name, key)
         assert [column.lower() for column in sheet.columns] == case["columns"], name
-        numeric = {column.lower() for column in sheet.numeric_columns} - {case["target"]}
-        assert numeric == set(case["numeric_columns"]), name
-        assert sheet.identifier_columns == case.get("identifier_columns", []), name
-        assert Counter(sheet.values("label")) == {
-            None: case["blank_labels"],
-            **case["label_counts"],
-        }, name
-        assert bool(sheet.merged_spellings("label")) == ("trim_and_fold_case" in case), name
+        columns = columns_of(sheet)
+        numeric = {c for c, values in columns.items() if isinstance(values, np.ndarray)}
+        assert numeric - {case["target"]} == set(case["numeric_columns"]), name
+        labels = Counter(None if is_missing(v) else spell(v) for v in columns["label"])
+        assert labels == {None: case["blank_labels"], **case["label_counts"]}, name
+        uses = {
+            c: choose_column(c, cells, len(sheet), False).use
+            for c, cells in read_frame(columns, "")[0].items()
+        }
+        identifiers = [c for c, use in uses.items() if "identifier" in use]
+        assert identifiers == case.get("identifier_columns", []), name
         assert not set(sheet.lines) & set(case.get("empty_lines", ())), name
         if "same_as" in case:
-            clean = pk.read_table(folder / case["same_as"])
-            assert sheet.numbers("weight_kg").tolist() == clean.numbers("weight_kg").tolist(), name
+            clean = columns_of(pk.read_table(folder / case["same_as"]))
+            assert columns["weight_kg"].tolist() == clean["weight_kg"].tolist(), name
             for column in case["categories"]:
                 renamed = case.get("renamed", {}).get(column, {})
-                assert sheet.values(column) == [renamed.get(v, v) for v in clean.values(column)], (
-                    name
-                )
+                assert columns[column] == [renamed.get(v, v) for v in clean[column]], name
+
+
+def test_columns_come_as_the_command_reads_them(read):
+    rows = [
+        f"{i}.5 kg,${i},{i} {'g' if i % 2 else 'lb'},{['Big ', 'big', 'big', ''][i % 4]}"
+        for i in range(24)
+    ]
+    sheet = read("\n".join(["kg,price,mixed,kind", *rows, "Total,$276,,"]))
+    with pytest.warns(UserWarning, match="totals|several units|merged") as notes:
+        columns = sheet.to_dict()
+    assert len(notes) == 3
+    assert (columns["kg"] - 0.5).tolist() == columns["price"].tolist() == list(range(24))
+    assert columns["kind"] == ["big", "big", "big", None] * 6
+    with pytest.raises(TypeError, match="to_dict"):
+        pk.Labeller().fit(sheet, columns["kind"])
 
 
 @pytest.mark.parametrize(
@@ -78,8 +104,8 @@ def test_the_sample_files(shared):
 )
 def test_one_table_saved_in_many_ways(read, content):
     sheet = read(content)
-    assert (sheet.columns, sheet.values("Town")) == (["town", "size"], ["Sète", "NA"])
-    assert sheet.numbers("size").tolist() == [1200.5, 3]
+    assert (sheet.columns, columns_of(sheet)["town"]) == (["town", "size"], ["Sète", "NA"])
+    assert columns_of(sheet)["size"].tolist() == [1200.5, 3]
 
 
 @pytest.mark.parametrize(

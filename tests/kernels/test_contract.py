@@ -48,7 +48,7 @@ KERNELS = [
     pk.ConvKernel((5,), pk.ConvLayer((3,), pooling="max"), n_draws=2).with_patches(np.eye(5)),
     pk.LikelihoodKernel(MIXED, normalize=True),
     pk.LikelihoodKernel(MIXED, n_draws=600),
-    pk.LikelihoodKernel(pk.Normal(shape=5), laplace, n_draws=100, normalize=True),
+    pk.LikelihoodKernel(pk.Normal(shape=5), log_density=laplace, n_draws=100, normalize=True),
     pk.CascadeKernel(G, prior=pk.Beta(1, 2), log1p=True),
     pk.CascadeKernel(G, "lt", output="nodes", normalize=True, n_draws=20),
     pk.CascadeKernel(G, prior=pk.Beta(1, 2), output="nodes", shared="parameters", n_draws=40),
@@ -169,7 +169,7 @@ def test_drops_into_scikit_learn(kernel, X):
         (([1.0, 2.0],), r"shape \(2,\)"),
         ((np.empty((0, 3)),), "no rows"),
         ((np.empty((3, 0)),), "no columns"),
-        (([[1.0], [1.0, 2.0]],), "different lengths|differ in shape"),
+        (([[1.0] * 5, [1.0] * 4],), "different lengths|differ in shape"),
         ((np.ones((2, 5)), np.ones((2, 4))), r"\(2, 4\)|4 columns"),
     ],
 )

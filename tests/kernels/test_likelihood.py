@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import integrate, stats
 
@@ -77,14 +78,16 @@ def test_a_users_density_may_be_zero_or_tiny():
     def uniform(X, W):
         return np.where(abs(X - W) < 0.5, 0.0, -np.inf)
 
-    k = pk.LikelihoodKernel(stats.uniform(-2, 4), uniform, n_draws=20_000)
+    k = pk.LikelihoodKernel(stats.uniform(-2, 4), log_density=uniform, n_draws=20_000)
     np.testing.assert_allclose(
         k([[0.0]], [[0.0], [0.5], [1.2], [9]]), [[0.25, 0.125, 0, 0]], atol=0.01
     )
     assert k.set_params(normalize=True).diag([[0.0], [9.0]]).tolist() == [1, 0]
     assert k.log([[0.0], [9.0]])[0, 1] == -np.inf
 
-    k = pk.LikelihoodKernel(pk.Bernoulli(), lambda X, W: -2000 * (X - W) ** 2, n_draws=50)
+    k = pk.LikelihoodKernel(
+        pk.Bernoulli(), log_density=lambda X, W: -2000 * (X - W) ** 2, n_draws=50
+    )
     assert k.log([[0.0], [1.0]])[0, 1] == pytest.approx(-2000)
 
 
@@ -111,7 +114,7 @@ def test_learners_take_missing_values_and_tune_the_noise():
         ({(0, 1): pk.Dirichlet()}, [1, NAN], "all present or all missing"),
         ({(0, 1): pk.Beta()}, [1, 1], "need a Dirichlet with 2 entries"),
         ([pk.Beta()], [0, 1], "each of the 2 columns once"),
-        ({"age": pk.Normal()}, [0], "column numbers"),
+        ({"age": pk.Normal(), 1: pk.Beta()}, [0, 0], "column numbers"),
         (pk.Bernoulli(), [0], "needs log_density"),
     ],
 )
@@ -123,3 +126,14 @@ def test_bad_input(prior, row, message):
 def test_sampling_in_many_dimensions_warns():
     with pytest.warns(UserWarning, match="One draw gives over half"):
         pk.RandomFeatures(pk.LikelihoodKernel(pk.Beta(), normalize=True)).fit(np.eye(200))
+
+
+def test_columns_by_name():
+    frame = pd.DataFrame({"smoker": [True, False], "heads": [3, 1], "tails": [0, 2]})
+    k = pk.LikelihoodKernel({"smoker": pk.Beta(), ("heads", "tails"): pk.Dirichlet()})
+    numbered = pk.LikelihoodKernel({0: pk.Beta(), (1, 2): pk.Dirichlet()})
+    assert np.array_equal(k(frame), numbered(frame.to_numpy(float)))
+    with pytest.raises(ValueError, match="in that order"):
+        pk.GPRegressor(k).fit(frame.iloc[:, ::-1], [0, 1])
+    with pytest.raises(ValueError, match="'smoker' of X holds text"):
+        k(frame.assign(smoker=pd.Categorical(["yes", None])))

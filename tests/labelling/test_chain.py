@@ -11,6 +11,7 @@ from probkern.labelling.tagging import crf
 from probkern.labelling.tagging.descent import minimise
 from probkern.labelling.tagging.features import design
 from probkern.labelling.tagging.lexicon import build_lexicon
+from probkern.labelling.tagging.score_map import score_map
 from probkern.labelling.tagging.text import as_text
 from tests.labelling.language import corpus
 
@@ -63,18 +64,18 @@ def test_both_passes_agree_with_enumeration(seed, k, folds, lengths):
 def test_the_gradient_agrees_with_differences(hidden, monkeypatch):
     rng, (sentences, tags) = np.random.default_rng(0), corpus(6, 0)
     text, codes = as_text(sentences), np.unique(np.concatenate(tags), return_inverse=True)[1]
-    losses = []
-    monkeypatch.setattr(crf, "minimise", lambda loss, start, _: losses.append(loss) or start)
+    seen = []
+    monkeypatch.setattr(crf, "minimise", lambda loss, start, _: seen.extend([loss, start]) or start)
     X = design(text, build_lexicon(text), {})
-    size = crf._train(X, np.where(rng.random(codes.size) < hidden, -1, codes), text.starts, 5).size
+    given = np.where(rng.random(codes.size) < hidden, -1, codes)
+    crf._train(score_map(X, 5), X.places, given, text.starts, 5)
+    loss, size = seen[0], seen[1].size
     x = 0.1 * rng.standard_normal(size, np.float32)
-    slope = losses[0](x)[1]
+    slope = loss(x)[1]
     for part in (slice(25), slice(25, None)):  # the pairs of tags, and all else
         move = np.zeros(size, np.float32)
         move[part] = 0.05 * slope[part] / np.linalg.norm(slope[part])
-        assert (losses[0](x + move)[0] - losses[0](x - move)[0]) / 2 == pytest.approx(
-            slope @ move, rel=0.02
-        )
+        assert (loss(x + move)[0] - loss(x - move)[0]) / 2 == pytest.approx(slope @ move, rel=0.02)
 
 
 def test_descent_finds_what_scipy_finds():

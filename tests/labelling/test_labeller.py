@@ -319,3 +319,10 @@ def test_bad_new_rows(fitted):
         fitted.label(NEW.drop(columns="b"))
     with pytest.raises(ValueError, match="'b' holds 'many' at row 0"):
         fitted.label(NEW.assign(b="many"))
+
+
+def test_score_passes_over_blank_labels_and_labelling_changes_nothing():
+    tables = pk.Marginals({("a", "y"): [[0.45, 0.05], [0.05, 0.45]]}, target="y")
+    model = pk.Labeller(0.8, method="bounds", marginals=tables)
+    assert model.score([[0], [1], [1], [0]], [0, 0, None, np.nan]) == 0.5
+    assert vars(model).keys() == model.get_params(deep=False).keys()

@@ -135,14 +135,14 @@ def test_context_bounds_agree_with_the_exact_ones_on_a_chain():
     order = [exact.tags.index(tag) for tag in model.classes_]
     for ours, theirs in [
         (
-            model.tag_bounds(words, given="sentence"),
+            model.tag_bounds(words, context="sentence"),
             [end[:, order] for end in exact.tag_bounds(words)],
         ),
         (model.bounds(words, ["PRON", None, "VERB"]), exact.bounds(words, ["PRON", None, "VERB"])),
     ]:
         for inside in (theirs[0] - ours.lower, ours.upper - theirs[1]):
             assert -1e-9 <= np.min(inside) <= np.max(inside) < 0.03
-    wide, narrow = (model.tag_bounds(words, given=given).lower for given in ("neighbours", "word"))
+    wide, narrow = (model.tag_bounds(words, context=c).lower for c in ("neighbours", "word"))
     assert (wide <= narrow).all()
 
 
@@ -157,7 +157,7 @@ def test_splitting_follows_the_labelled_sentences():
         split([], text) == "Mr . Li doesn't re-use ( 1,500 ) l'eau : see a.b@c.org , au U.S. ball ."
     )
     french = Words(["à", "le"])
-    french.tokens = [Token("au", ("à", "le"))]
+    french._tokens = [Token("au", ("à", "le"))]
     assert (
         split([["Mr.", "do", "n't", "-", "l'"], french], text)
         == "Mr. Li does n't re - use ( 1,500 ) l' eau : see a.b@c.org , à le U.S. ball ."

@@ -91,3 +91,9 @@ def test_survives_a_model_file(learner, kernel, tmp_path):
     loaded = pk.load(tmp_path / "model.zip")
     assert vars(loaded).keys() == vars(model).keys()
     assert np.array_equal(scores(loaded, X), scores(model, X))
+
+
+def test_the_default_kernel_has_no_parameters_to_set(learner):
+    with pytest.raises(ValueError, match="kernel__bias cannot be set on the default kernel"):
+        learner().set_params(kernel__bias=2.0)
+    assert learner().set_params(kernel=pk.DeepKernel(), kernel__bias=2.0).kernel.bias == 2

@@ -133,3 +133,10 @@ def test_limits_are_met_at_once():
         pk.GPRegressor().fit(many, many[:, 0])
     with pytest.raises(MemoryError, match="1,000,000 centres"):
         pk.NystromRegressor(n_centers=10**6).fit(many, many[:, 0])
+
+
+def test_centres_come_back_in_the_units_of_the_rows():
+    rows = 1000 + np.random.default_rng(0).normal(size=(50, 2))
+    model = pk.NystromRegressor(centers=rows[:9]).fit(rows, rows[:, 0])
+    assert model.offset_.any()
+    np.testing.assert_allclose(model.centers_, rows[:9])

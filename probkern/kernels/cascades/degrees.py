@@ -25,7 +25,7 @@ class DegreeKernel(SeedKernel):
     graph : networkx graph, or square matrix
         As for `CascadeKernel`.
     length_scale : float, default=2.0
-        In the units of `features`, which are logarithms.
+        In the units of `log_counts`.
     length_scale_bounds : pair of float or "fixed", optional
         The range in which a Gaussian process may tune it: by default, a factor of 10,000 either way.
     n_draws : int or None, default=None
@@ -65,7 +65,7 @@ class DegreeKernel(SeedKernel):
         check_bounds(self.length_scale_bounds, "length_scale_bounds")
         _ = self._network
 
-    def features(self, X: Any) -> np.ndarray:
+    def log_counts(self, X: Any) -> np.ndarray:
         """Give log(1 + ·) of five counts for each seed set.
 
         They are its seeds, their arcs out, the most arcs out of one seed, and the other nodes that
@@ -82,7 +82,7 @@ class DegreeKernel(SeedKernel):
         Examples
         --------
         >>> import networkx as nx, numpy as np, probkern as pk
-        >>> np.expm1(pk.DegreeKernel(nx.path_graph(4)).features([{0, 2}]))
+        >>> np.expm1(pk.DegreeKernel(nx.path_graph(4)).log_counts([{0, 2}]))
         array([[2., 3., 2., 2., 1.]])
         """
         return self._prepare(self._check_rows(X, "X"))[0]

@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from numbers import Number, Real
 from typing import Any
 
 import networkx as nx
 import numpy as np
 from scipy import sparse
+
+from ..._run.state import cached_property
 
 MAX_SIZE = 2**31 - 1000  # of nodes, and of arcs
 

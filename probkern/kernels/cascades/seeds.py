@@ -112,9 +112,17 @@ class SeedKernel(PriorKernel):
 
     def _as_rows(self, X: Any, name: str) -> Any:
         listed = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
-        if listed and len(X) and all(isinstance(seeds, Set | Mapping) for seeds in X):
+        if listed and len(X) and all(map(self._is_seed_set, X)):
             return self.encode(X, sparse=True)
+        if isinstance(X, Set):
+            raise TypeError(f"{name} is one seed set, but must be a list of them: write [seeds].")
         return X
+
+    def _is_seed_set(self, row: Any) -> bool:
+        """A list of nodes, such as `best_seeds` gives, is one unless it could be a row of indicators."""
+        if isinstance(row, list | tuple) and len(row) != self._network.n_nodes:
+            return sum(map(_is_indicator, row)) <= 2
+        return isinstance(row, Set | Mapping)
 
     def _check_rows(self, X: Any, name: str) -> Any:
         advice = "Pass a list of Python sets, or the rows that `encode` returns."

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +11,7 @@ from ..._core.cascades.coins import CERTAIN, LANES, SPARE, Arcs, share_out
 from ..._core.cascades.trickle import MOST_SETS
 from ..._core.cascades.walks import Sets, walk
 from ..._run.blocks import map_blocks, spans, thread_count
+from ..._run.state import cached_property
 from ...priors import Beta
 from .diffusion import Diffusion
 from .network import Network

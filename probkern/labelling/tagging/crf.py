@@ -7,46 +7,21 @@ import numpy as np
 from scipy import sparse
 
 from ..._core.chain import all_folds, forward_backward, gather
+from ..._core.lbfgs import add_penalty
 from ..._run.blocks import map_blocks, spans, thread_count
 from ..._run.memory import require_memory
 from ..._run.progress import progress
 from .descent import minimise
-from .features import FAR, JOINT, N_JOINT, OFFSETS, Design, Vocabulary, design
+from .features import Design, Vocabulary, design
 from .lexicon import Lexicon
+from .score_map import ScoreMap, score_map
 from .text import Text
 
 _PENALTY = 0.4
 _STEP = 0.7  # the value of a pair of tags as a feature
 _STEPS = 70
+_CURVATURE = 0.001  # a typical p (1 − p) of one word and tag, near the optimum
 Finish = Callable[[np.ndarray, slice], np.ndarray]
-
-
-def _sizes(X: Design, n_tags: int) -> list[int]:
-    """The rows of weights for pairs of tags, for each form of the window, and for the joint features."""
-    own, beside = (
-        (X.own.shape[1], X.own_vectors.shape[1]),
-        (X.beside.shape[1], X.beside_vectors.shape[1]),
-    )
-    return [n_tags, *own, *beside * len(OFFSETS), N_JOINT]
-
-
-def _window(X: Design) -> list[tuple[sparse.csr_array, np.ndarray, float]]:
-    beside = [(X.beside, X.beside_vectors, FAR if abs(offset) > 1 else 1.0) for offset in OFFSETS]
-    return [(X.own, X.own_vectors, 1.0), *beside]
-
-
-def _tables(X: Design, weights: np.ndarray, n_tags: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that `X.places` names, and the scores of pairs of tags, from a column for each tag."""
-    steps, *parts, joint = np.split(weights, np.cumsum(_sizes(X, n_tags))[:-1])
-    n = X.own.shape[0]
-    table = np.empty(((1 + len(OFFSETS)) * n + N_JOINT, weights.shape[1]), np.float32)
-    for i, (names, vectors, scale) in enumerate(_window(X)):
-        rows = np.matmul(vectors, parts[2 * i + 1], out=table[i * n : (i + 1) * n])
-        rows += names @ parts[2 * i]
-        if scale != 1:
-            rows *= scale
-    np.multiply(joint, JOINT, out=table[-N_JOINT:])
-    return table, _STEP * steps
 
 
 def _clamp(potentials: np.ndarray, tags: np.ndarray) -> None:
@@ -56,24 +31,34 @@ def _clamp(potentials: np.ndarray, tags: np.ndarray) -> None:
     potentials[given, tags[given]] = 1
 
 
-def _train(X: Design, tags: np.ndarray, starts: np.ndarray, n_tags: int) -> np.ndarray:
+def _train(
+    whole: ScoreMap, places: np.ndarray, tags: np.ndarray, starts: np.ndarray, n_tags: int
+) -> np.ndarray:
     """Maximise the probability of the given tags, with the others summed out."""
-    n, each = X.places.shape
-    n_forms, given = X.own.shape[0], np.flatnonzero(tags >= 0)
-    cells = np.ones(n * each, np.float32), X.places.ravel(), np.arange(n + 1) * each
-    uses = sparse.csr_array(cells, shape=(n, (1 + len(OFFSETS)) * n_forms + N_JOINT)).T
+    (n, each), given = places.shape, np.flatnonzero(tags >= 0)
+    cells = np.ones(n * each, np.float32), places.ravel(), np.arange(n + 1) * each
+    uses = sparse.csr_array(cells, shape=(n, whole.names.shape[0])).T.tocsr()
     before, after = np.empty((2, n, n_tags), np.float32)
     inner, seen = np.setdiff1d(np.arange(n), starts), np.zeros((n_tags, n_tags), np.float32)
     np.add.at(seen, (tags[inner - 1], tags[inner]), 1)  # used only if every word has its tag
+
+    # Features that never occur keep weight 0. The rest are rescaled to a like curvature.
+    masses = whole.masses(uses.sum(axis=1))
+    masses[:n_tags] = _STEP**2 * n / n_tags
+    kept = np.flatnonzero(masses)
+    gains = (1 + _CURVATURE / _PENALTY * masses[kept, None]) ** -0.5
+    forward = whole.scaled(kept, gains[:, 0])
+    backward, step = forward.transposed(), _STEP * gains[0, 0]
+    penalties = np.repeat(_PENALTY * gains**2, n_tags)
 
     def expect(potentials: np.ndarray, steps: np.ndarray) -> tuple[float, np.ndarray]:
         log_z = forward_backward(potentials, steps, starts, before, after)
         return log_z, before.T @ after * steps
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        table, pairs = _tables(X, flat.reshape(-1, n_tags), n_tags)
-        pairs = np.maximum(pairs - pairs.max(), -30)
-        scores, steps = gather(table, X.places), np.exp(pairs)
+        z = flat.reshape(-1, n_tags)
+        pairs = np.maximum(step * (z[:n_tags] - z[:n_tags].max()), -30)
+        scores, steps = gather(forward.table(z), places), np.exp(pairs)
         excess = np.exp(scores)
         clamped = excess.copy() if given.size < n else None
         value, pair_excess = expect(excess, steps)
@@ -85,15 +70,14 @@ def _train(X: Design, tags: np.ndarray, starts: np.ndarray, n_tags: int) -> np.n
             _clamp(clamped, tags)
             log_z, expected = expect(clamped, steps)
             value, pair_excess, excess = value - log_z, pair_excess - expected, excess - clamped
-        by_row, slopes = uses @ excess, [_STEP * pair_excess]
-        for i, (names, vectors, scale) in enumerate(_window(X)):
-            by_form = by_row[i * n_forms : (i + 1) * n_forms] * scale
-            slopes += [names.T @ by_form, vectors.T @ by_form]
-        slope = np.concatenate([*slopes, JOINT * by_row[-N_JOINT:]]).ravel()
-        return value + _PENALTY / 2 * float(flat @ flat), slope + _PENALTY * flat
+        slope = backward.table(uses @ excess)
+        slope[:n_tags] = step * pair_excess
+        return value + add_penalty(slope.ravel(), flat, penalties), slope.ravel()
 
-    start = np.zeros(sum(_sizes(X, n_tags)) * n_tags, np.float32)
-    return minimise(loss, start, _STEPS).reshape(-1, n_tags)
+    weights = np.zeros((masses.size, n_tags), np.float32)
+    found = minimise(loss, np.zeros(penalties.size, np.float32), _STEPS)
+    weights[kept] = gains * found.reshape(-1, n_tags)
+    return weights
 
 
 class Chains(NamedTuple):
@@ -103,10 +87,11 @@ class Chains(NamedTuple):
     def marginals(self, X: Design, text: Text, tags: np.ndarray, finish: Finish) -> np.ndarray:
         """finish(p, words) for each block. p is given the known tags, and has the weights' last axes."""
         _, n_tags, n_folds = self.weights.shape
-        if len(self.weights) != sum(_sizes(X, n_tags)):
+        scores = score_map(X, n_tags)
+        if len(self.weights) != scores.names.shape[1]:
             raise ValueError("The tagger's weights do not fit its features.")
-        table, pairs = _tables(X, self.weights.reshape(len(self.weights), -1), n_tags)
-        pairs = pairs.reshape(n_tags, n_tags, n_folds)
+        table = scores.table(self.weights.reshape(len(self.weights), -1))
+        pairs = _STEP * self.weights[:n_tags]
         steps = np.exp(np.maximum(pairs - pairs.max(axis=(0, 1)), -30))
 
         def one(sentences: slice) -> np.ndarray:
@@ -144,10 +129,8 @@ def fit_chains(
         folds.max() + 1,
         folds[text.sentence_of],
     )
-    size = (
-        sum(_sizes(X, n_tags)) * (2 * n_folds + 20 * thread_count())
-        + 6 * thread_count() * tags.size
-    )
+    scores, threads = score_map(X, n_tags), thread_count()
+    size = scores.names.shape[1] * (2 * n_folds + 20 * threads) + 6 * threads * tags.size
     size += 10 * n_folds * len(text.forms)
     require_memory(
         4 * n_tags * size, f"Training on {tags.size:,} words with {n_tags} tags", "Use fewer."
@@ -155,10 +138,10 @@ def fit_chains(
 
     def one(fold: int) -> np.ndarray:
         kept, starts = by_word != fold, np.r_[0, np.cumsum(text.lengths[folds != fold])]
-        return _train(X._replace(places=X.places[kept]), tags[kept], starts, n_tags)
+        return _train(scores, X.places[kept], tags[kept], starts, n_tags)
 
     found: list[np.ndarray] = []
-    for span in progress(spans(n_folds, thread_count()), "Fitting"):
+    for span in progress(spans(n_folds, threads), "Fitting"):
         found += map_blocks(one, range(span.start, span.stop), brief=tags.size < 500)
     chains = Chains(vocabulary, np.stack(found, axis=2))
     nothing = np.full(tags.size, -1)

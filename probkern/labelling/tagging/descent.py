@@ -12,14 +12,14 @@ _MEMORY = 5
 def minimise(
     loss: Callable[[np.ndarray], tuple[float, np.ndarray]], x: np.ndarray, steps: int
 ) -> np.ndarray:
-    """Descend with backtracking, until a step gains under 0.01%."""
+    """Descend with backtracking, until three steps together gain under 0.1%."""
     value, slope = loss(x)
     moves, changes = np.zeros((2, _MEMORY, x.size), np.float32)
-    curvatures, kept = np.zeros(_MEMORY), 0
+    curvatures, kept, values = np.zeros(_MEMORY), 0, [np.inf, np.inf, value]
     for _ in range(steps):
         move = direction(slope, moves, changes, curvatures, kept)
         for _ in range(12):
-            new_value, new_slope = loss(x + move)
+            new_value, new_slope = loss(new_x := x + move)
             if new_value <= value + 1e-4 * float(slope @ move):
                 break
             move *= 0.4
@@ -29,7 +29,8 @@ def minimise(
         if (curvature := float(move @ change)) > 0:
             slot, kept = kept % _MEMORY, kept + 1
             moves[slot], changes[slot], curvatures[slot] = move, change, curvature
-        x, gain, value, slope = x + move, value - new_value, new_value, new_slope
-        if gain <= 1e-4 * abs(value):
+        x, value, slope = new_x, new_value, new_slope
+        values.append(value)
+        if values[-4] - value <= 1e-3 * abs(value):
             break
     return x

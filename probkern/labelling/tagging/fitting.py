@@ -7,19 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...bounds.frames import factorise
+from ..advice import explain_low_bounds, explain_nothing
 from ..calibrated import top_two
 from ..cut import fewest_rows
 from ..folds import shuffled
+from ..held_out import HeldOut, class_cuts
 from ..promises import Goal, bound_promise, cut_promise
-from ..report import (
-    HeldOut,
-    Report,
-    class_cuts,
-    explain_low_bounds,
-    explain_nothing,
-    figures_of,
-    measure,
-)
+from ..report import Report, figures_of, measure
 from .crf import Chains, fit_chains
 from .lexicon import Lexicon, build_lexicon
 from .likeness import profile

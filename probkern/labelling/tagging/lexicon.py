@@ -1,15 +1,14 @@
 """What raw text says about each word: the company it keeps, its capitals, and its relatives."""
 
-import warnings
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import repeat
 
 import numpy as np
-from scipy import sparse
-from scipy.cluster.vq import kmeans2, vq
+from scipy import linalg, sparse
+from scipy.cluster.vq import vq
 
+from ..._run.state import cached_property
 from .text import Text, normal
 
 CLUSTERS = (32, 128)
@@ -93,19 +92,22 @@ def _embed(counts: sparse.csr_array) -> np.ndarray:
     M = counts.sqrt()
     left, right = (sparse.diags_array((M.sum(axis=axis) + 1e-9) ** -0.5) for axis in (1, 0))
     M = left @ M @ right
-    vectors = np.linalg.eigh((M.T @ M).toarray())[1]
-    E = (
-        M @ vectors[:, ::-1][:, 1 : min(_DIMENSIONS + 1, max(M.shape[0], 2))]
-    )  # the first is frequency
+    n, wanted = M.shape[1], min(_DIMENSIONS + 1, max(M.shape[0], 2))
+    vectors = linalg.eigh((M.T @ M).toarray(), subset_by_index=(max(n - wanted, 0), n - 1))[1]
+    E = M @ vectors[:, -2::-1]  # the last is frequency
     return E / (np.linalg.norm(E, axis=1, keepdims=True) + 1e-9)
 
 
 def _cluster(E: np.ndarray, counts: np.ndarray, k: int) -> np.ndarray:
     """k-means on the words seen three times, started from the commonest of them."""
     points = E[: min(max(np.count_nonzero(counts >= 3), 1), len(E), 8_000)]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "One of the clusters is empty")
-        centres = kmeans2(points, points[:k], iter=15, minit="matrix")[0]
+    centres, n = points[:k].copy(), len(points)
+    for _ in range(15):  # scipy's own loop warns of an empty cluster, which is harmless here
+        members = sparse.csr_array(
+            (np.ones(n), (vq(points, centres)[0], range(n))), (len(centres), n)
+        )
+        sizes = members.sum(axis=1)[:, None]
+        np.divide(members @ points, sizes, out=centres, where=sizes > 0)
     return vq(E, centres)[0]
 
 

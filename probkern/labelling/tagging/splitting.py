@@ -5,13 +5,13 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from ..._run.state import cached_property
 from .text import normal
 
-_ADDRESS = re.compile(r"(?i)(?:https?://|www\.|mailto:)\S+|[\w.+-]+@[\w.-]+|[#@]\w+")
+_ADDRESS = re.compile(r"(?i)(?:https?://|www\.|mailto:)\S+|(?<![\w.+-])[\w.+-]+@[\w.-]+|[#@]\w+")
 _SMILEY = re.compile(r"[:;=]-?[()DP]")
 # A run of stops or dashes, a flag, or one sign with its modifiers.
 _SIGN = re.compile(
@@ -35,12 +35,12 @@ class Token(NamedTuple):
 class Words(list[str]):
     """A sentence's words, with how they were written if its file says so."""
 
-    tokens: Sequence[Token] | None = None
+    _tokens: Sequence[Token] | None = None
 
 
 def _kind(c: str) -> str:
     """A digit, a letter or what belongs with one, or a sign."""
-    if c.isdigit():
+    if c.isalnum() and not c.isalpha():
         return "0"
     joins = c != "\ufe0f" and (
         unicodedata.category(c)[0] == "M" or c in "\u00ad\u200c\u200d\u2060_"
@@ -179,7 +179,7 @@ def learn_splitter(sentences: Iterable[Sequence[str]]) -> Splitter:
     clitics: dict[str, bool] = {}
     spaced = False
     for sentence in sentences:
-        tokens = getattr(sentence, "tokens", None) or [Token(word, (word,)) for word in sentence]
+        tokens = getattr(sentence, "_tokens", None) or [Token(word, (word,)) for word in sentence]
         for chunk in _chunks(tokens):
             spaced |= len(chunk) > 1
             keys = [normal(token.surface) for token in chunk]

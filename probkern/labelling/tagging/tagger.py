@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ..._run.checks import check_integer, listing
+from ..._run.checks import check_choice, check_integer, listing
 from ..._run.progress import progress
 from ...bounds.results import Interval
 from ..promises import check_goal
@@ -107,6 +107,7 @@ class Tagger(BaseEstimator):
             sentences, read_tags(tags, sentences), raw, mask, goal
         )
         self.classes_ = np.array(names, object)
+        self.__dict__.pop("_column", None)
         return self
 
     def _decide(self, text: Text, given: np.ndarray) -> Decided:
@@ -179,13 +180,13 @@ class Tagger(BaseEstimator):
         )
 
     def label(
-        self, text: Iterable, tags: Iterable | None = None, *, n_suggestions: int = 20
+        self, sentences: Iterable, tags: Iterable | None = None, *, n_suggestions: int = 20
     ) -> Tags:
         """Tag the words that can be tagged at the precision.
 
         Parameters
         ----------
-        text : lists of words
+        sentences : lists of words
         tags : lists of tags or None, optional
             Tags that are known. They are kept, and under "calibrated" inform their neighbours.
         n_suggestions : int, default=20
@@ -200,25 +201,25 @@ class Tagger(BaseEstimator):
         UserWarning
             If the text is plainly unlike the tagged sentences. Tags are still given, with no promise.
         """
-        result = self._tag(text, tags, check_integer(n_suggestions, "n_suggestions", 0))
+        result = self._tag(sentences, tags, check_integer(n_suggestions, "n_suggestions", 0))
         if (warning := self._unlike(self._profile(result))) is None:
             return result
         warnings.warn(warning, stacklevel=2)
         return replace(result, promise=None, warnings=[warning, *result.warnings])
 
-    def predict(self, text: Iterable, tags: Iterable | None = None) -> list[list[str]]:
+    def predict(self, sentences: Iterable, tags: Iterable | None = None) -> list[list[str]]:
         """Give every word its best tag, with no promise.
 
         Parameters
         ----------
-        text, tags
+        sentences, tags
             As for `label`.
 
         Returns
         -------
         list of list of str
         """
-        return self._tag(text, tags).guesses
+        return self._tag(sentences, tags).guesses
 
     def score(self, sentences: Iterable, tags: Iterable) -> float:
         """Give the share of the tagged words on which `predict` is right."""
@@ -239,7 +240,7 @@ class Tagger(BaseEstimator):
         text = as_text(checked([words], "words"))
         return self._fitted.tables.units_of(text, self._fitted.lexicon)[text.words]
 
-    def tag_bounds(self, words: Sequence[str], *, given: str = "word") -> Interval:
+    def tag_bounds(self, words: Sequence[str], *, context: str = "word") -> Interval:
         """Bound the probability of every tag at every place, from counts alone.
 
         Each word's bounds hold at the tagger's confidence if the tagged words are independent, random
@@ -249,7 +250,7 @@ class Tagger(BaseEstimator):
         ----------
         words : list of str
             A rare word stands for its class.
-        given : {"word", "neighbours", "sentence"}, default="word"
+        context : {"word", "neighbours", "sentence"}, default="word"
             The evidence. The more there is, the wider the bounds.
 
         Returns
@@ -257,10 +258,9 @@ class Tagger(BaseEstimator):
         Interval
             Two arrays of shape (n_words, n_tags), with columns in the order of ``classes_``.
         """
-        if given not in _REACH:
-            raise ValueError(f"given must be one of {listing(_REACH)}, got {given!r}.")
+        check_choice(context, "context", tuple(_REACH))
         units = self._units(words)
-        ends = tag_bounds(self._fitted.tables, units, _REACH[given])
+        ends = tag_bounds(self._fitted.tables, units, _REACH[context])
         return Interval(*ends, "closed_form", self._fitted.goal.confidence)
 
     def bounds(self, words: Sequence[str], tags: Sequence[str | None]) -> Interval:

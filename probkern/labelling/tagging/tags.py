@@ -1,11 +1,11 @@
 """What `Tagger.label` returns."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._run.state import cached_property
 from ..labels import floored
 from ..report import percent, verdict
 from .fitting import Fitted
@@ -33,6 +33,7 @@ class Tags:
 
     Attributes
     ----------
+    sentences : list of list of str
     tags : list of list
         Given tags, accepted tags, and None for a word that is left open.
     accepted : list of ndarray of bool
@@ -80,6 +81,10 @@ class Tags:
     @cached_property
     def _units(self) -> np.ndarray:
         return self._fitted.tables.units_of(self._text, self._fitted.lexicon)[self._text.words]
+
+    @cached_property
+    def sentences(self) -> list[list[str]]:
+        return self._text.pieces([self._text.forms[word] for word in self._text.words.tolist()])
 
     @cached_property
     def tags(self) -> list[list[str | None]]:

@@ -79,7 +79,8 @@ class Text(NamedTuple):
 
 def checked(sentences: Any, what: str) -> Iterator[Sequence[str]]:
     if isinstance(sentences, str) or not isinstance(sentences, Iterable):
-        raise TypeError(f"{what} must be a list of sentences, each a list of words.")
+        hint = " Pass the corpus's sentences attribute." * hasattr(sentences, "sentences")
+        raise TypeError(f"{what} must be a list of sentences, each a list of words.{hint}")
     for s, sentence in enumerate(sentences):
         if isinstance(sentence, str) or not hasattr(sentence, "__len__"):
             raise TypeError(

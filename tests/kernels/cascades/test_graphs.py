@@ -165,7 +165,7 @@ def test_bad_seeds():
         c.encode(["a", "b"])
     with pytest.raises(ValueError, match="2 at row 0, column 1"):
         c([[0, 2, 1]])
-    for rows in ([["a"], ["b"]], [[0, 1]], {"a"}):
+    for rows in ([["a", "b", "c"]], [[0, 1, 0, 0]], {"a"}):
         with pytest.raises(ValueError, match="encode"):
             c.spread(rows)
     for row in (c.encode([{"a"}]), c.encode([{"a"}], sparse=True), [[True, False, True]]):
@@ -179,14 +179,14 @@ def test_bad_seeds():
 
 def test_degree_features_count_neighbours():
     k, sets = pk.DegreeKernel(KARATE), [set(), {0, 1, 33}, {11}]
-    for seeds, row in zip(sets, np.expm1(k.features(sets)), strict=True):
+    for seeds, row in zip(sets, np.expm1(k.log_counts(sets)), strict=True):
         exposures = [len(seeds & set(KARATE[v])) for v in set(KARATE) - seeds]
         degrees = [KARATE.degree(u) for u in seeds]
         expected = len(seeds), sum(degrees), max(degrees, default=0)
         np.testing.assert_allclose(
             row, [*expected, *(sum(e >= n for e in exposures) for n in (1, 2))]
         )
-    np.testing.assert_allclose(k(sets), RBF(2.0)(k.features(sets)))
+    np.testing.assert_allclose(k(sets), RBF(2.0)(k.log_counts(sets)))
 
 
 def test_with_every_learner(tmp_path):
@@ -213,3 +213,13 @@ def test_the_plot_shades_each_node_by_its_reach():
     assert np.array_equal(ax.collections[1].get_array(), c.reach([{"$0$"}])[0])
     with pytest.raises(ValueError, match="no place for node"):
         pk.plot.reach(c, [], pos={})
+
+
+def test_the_chosen_seeds_can_be_passed_back():
+    c = pk.CascadeKernel(nx.karate_club_graph())
+    seeds = c.best_seeds(2)
+    assert c.spread([seeds, [0, 1]]).tolist() == c.spread([set(seeds), {0, 1}]).tolist()
+    with pytest.raises(ValueError, match="3 columns for 34 nodes"):
+        c.spread([[1, 0, 0]])
+    with pytest.raises(ValueError, match=r"write \[seeds\]"):
+        c.spread({0})

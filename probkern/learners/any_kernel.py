@@ -1,0 +1,75 @@
+"""What a learner asks of a kernel, which may be ours, scikit-learn's, or a sum or product of them."""
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.gaussian_process import kernels
+
+from .._run.checks import check_finite, check_integer
+from ..kernels.base import PriorKernel
+
+
+def built_from(kernel: kernels.Kernel, accepted: Callable[[kernels.Kernel], bool]) -> bool:
+    """Whether the kernel is made of accepted ones by sums, products and whole powers."""
+    if isinstance(kernel, kernels.KernelOperator):
+        return built_from(kernel.k1, accepted) and built_from(kernel.k2, accepted)
+    if isinstance(kernel, kernels.Exponentiation):
+        return (
+            kernel.exponent >= 0
+            and kernel.exponent % 1 == 0
+            and built_from(kernel.kernel, accepted)
+        )
+    return accepted(kernel)
+
+
+def leaves(kernel: Any) -> list[Any]:
+    if isinstance(kernel, kernels.KernelOperator):
+        return leaves(kernel.k1) + leaves(kernel.k2)
+    return leaves(kernel.kernel) if isinstance(kernel, kernels.Exponentiation) else [kernel]
+
+
+def takes_missing(kernel: Any) -> bool:
+    blind = kernels.ConstantKernel | kernels.WhiteKernel
+    return all(isinstance(k, blind) or getattr(k, "_takes_missing", False) for k in leaves(kernel))
+
+
+def takes_sparse(kernel: kernels.Kernel) -> bool:
+    return isinstance(kernel, PriorKernel | kernels.ConstantKernel | kernels.WhiteKernel)
+
+
+def sampled(kernel: Any, n_draws: int | None, default: int) -> PriorKernel:
+    """A copy with that many draws; or else with its own, or the default if it is exact."""
+    if not isinstance(kernel, PriorKernel):
+        raise TypeError(
+            f"Only one of probkern's own kernels can be sampled, and not a sum or product: got {kernel!r}."
+        )
+    kernel = copy.copy(kernel)
+    own = kernel._draw_count or default
+    kernel.n_draws = own if n_draws is None else check_integer(n_draws, "n_draws", 1)
+    kernel._check_parameters()
+    return kernel
+
+
+def check_level(kernel: kernels.Kernel, level: Any) -> float:
+    if not 0 < level < math.inf:
+        raise ValueError(
+            f"{kernel!r} has mean diagonal {level} on X, so nothing can be learnt from it. "
+            "Rescale X, or give the kernel a bias."
+        )
+    return float(level)
+
+
+def unit_gram(
+    kernel: kernels.Kernel, X: Any, weights: np.ndarray | None = None, *, gradient: bool = False
+) -> tuple[np.ndarray, float, np.ndarray]:
+    """K divided by its mean diagonal, that mean, and the gradient of the quotient in theta."""
+    K, dK = kernel(X, eval_gradient=True) if gradient else (kernel(X), np.empty((0, 0, 0)))
+    check_finite(K, f"The Gram matrix of {kernel!r}")
+    level = check_level(kernel, np.average(K.diagonal(), weights=weights))
+    K /= level
+    for i in range(dK.shape[2]):
+        dK[:, :, i] = (dK[:, :, i] - K * dK[:, :, i].diagonal().mean()) / level
+    return K, level, dK
