@@ -6,7 +6,7 @@ from functools import partial
 import joblib
 import networkx as nx
 import numpy as np
-from common import best_times, print_machine, print_table
+from common import Figure, Options, best_times
 
 import probkern as pk
 
@@ -33,7 +33,7 @@ def by_numpy(tables: dict, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return least / (least + rivals_most), most / (most + rivals_least)
 
 
-def many_rows() -> Iterator[list]:
+def many_rows() -> Iterator[Figure]:
     features, labels, n = 50, 10, 200_000
     data = noisy_copies(n, features + 1, labels, 0.005)
     data[:, :features] %= 4
@@ -54,14 +54,14 @@ def many_rows() -> Iterator[list]:
     program = partial(m.bounds, {features: 0}, dict(enumerate(rows[0])), method="lp")
     jobs = partial(m.conditional_bounds, rows), one_thread, partial(by_numpy, tables, rows), program
     every, single, numpy, lp = best_times(*jobs, repeats=3)
-    for threads, seconds in ((joblib.cpu_count(), every), (1, single)):
-        yield [threads, f"{n / seconds:,.0f}", f"{numpy / seconds:.1f}", f"{lp / seconds * n:,.0f}"]
+    yield Figure("200,000 rows on a tree", "time", every, "the formula in numpy", numpy)
+    yield Figure("the same, on one thread", "time", single, "the formula in numpy", numpy)
+    yield Figure("the same, for each row", "time", every / n, "the linear program", lp)
 
 
-def chains() -> Iterator[list]:
+def chains() -> Iterator[Figure]:
     for n, states, labelled in (
         (50, 3, True),
-        (200, 3, True),
         (200, 5, True),
         (200, 10, False),
         (1000, 5, True),
@@ -75,15 +75,16 @@ def chains() -> Iterator[list]:
         assert flow.method == "max_flow"
         np.testing.assert_allclose(flow, program, atol=1e-6)
         fast, slow = best_times(
-            partial(m.bounds, *question), partial(m.bounds, *question, method="lp"), repeats=2
+            partial(m.bounds, *question), partial(m.bounds, *question, method="lp"), repeats=3
         )
         where = "in every table" if labelled else "at the end"
-        yield [f"{n:,}", states, where, f"{1000 * fast:.0f} ms", f"{slow / fast:.0f}"]
+        case = f"flow on a chain of {n:,}, {states} states, label {where}"
+        yield Figure(case, "time", fast, "the linear program", slow)
 
 
-def cycles() -> Iterator[list]:
+def cycles() -> Iterator[Figure]:
     times = []
-    for n in (200, 600, 2000):
+    for n in (200, 2000):
         data = noisy_copies(20_000, n, 2, 0.2 / n)
         data[::50, 0] ^= 1
         m = pk.Marginals.from_data(
@@ -91,13 +92,11 @@ def cycles() -> Iterator[list]:
         )
         query = partial(m.bounds, {0: 1}, dict.fromkeys(range(1, n), 1))
         times += best_times(query, repeats=2)
-        yield [f"{n:,}", query(), f"{times[-1]:.1f} s", f"{times[-1] / times[0]:.1f}"]
+    yield Figure(
+        "2,000 variables, tree width 3", "time", times[1], "200 variables", times[0], False
+    )
 
 
-if __name__ == "__main__":
-    print_machine()
-    header = ["threads", "rows a second", "× vectorised numpy", "× one program a row"]
-    print_table("A tree of 50 features with 10 labels", header, many_rows())
-    header = ["features", "states", "label", "flow", "× the linear program"]
-    print_table("A chain", header, chains())
-    print_table("Tree width 3", ["variables", "result", "time", "÷ time for 200"], cycles())
+def figures(_: Options) -> Iterator[Figure]:
+    for part in (many_rows, chains, cycles):
+        yield from part()

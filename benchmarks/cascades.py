@@ -1,24 +1,25 @@
-"""Cascades beside CyNetDiff, and their memory on a large graph.
-
-Usage: python benchmarks/cascades.py FOLDER, where FOLDER holds the three gzipped edge lists below.
-"""
+"""Cascades beside CyNetDiff, and their memory on a large graph."""
 
 import multiprocessing
 import resource
 import sys
 import time
-from pathlib import Path
+from collections.abc import Iterator
 
 import joblib
 import networkx as nx
 import numpy as np
-from common import best_times, print_machine, print_table
+from common import Figure, Options, best_times, growth
 from cynetdiff.models import IndependentCascadeModel, LinearThresholdModel
 from scipy import sparse
 
 import probkern as pk
 
-GRAPHS = {"facebook_combined": nx.Graph, "wiki-Vote": nx.DiGraph, "nethept": nx.MultiGraph}
+GRAPHS = {
+    "Facebook": ("facebook_combined", nx.Graph),
+    "wiki-Vote": ("wiki-Vote", nx.DiGraph),
+    "NetHEPT": ("nethept", nx.MultiGraph),
+}
 MODELS = {"IC, p = 0.01": ("ic", 0.01), "IC, p = 0.1": ("ic", 0.1), "LT": ("lt", None)}
 
 
@@ -37,7 +38,7 @@ def peer_of(G, nodes, model, p):
     return IndependentCascadeModel(*arcs, activation_probs=chances, rng=0)
 
 
-def compare(G, model, p):
+def compare(case: str, G: nx.Graph, model: str, p: float | None) -> Iterator[Figure]:
     few, many = (pk.CascadeKernel(G, model, prior=p, n_draws=n) for n in (10_000, 256))
     peer, rng = peer_of(G, few.nodes, model, p), np.random.default_rng(0)
     sets = [rng.choice(len(G), 10, replace=False).tolist() for _ in range(1000)]
@@ -57,20 +58,14 @@ def compare(G, model, p):
             lambda: theirs(sets[:3], alone), lambda: [few.spread(x) for x in singles], repeats=2
         )
         shared = best_times(lambda: theirs(sets, n_worlds), lambda: many.spread(X), repeats=4)
-    with joblib.parallel_config(n_jobs=2):
-        (threaded,) = best_times(lambda: many.spread(X), repeats=4)
-    whole = shared[0] * 256 / n_worlds
-    return (
-        f"{many.spread(X).mean():,.1f} / {theirs(sets, n_worlds):,.1f}",
-        f"{one[0] * 10_000 / alone / one[1]:.1f}",
-        f"{shared[1]:.3f} s",
-        f"{whole / shared[1]:,.0f}",
-        f"{whole / threaded:,.0f}",
-    )
+    whole, expected = shared[0] * 256 / n_worlds, theirs(sets, n_worlds)
+    np.testing.assert_allclose(many.spread(X).mean(), expected, rtol=0.15)
+    yield Figure(f"{case}: one set", "time", one[1] / 3, "CyNetDiff", one[0] / 3 * 10_000 / alone)
+    yield Figure(f"{case}: 1,000 sets", "time", shared[1], "CyNetDiff", whole)
 
 
-def large(model, prior, output, n_worlds):
-    """In a process of its own, whose peak is then this run's."""
+def large(prior: float, output: str, n_worlds: int) -> tuple[float, int]:
+    """Seconds and added bytes. It runs in a process of its own, whose peak is then this run's."""
     n, rng = 10**6, np.random.default_rng(0)
     arrays = (
         np.ones(10 * n),
@@ -79,49 +74,19 @@ def large(model, prior, output, n_worlds):
     )
     A = sparse.csr_array(arrays, shape=(n, n))
     before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
-    c = pk.CascadeKernel(A, model, prior=prior, output=output, n_draws=n_worlds)
+    c = pk.CascadeKernel(A, prior=prior, output=output, n_draws=n_worlds)
     c(c.encode(rng.integers(n, size=(1000, 10)), sparse=True))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    return f"{time.perf_counter() - start:.0f} s", f"{peak * 1024 / 1e9:.2f} GB"
+    return time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024)
 
 
-def large_runs():
-    for run in [
-        ("ic", 0.01, "count", 256),
-        ("ic", 0.01, "count", 16_384),
-        ("ic", 0.2, "count", 16),
-        ("ic", 0.2, "count", 64),
-        ("ic", 0.2, "nodes", 16),
-        ("lt", "1/in-degree", "count", 64),
-    ]:
-        with multiprocessing.get_context("forkserver").Pool(1) as pool:
-            yield *run, *pool.apply(large, run)
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    print_machine()
-    header = "model", "prior", "output", "worlds", "time", "memory"
-    print_table("1,000 sets on a million nodes", header, large_runs())
-    graphs = {
-        name: nx.read_edgelist(Path(sys.argv[1], f"{name}.txt.gz"), create_using=kind, nodetype=int)
-        for name, kind in GRAPHS.items()
-    }
-    print_table(
-        "Speed, as a multiple of CyNetDiff's",
-        [
-            "graph",
-            "model",
-            "spread / peer's",
-            "one set",
-            "time of 1,000",
-            "1,000 sets",
-            "two threads",
-        ],
-        (
-            (name, title, *compare(G, *m))
-            for name, G in graphs.items()
-            for title, m in MODELS.items()
-        ),
-    )
+def figures(options: Options) -> Iterator[Figure]:
+    for name, (file, kind) in GRAPHS.items():
+        G = nx.read_edgelist(options.data / f"{file}.txt.gz", create_using=kind, nodetype=int)
+        for title, (model, p) in MODELS.items():
+            yield from compare(f"{name}, {title}", G, model, p)
+    with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
+        for prior, output, few, many in [(0.01, "count", 256, 16_384), (0.2, "nodes", 8, 32)]:
+            small, big = (pool.apply(large, (prior, output, n)) for n in (few, many))
+            case = f'a million nodes, p = {prior}, `"{output}"`, {many:,} worlds'
+            yield from growth(f"{few} worlds", small, case, big)

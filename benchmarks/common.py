@@ -1,11 +1,34 @@
-"""Timing and reporting for the benchmarks."""
+"""What a benchmark takes and gives, and how it is timed."""
 
-import platform
+import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
-from importlib.metadata import version
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
 
-import joblib
+# A child's peak memory starts at its parent's size, so a small process stands between.
+_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+class Options(NamedTuple):
+    data: Path
+    dev: bool  # leave the test splits unread, for tuning
+
+
+class Figure(NamedTuple):
+    """One measure of probkern and of a peer, from one run."""
+
+    case: str
+    measure: str  # one of table.MEASURES
+    ours: float
+    peer: str
+    theirs: float
+    rival: bool = True  # False if the peer is only a yardstick, such as a smaller input
 
 
 def best_times(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
@@ -20,14 +43,18 @@ def best_times(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
     return [min(record) for record in times]
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print Markdown, a row at a time."""
-    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
+def command_cost(*arguments: object) -> tuple[float, int]:
+    """The seconds and the peak bytes of one run of the `probkern` command."""
+    command = [sys.executable, "-c", _PEAK, sys.executable, "-m", "probkern", *map(str, arguments)]
+    start, result = time.perf_counter(), subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        raise RuntimeError(result.stderr)
+    return time.perf_counter() - start, int(result.stdout)
 
 
-def print_machine() -> None:
-    packages = ("numpy", "scipy", "numba", "scikit-learn", "cvxpy", "highspy")
-    print(f"{platform.machine()}, {joblib.cpu_count()} cores, Python {platform.python_version()}")
-    print(", ".join(f"{name} {version(name)}" for name in packages))
+def growth(
+    small: str, costs: tuple[float, int], large: str, large_costs: tuple[float, int]
+) -> list[Figure]:
+    """The time and memory of a large input, beside those of a small one."""
+    pairs = zip(("time", "memory"), large_costs, costs, strict=True)
+    return [Figure(large, measure, ours, small, base, rival=False) for measure, ours, base in pairs]

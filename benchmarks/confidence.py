@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
-from common import print_table
+from common import Figure, Options
 
 import probkern as pk
 
@@ -18,18 +18,18 @@ def margin(joint: np.ndarray, over: tuple[int, ...]) -> np.ndarray:
     return np.einsum(joint, range(5), list(over))
 
 
-def rows() -> Iterator[list]:
-    rng = np.random.default_rng(0)
+def figures(_: Options) -> Iterator[Figure]:
+    rng, found = np.random.default_rng(0), {}
     base = 0.3 * rng.dirichlet(np.ones(32)).reshape((2,) * 5)
     base[0, 0, 0, 0] += [0.4, 0.1]
     base[1, 1, 1, 1, 1] += 0.2
     for name, scopes, options, method in [
-        ("one sample, no confidence", CHAIN, {"shared": True}, "auto"),
-        ("one sample", CHAIN, {"shared": True, "confidence": 0.95}, "auto"),
+        ("no confidence", CHAIN, {"same_rows": True}, "auto"),
+        ("one sample", CHAIN, {"same_rows": True, "confidence": 0.95}, "auto"),
         (
             "one sample, best tree of all pairs",
             PAIRS,
-            {"shared": True, "confidence": 0.95},
+            {"same_rows": True, "confidence": 0.95},
             "best_tree",
         ),
         ("separate samples", CHAIN, {"confidence": 0.95}, "auto"),
@@ -43,17 +43,16 @@ def rows() -> Iterator[list]:
                     -1, *joint.shape
                 )
                 tables = {
-                    s: margin(samples[0 if "shared" in options else i], s)
+                    s: margin(samples[0 if "same_rows" in options else i], s)
                     for i, s in enumerate(scopes)
                 }
                 results.append(
                     pk.Marginals.from_counts(tables, **options).bounds(*QUESTION, method=method)
                 )
             lower, upper = np.array(results).T
-            cells.append(f"{np.mean((lower <= truth) & (truth <= upper)):.1%}")
-        yield [name, *cells, f"{np.mean(upper - lower):.2f}"]
-
-
-if __name__ == "__main__":
-    header = ["tables", "truth at the lower end", "at the upper end", "mean width"]
-    print_table(f"Coverage in {RUNS:,} runs of {ROWS:,} rows", header, rows())
+            cells.append(np.mean((lower <= truth) & (truth <= upper)))
+        found[name] = min(cells), np.mean(upper - lower)
+    held, width = found.pop("no confidence")
+    for name, (own_held, own_width) in found.items():
+        yield Figure(f"95% interval, {name}", "% held", own_held, "plain frequencies", held)
+        yield Figure("the same", "width", own_width, "plain frequencies", width, rival=False)

@@ -1,22 +1,23 @@
 """Convolutional features beside torch's conv2d, ReLU and pooling, in float32 on all cores."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
-from common import best_times, print_machine, print_table
+from common import Figure, Options, best_times
 from torch.nn import functional
 
 import probkern as pk
 
 CASES = [  # inputs, shape, filters, patch, pool, pooling
     (500, (32, 32, 3), 1024, 6, 9, "average"),
-    (500, (32, 32, 3), 1024, 6, 9, "max"),
     (2000, (28, 28, 1), 256, 5, 4, "average"),
     (2000, (28, 28, 1), 64, 3, 2, "max"),
     (500, (16, 16, 64), 256, 3, 7, "average"),
 ]
 
 
-def compare(n, shape, n_filters, patch, pool, pooling):
+def compare(n: int, shape: tuple, n_filters: int, patch: int, pool: int, pooling: str) -> Figure:
     images = np.random.default_rng(0).random((n, *shape), np.float32)
     layer = pk.ConvLayer((patch, patch), pool=pool, pooling=pooling)
     kernel = pk.ConvKernel(shape, layer, n_draws=n_filters // 64)
@@ -47,17 +48,9 @@ def compare(n, shape, n_filters, patch, pool, pooling):
         Z, expected = features.transform(images), best().numpy()
         ours, theirs = best_times(lambda: features.transform(images), best)
     assert np.allclose((Z.astype(float) ** 2).sum(axis=1), (expected**2).mean(axis=(1, 2, 3)), 1e-4)
-    return (
-        f"{n:,} of {' × '.join(map(str, shape))}",
-        f"{n_filters:,} of {patch} × {patch}",
-        f"{pooling} of {pool} × {pool}",
-        f"{ours:.2f} s",
-        f"{ours / theirs:.2f}",
-        f"{ours / times[2]:.2f}",
-    )
+    case = f"{n:,} of {' × '.join(map(str, shape))}, {n_filters:,} filters, {pooling} pooling"
+    return Figure(case, "time", ours, "torch at its best", theirs)
 
 
-if __name__ == "__main__":
-    print_machine()
-    header = ["images", "filters", "pooling", "time", "÷ torch at its best", "÷ torch, plain"]
-    print_table(f"Beside torch {torch.__version__}", header, (compare(*case) for case in CASES))
+def figures(_: Options) -> Iterator[Figure]:
+    return (compare(*case) for case in CASES)

@@ -1,45 +1,41 @@
-"""The deep kernel's Gram matrix, beside scikit-learn's RBF and the bare matrix product."""
+"""The deep kernel's Gram matrix, beside scikit-learn's RBF."""
 
-import itertools
 import tracemalloc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from common import best_times, print_machine, print_table
+from common import Figure, Options, best_times
 from sklearn.metrics.pairwise import rbf_kernel
 
 import probkern as pk
 
+CASES = [  # columns, type, layers, and the mean: rows far from the origin are the hardest
+    (64, "float64", (4,) * 4, 0),
+    (64, "float32", (4,) * 4, 0),
+    (784, "float64", (4,) * 4, 0),
+    (784, "float64", (1024,) * 8, 0),
+    (784, "float32", (4,) * 4, 0),
+    (784, "float64", (4,) * 4, 1000),
+    (784, "float32", (4,) * 4, 1000),
+]
 
-def rows() -> Iterator[list]:
-    cases = itertools.product((64, 784), ("float64", "float32"), ((4,) * 4, (1024,) * 8), (0,))
-    # Rows far from the origin are almost parallel, which is the kernel's hardest case.
-    crowded = itertools.product((784,), ("float64", "float32"), ((4,) * 4,), (30, 1000))
-    for columns, dtype, widths, offset in [*cases, *crowded]:
-        X = (offset + np.random.default_rng(0).normal(size=(6000, columns))).astype(dtype)
+
+def peak(job: Callable[[], object]) -> int:
+    tracemalloc.start()
+    job()
+    size = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return size
+
+
+def figures(_: Options) -> Iterator[Figure]:
+    for columns, dtype, widths, mean in CASES:
+        X = (mean + np.random.default_rng(0).normal(size=(6000, columns))).astype(dtype)
         kernel = pk.DeepKernel(widths)
         kernel(X[:600])
-        jobs = partial(kernel, X), partial(rbf_kernel, X), partial(np.matmul, X, X.T)
-        ours, rbf, product = best_times(*jobs)
-        tracemalloc.start()
-        size = kernel(X).nbytes
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        ratios = [f"{ratio:.2f}" for ratio in (ours / rbf, ours / product, peak / size)]
-        yield [columns, offset, dtype, f"{len(widths)} × {widths[0]:,}", f"{ours:.2f} s", *ratios]
-
-
-if __name__ == "__main__":
-    print_machine()
-    header = [
-        "columns",
-        "mean",
-        "type",
-        "layers",
-        "time",
-        "÷ `rbf_kernel`",
-        "÷ `X @ X.T`",
-        "memory ÷ result",
-    ]
-    print_table("Gram matrix of 6,000 rows", header, rows())
+        ours, theirs = best_times(*(jobs := (partial(kernel, X), partial(rbf_kernel, X))))
+        case = f"{columns} columns, {dtype}, {len(widths)} layers of {widths[0]:,}"
+        yield Figure(case + f", mean {mean:,}" * bool(mean), "time", ours, "`rbf_kernel`", theirs)
+        if len(widths) > 4:
+            yield Figure("the same", "memory", peak(jobs[0]), "`rbf_kernel`", peak(jobs[1]))

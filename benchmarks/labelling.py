@@ -1,18 +1,15 @@
-"""Fill tables at 95% precision from 300 random labelled rows, beside the usual ways.
+"""Fill tables at 95% precision from 300 random labelled rows, beside the usual ways."""
 
-Usage: python benchmarks/labelling.py FOLDER [FIRST_SEED]
-
-FOLDER holds CSV files with a column `label`. The defaults were chosen on seeds from 100 up.
-"""
-
-import sys
+import tempfile
 import warnings
-from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import print_machine, print_table
+from common import Figure, Options, command_cost, growth
+from joblib import Parallel, delayed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
@@ -42,65 +39,85 @@ def thresholded(model, semi: bool):
     return run
 
 
-def labeller(*, helped: bool = True, copies: int = 1, wrong: float = 0.0, **options):
+def labeller(*, helped: bool = True, wrong: float = 0.0, **options):
     def run(X: pd.DataFrame, y: np.ndarray) -> Result:
         rng = np.random.default_rng(y.size + len(X))
         y = np.where(rng.random(y.size) < wrong, rng.permutation(y), y)
-        rows, new = np.tile(np.arange(y.size), copies), X.iloc[y.size :]
+        rows, new = X.iloc[: y.size], X.iloc[y.size :]
         model = pk.Labeller(TARGET, **options)
-        result = model.fit(X.iloc[rows], y[rows], unlabelled=new if helped else None).label(new)
+        result = model.fit(rows, y, unlabelled=new if helped else None).label(new)
         return result.guesses, result.accepted
 
     return run
 
 
-METHODS = {
-    "`Labeller`": labeller(),
-    "`Labeller`, not shown the unlabelled rows": labeller(helped=False),
-    "`Labeller`, `per_class=True`": labeller(per_class=True),
-    '`Labeller`, `method="bounds"`': labeller(method="bounds"),
+PEERS = {
     "self-training": thresholded(
         SelfTrainingClassifier(LogisticRegression(max_iter=300), threshold=TARGET), True
     ),
     "label spreading": thresholded(LabelSpreading("knn", n_neighbors=10), True),
     "logistic regression": thresholded(LogisticRegression(max_iter=300), False),
     "random forest": thresholded(RandomForestClassifier(200, random_state=0), False),
-    "`Labeller`, labelled rows three times over": labeller(copies=3),
-    "`Labeller`, 5% of labels redrawn": labeller(wrong=0.05),
-    "`Labeller`, random labels": labeller(wrong=1.0),
+}
+VARIANTS = {
+    "not shown the unlabelled rows": labeller(helped=False),
+    "`per_class=True`": labeller(per_class=True),
+    '`method="bounds"`': labeller(method="bounds"),
+    "5% of labels redrawn": labeller(wrong=0.05),
+    "random labels": labeller(wrong=1.0),
 }
 
 
-def measure(method, tables: dict[str, pd.DataFrame], seeds: range) -> list[str]:
-    filled, missed, accuracy = defaultdict(list), [], []
-    for name, table in tables.items():
-        for seed in seeds:
-            rows = table.iloc[np.random.default_rng(seed).permutation(len(table))[:MOST]]
-            y = rows["label"].to_numpy(object)
-            labels, accepted = method(rows.drop(columns="label"), y[:LABELLED])
-            right = labels == y[LABELLED:]
-            filled[name].append(accepted.mean())
-            missed.append(accepted.any() and right[accepted].mean() < TARGET)
-            accuracy.append(right.mean())
-    shares = np.array(list(filled.values()))
-    figures = [shares.mean(), np.mean(missed), np.mean(shares == 0), np.mean(accuracy)]
-    return [f"{100 * v:.0f}" for v in shares.mean(axis=1)] + [f"{100 * v:.1f}" for v in figures]
-
-
-def main(folder: str, first_seed: str = "0") -> None:
+def one_run(method: Callable, table: pd.DataFrame, seed: int) -> tuple[float, bool, float]:
+    """The share filled, whether the precision fell under the target, and the accuracy on all rows."""
     warnings.simplefilter("ignore")
-    paths = sorted(Path(folder).glob("*.csv"))
+    rows = table.iloc[np.random.default_rng(seed).permutation(len(table))[:MOST]]
+    y = rows["label"].to_numpy(object)
+    labels, accepted = method(rows.drop(columns="label"), y[:LABELLED])
+    right = labels == y[LABELLED:]
+    return accepted.mean(), accepted.any() and right[accepted].mean() < TARGET, right.mean()
+
+
+def on_tables(options: Options) -> Iterator[Figure]:
+    paths, first = sorted(options.data.glob("*.csv")), 100 if options.dev else 0
     tables = {p.stem: pd.read_csv(p, keep_default_na=False, na_values=[""]) for p in paths}
-    seeds = range(int(first_seed), int(first_seed) + SEEDS)
-    print_machine()
-    print_table(
-        "Per cent of blank rows filled, and of runs",
-        ["method", *tables, "mean", "runs under 95%", "runs with none", "accuracy"],
-        ([name, *measure(method, tables, seeds)] for name, method in METHODS.items()),
+
+    def measure(method: Callable, n_seeds: int) -> np.ndarray:
+        pairs = product(tables.values(), range(first, first + n_seeds))
+        runs = Parallel(-1)(delayed(one_run)(method, *pair) for pair in pairs)
+        return np.reshape(runs, (len(tables), n_seeds, 3))
+
+    ours, peers = measure(labeller(), SEEDS), {name: measure(m, SEEDS) for name, m in PEERS.items()}
+    for i, what in enumerate(("% accepted", "% of runs missed", "% right")):
+        for name, theirs in peers.items():
+            yield Figure("all tables", what, ours[..., i].mean(), name, theirs[..., i].mean())
+    for t, table in enumerate(tables):
+        name = max(peers, key=lambda name: peers[name][t, :, 0].mean())
+        yield Figure(table, "% accepted", ours[t, :, 0].mean(), name, peers[name][t, :, 0].mean())
+    for name, method in VARIANTS.items():
+        found, usual = (runs.mean(axis=(0, 1)) for runs in (measure(method, 3), ours[:, :3]))
+        yield Figure(name, "% accepted", found[0], "the default", usual[0], rival=False)
+        yield Figure("the same", "% of runs missed", found[1], "the default", usual[1], rival=False)
+
+
+def command(n: int, folder: Path) -> tuple[float, int]:
+    """The cost of `probkern label` on n rows of 20 columns."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(4, size=n)
+    numbers = rng.normal(size=(n, 14)) + rng.normal(size=(4, 14))[y] * 0.7
+    table, sides = (
+        pd.DataFrame(numbers.round(5)).add_prefix("x"),
+        np.array(["north", "south", "east", "west", "none"]),
     )
+    for j in range(6):
+        table[f"c{j}"] = sides[(y + rng.poisson(1.5, n)) % 5]
+    table["label"] = np.where(np.arange(n) < LABELLED, np.array(list("abcd"))[y], "")
+    table.to_csv(folder / "table.csv", index=False)
+    return command_cost("label", folder / "table.csv", "-t", "label", "-o", folder / "out.csv")
 
 
-if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    main(*sys.argv[1:])
+def figures(options: Options) -> Iterator[Figure]:
+    yield from on_tables(options)
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (command(n, Path(folder)) for n in (100_000, 1_000_000))
+    yield from growth("100,000 rows", small, "`probkern label`, a million rows", large)

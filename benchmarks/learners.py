@@ -1,11 +1,9 @@
 """The learners with their defaults, beside scikit-learn's, on data that ships with it."""
 
-import warnings
 from collections.abc import Iterator
 
-from common import print_machine, print_table
+from common import Figure, Options
 from sklearn import datasets
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.model_selection import KFold, cross_validate
@@ -15,7 +13,7 @@ from sklearn.svm import SVC
 import probkern as pk
 
 
-def rows() -> Iterator[list]:
+def figures(_: Options) -> Iterator[Figure]:
     digits = datasets.load_digits(return_X_y=True)
     X, y = datasets.load_breast_cancer(return_X_y=True)
     cancer = scale(X), y
@@ -35,14 +33,9 @@ def rows() -> Iterator[list]:
     ]:
         folds = KFold(5, shuffle=True, random_state=0)
         runs = [cross_validate(model, *data, cv=folds, scoring=metric) for model in (ours, peer)]
-        scores = [f"{abs(run['test_score'].mean()):.3f}" for run in runs]
-        mine, theirs = (sorted(run["fit_time"] + run["score_time"])[2] for run in runs)
-        measure = {"neg_log_loss": "log loss", "r2": "R²"}.get(metric, metric)
-        yield [f"`{type(ours).__name__}`", name, measure, *scores, f"{mine / theirs:.2f}"]
-
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    print_machine()
-    header = ["learner", "data", "measure", "probkern", "scikit-learn", "time ÷ scikit-learn"]
-    print_table("Five-fold scores", header, rows())
+        scores = [abs(run["test_score"].mean()) for run in runs]
+        times = [sorted(run["fit_time"] + run["score_time"])[2] for run in runs]
+        measure = {"neg_log_loss": "log loss", "r2": "R²", "accuracy": "% right"}[metric]
+        rival = "`SVC`" if isinstance(peer, SVC) else "scikit-learn's GP"
+        yield Figure(f"`{type(ours).__name__}`, {name}", measure, scores[0], rival, scores[1])
+        yield Figure("the same", "time", times[0], rival, times[1])

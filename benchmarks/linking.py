@@ -1,58 +1,49 @@
-"""The entity linker on AIDA with the PPRforNED candidates.
-
-Usage: python benchmarks/linking.py FILE, a gzipped file of JSON lines. Each is a document as the
-linker takes it, with a "split" of "train", "dev" or "test".
-"""
+"""The entity linker on AIDA, with the PPRforNED candidates."""
 
 import gzip
 import json
 import math
-import sys
-from functools import cache
+from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
-from common import print_table
+from common import Figure, Options
+from joblib import Parallel, delayed
 
 import probkern as pk
 
-METHODS = {
-    "local features only": (0, 1.0),
-    "hard, K = 1": (1, math.inf),
-    **{f"soft, K = {k}": (k, 1.0) for k in (1, 2, 4, 8, 16, 32)},
-    "all mentions summed": (math.inf, 1.0),
+RIVALS = {
+    "local features only": {"k": 0},
+    "one hard focus": {"k": 1, "beta": math.inf},
+    "soft-max": {"k": 1},
+    "all mentions summed": {"k": math.inf},
+    "`remember=True`": {"remember": True},
 }
 
 
-@cache
-def split(name):
-    with gzip.open(sys.argv[1], "rt", encoding="utf-8") as lines:
+def split(folder: Path, name: str) -> list[dict]:
+    with gzip.open(folder / "aida_pprforned.jsonl.gz", "rt", encoding="utf-8") as lines:
         return [document for document in map(json.loads, lines) if document["split"] == name]
 
 
-def most_inlinks(documents):
+def most_inlinks(documents: list[dict]) -> float:
     mentions = (m for d in documents for m in d["mentions"] if m["gold"] is not None)
     return np.mean(
         [max(m["candidates"], key=lambda c: c["inlinks"])["id"] == m["gold"] for m in mentions]
     )
 
 
-def rows():
-    yield (
-        "most in-links",
-        *[f"{100 * most_inlinks(split(name)):.1f}" for name in ("dev", "test")] * 2,
-    )
-    for title, (k, beta) in METHODS.items():
-        linkers = (
-            pk.EntityLinker(k, beta=beta, remember=r).fit(split("train")) for r in (False, True)
-        )
-        yield (
-            title,
-            *(f"{100 * m.score(split(name)):.1f}" for m in linkers for name in ("dev", "test")),
-        )
+def scores(folder: Path, names: list[str], settings: dict) -> list[float]:
+    linker = pk.EntityLinker(**settings).fit(split(folder, "train"))
+    return [linker.score(split(folder, name)) for name in names]
 
 
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    header = ["method", "dev", "test", "dev, `remember=True`", "test, `remember=True`"]
-    print_table("Per cent of the mentions with a gold entity", header, rows())
+def figures(options: Options) -> Iterator[Figure]:
+    folder, names = options.data, ["dev"] if options.dev else ["dev", "test"]
+    runs = (delayed(scores)(folder, names, settings) for settings in [{}, *RIVALS.values()])
+    ours, *others = Parallel(-1)(runs)
+    for i, name in enumerate(names):
+        case = f"AIDA {name}, K = 8"
+        yield Figure(case, "% right", ours[i], "most in-links", most_inlinks(split(folder, name)))
+        for rival, theirs in zip(RIVALS, others, strict=True):
+            yield Figure("the same", "% right", ours[i], rival, theirs[i])

@@ -1,16 +1,11 @@
-"""Predict log(1 + later adopters) from the first adopters.
+"""Predict log(1 + later adopters) from the first adopters."""
 
-Usage: python benchmarks/cascade_prediction.py FOLDER [--dev]. FOLDER holds android/, christianity/ and
-twitter/, each with edges.csv.gz and cascades.csv.gz. --dev leaves the test cascades unread.
-"""
-
-import sys
-from pathlib import Path
+from collections.abc import Iterator
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from common import print_table
+from common import Figure, Options
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
@@ -19,7 +14,6 @@ import probkern as pk
 
 FIRST_TEST = {"android": 543, "christianity": 470, "twitter": 456}
 N_SEEDS = 5
-METHODS = ["fitted IC", "degrees", "RBF", "count", "nodes", "sum of four", "with neighbours"]
 
 
 class QuickRBF(RBF):
@@ -50,15 +44,7 @@ def predictions(G, sets, y, n_train):
     X = count.encode(sets)
     X, X_new, y = X[:n_train], X[n_train:], y[:n_train]
     total = 0.1 * count + 1.0 * nodes + 1.0 * QuickRBF(3.0) + pk.DegreeKernel(G)
-    near = pk.CascadeKernel(
-        G.to_undirected(),
-        prior=0.3,
-        output="nodes",
-        shared="parameters",
-        max_steps=1,
-        normalize=True,
-    )
-    kernels = pk.DegreeKernel(G), QuickRBF(3.0), count, nodes, total, total + 1.0 * near
+    kernels = pk.DegreeKernel(G), QuickRBF(3.0), count, nodes, total
     return [
         generative(G, X, y, X_new),
         *(pk.GPRegressor(k).fit(X, y).predict(X_new) for k in kernels),
@@ -94,27 +80,23 @@ def observed(folder, dev):
     return G, sets, np.log1p(cascades.map(len).to_numpy() - N_SEEDS), n_train
 
 
-def row(name, problems):
-    scores, gains = [], []
-    for G, sets, y, n_train in problems:
-        found, truth = predictions(G, sets, y, n_train), y[n_train:]
-        scores.append([r2_score(truth, guess) for guess in found])
-        gains.append(((truth - found[2]) ** 2 - (truth - found[5]) ** 2) / truth.var())
-    gain = np.concatenate(gains)
-    lead = f"{gain.mean():+.3f} ± {gain.std() / np.sqrt(gain.size):.3f}"
-    return name, f"{n_train} / {truth.size}", *(f"{s:.2f}" for s in np.mean(scores, axis=0)), lead
+def compare(name: str, problems: list[tuple]) -> Iterator[Figure]:
+    scores = [
+        [r2_score(y[n_train:], guess) for guess in predictions(G, sets, y, n_train)]
+        for G, sets, y, n_train in problems
+    ]
+    fitted, degrees, rbf, count, nodes, total = np.mean(scores, axis=0)
+    yield Figure(f"{name}: the sum of four kernels", "R²", total, "RBF on the seeds", rbf)
+    yield Figure("the same", "R²", total, "a fitted cascade model", fitted)
+    yield Figure("the same", "R²", total, "`DegreeKernel` alone", degrees, rival=False)
+    yield Figure(
+        f"{name}: the better cascade kernel", "R²", max(count, nodes), "RBF on the seeds", rbf
+    )
 
 
-def rows(folder, dev):
-    seeds = [100] if dev else [0, 1, 2]
-    for name, exposures in (("simulated IC", 1), ("two exposures needed", 2)):
-        yield row(name, [simulated(exposures, seed) for seed in seeds])
+def figures(options: Options) -> Iterator[Figure]:
+    seeds = [100] if options.dev else [0, 1, 2]
+    for name, exposures in (("simulated", 1), ("simulated with two exposures", 2)):
+        yield from compare(name, [simulated(exposures, seed) for seed in seeds])
     for name in FIRST_TEST:
-        yield row(name, [observed(folder / name, dev)])
-
-
-if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    header = ["data", "train / test", *METHODS, "sum of four − RBF"]
-    print_table("R² on held-out cascades", header, rows(Path(sys.argv[1]), "--dev" in sys.argv))
+        yield from compare(name, [observed(options.data / name, options.dev)])

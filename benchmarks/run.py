@@ -1,0 +1,82 @@
+"""Rerun the benchmarks, and write the table in docs/benchmarks.md, which also describes DATA."""
+
+import argparse
+import multiprocessing
+import sys
+import traceback
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from pathlib import Path
+
+import table
+from common import Options
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
+PARTS = {  # each is a module here, with the folder of DATA that it reads
+    "gram": None,
+    "learners": None,
+    "nystrom": "fashion-mnist",
+    "convolution": None,
+    "cascades": "cascades",
+    "prediction": "cascades",
+    "bounds": None,
+    "confidence": None,
+    "labelling": "tables",
+    "tagging": "ud",
+    "attention": None,
+    "linking": "linking",
+}
+
+
+def measure(part: str, options: Options) -> list[str]:
+    warnings.simplefilter("ignore")
+    rows = []
+    for figure in import_module(part).figures(options):
+        rows.append(table.row(part, figure))
+        print(rows[-1], flush=True)
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", metavar="DATA", type=Path, help="the folder of public data sets")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=PARTS,
+        default=list(PARTS),
+        metavar="PART",
+        help=f"some of {', '.join(PARTS)}",
+    )
+    parser.add_argument("--dev", action="store_true", help="use the dev splits, and write nothing")
+    arguments = parser.parse_args()
+    folders = {part: arguments.data / (PARTS[part] or "") for part in arguments.only}
+    if absent := {str(folder) for folder in folders.values() if not folder.is_dir()}:
+        parser.error(f"no such folder: {', '.join(sorted(absent))}")
+    writes = not arguments.dev and (len(folders) == len(PARTS) or table.measured_here(PAGE))
+    if not writes and not arguments.dev:
+        print(
+            "The table is from another machine, so only a whole run will replace it.",
+            file=sys.stderr,
+        )
+
+    print(table.machine(), table.HEADER, sep="\n\n", flush=True)
+    failed = []
+    for part, folder in folders.items():
+        # A process for each part, so that one's threads and memory do not burden the next.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            try:
+                rows = pool.submit(measure, part, Options(folder, arguments.dev)).result()
+            except Exception:
+                traceback.print_exc()
+                failed.append(part)
+                continue
+        if writes:
+            table.write(PAGE, list(PARTS), {part: rows})
+    if failed:
+        sys.exit(f"These parts failed: {', '.join(failed)}.")
+
+
+if __name__ == "__main__":
+    main()

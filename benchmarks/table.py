@@ -1,0 +1,106 @@
+"""Figures as rows of the manual's table, and their place in its page."""
+
+import os
+import platform
+import re
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import joblib
+from common import Figure
+
+START, END = "<!-- The lines from here on are written by benchmarks/run.py. -->", "<!-- end -->"
+HEADER = (
+    "| Part | Case | Measure | probkern | Peer | Peer's | Lead |\n|---|---|---|--:|---|--:|--:|"
+)
+PACKAGES = [
+    "numpy",
+    "scipy",
+    "numba",
+    "scikit-learn",
+    "cvxpy",
+    "highspy",
+    "torch",
+    "entmax",
+    "cynetdiff",
+    "python-crfsuite",
+]
+# 1 if more is better, and −1 if less is.
+MEASURES = {
+    "time": -1,
+    "memory": -1,
+    "R²": 1,
+    "log loss": -1,
+    "width": -1,
+    "% right": 1,
+    "% accepted": 1,
+    "% precision": 1,
+    "% held": 1,
+    "% of runs missed": -1,
+}
+_UNITS = {"time": {"s": 1, "ms": 1e-3, "µs": 1e-6}, "memory": {"GB": 1e9, "MB": 1e6}}
+
+
+def _rounded(value: float, digits: int) -> str:
+    short = float(f"{value:.{digits}g}")
+    return f"{short:,.0f}" if short >= 100 else f"{short:g}"
+
+
+def _shown(value: float, measure: str) -> str:
+    if units := _UNITS.get(measure):
+        unit = next((unit for unit, size in units.items() if value >= size), list(units)[-1])
+        return f"{_rounded(value / units[unit], 3)} {unit}"
+    return f"{100 * value:.1f}" if measure.startswith("%") else f"{value:.3f}"
+
+
+def _lead(figure: Figure) -> str:
+    """The peer's cost over ours, or our score less the peer's. A loss is in bold."""
+    _, measure, ours, _, theirs, rival = figure
+    if measure in _UNITS:
+        text, lost = f"{_rounded(theirs / ours, 2)}×", float(f"{theirs / ours:.2g}") < 1
+    else:
+        gap = MEASURES[measure] * (float(_shown(ours, measure)) - float(_shown(theirs, measure)))
+        text = f"{gap + 0:+.{1 if measure.startswith('%') else 3}f}".replace("-", "−")
+        lost = gap < 0
+    return "" if not rival else f"**{text}**" if lost else text
+
+
+def row(part: str, figure: Figure) -> str:
+    ours, theirs = (_shown(value, figure.measure) for value in (figure.ours, figure.theirs))
+    cells = part, figure.case, figure.measure, ours, figure.peer, theirs, _lead(figure)
+    return f"| {' | '.join(cells)} |"
+
+
+def machine() -> str:
+    def installed(name: str) -> str:
+        try:
+            return f"{name} {version(name)}"
+        except PackageNotFoundError:
+            return f"no {name}"
+
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    return (
+        f"Measured on {joblib.cpu_count()} cores of {model[1] if model else platform.machine()}, with "
+        f"Python {platform.python_version()}, {', '.join(map(installed, PACKAGES))}."
+    )
+
+
+def measured_here(page: Path) -> bool:
+    return machine() in page.read_text("utf-8")
+
+
+def write(page: Path, parts: list[str], fresh: dict[str, list[str]]) -> None:
+    """Put in the fresh rows. Those of other parts stay, if they come from this machine."""
+    before, rest = page.read_text("utf-8").split(START)
+    table, after = rest.split(END)
+    old = table.splitlines() if measured_here(page) else []
+    rows = [
+        line
+        for part in parts
+        for line in fresh.get(part) or [line for line in old if line.startswith(f"| {part} |")]
+    ]
+    draft = page.with_suffix(".draft")
+    lines = [before + START, "", machine(), "", HEADER, *rows, "", END + after]
+    draft.write_text("\n".join(lines), "utf-8")
+    os.replace(draft, page)
