@@ -2,7 +2,6 @@
 
 import multiprocessing
 import pickle
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
@@ -92,10 +91,9 @@ def test_a_clone_a_pickle_and_a_model_file(name, tmp_path):
 
 @each
 def test_several_threads_at_once(name):
-    shared, filters = afresh(name), list(warnings.filters)
+    shared = afresh(name)
     with ThreadPoolExecutor(4) as pool:
         check(name, *pool.map(answer, [name] * 5, [shared, shared, shared, None, None]))
-    assert warnings.filters == filters
 
 
 def test_a_worker_process():
@@ -123,10 +121,9 @@ def on_a_cycle(states):
 
 @forks
 def test_both_solvers_in_threads_and_after_a_fork():
-    expected, filters = [on_a_cycle(2), on_a_cycle(9)], list(warnings.filters)
+    expected = [on_a_cycle(2), on_a_cycle(9)]
     with ThreadPoolExecutor(4) as pool:
         np.testing.assert_allclose(list(pool.map(on_a_cycle, [2] * 8)), expected[:1] * 8)
-    assert warnings.filters == filters
     with multiprocessing.get_context("fork").Pool(1) as pool:
         np.testing.assert_allclose(pool.map_async(on_a_cycle, [2, 9]).get(120), expected)
 

@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.gaussian_process import kernels
 from sklearn.gaussian_process.kernels import Kernel
@@ -129,8 +130,10 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         pairs = []
         for i, j in combinations(range(self.classes_.size), 2):
             first, second = (np.arange(*self._starts[c : c + 2]) for c in (i, j))
-            gamma = np.r_[self._coefficients[j - 1, first], self._coefficients[i, second]]
-            pairs.append((i, j, np.r_[first, second][gamma != 0], gamma[gamma != 0]))
+            gamma = np.concatenate(
+                [self._coefficients[j - 1, first], self._coefficients[i, second]]
+            )
+            pairs.append((i, j, np.concatenate([first, second])[gamma != 0], gamma[gamma != 0]))
         return pairs
 
     @property
@@ -146,9 +149,8 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         norms, self._duels = [], []
         for (i, j, vectors, gamma), b in zip(self._pairs(), self._intercepts, strict=True):
             rows, columns = np.flatnonzero((codes == i) | (codes == j)), support[vectors]
-            g = np.zeros(codes.size)
-            for column, coefficient in zip(columns, gamma, strict=True):
-                g += coefficient * K[column]
+            # As a sparse row, since picking the rows of K would copy them.
+            (g,) = sparse.csr_array((gamma, columns, [0, gamma.size]), (1, codes.size)) @ K
             square = gamma @ g[columns]  # negative only if the kernel is indefinite
             norms.append(
                 math.sqrt(max(square, 0)) if square > -1e-9 * (gamma @ gamma) else math.nan
