@@ -62,6 +62,9 @@ def compare(case: str, G: nx.Graph, model: str, p: float | None) -> Iterator[Fig
     np.testing.assert_allclose(many.spread(X).mean(), expected, rtol=0.15)
     yield Figure(f"{case}: one set", "time", one[1] / 3, "CyNetDiff", one[0] / 3 * 10_000 / alone)
     yield Figure(f"{case}: 1,000 sets", "time", shared[1], "CyNetDiff", whole)
+    with joblib.parallel_config(n_jobs=2):
+        (threaded,) = best_times(lambda: many.spread(X), repeats=4)
+    yield Figure("the same, on two threads", "time", threaded, "CyNetDiff", whole)
 
 
 def large(prior: float, output: str, n_worlds: int) -> tuple[float, int]:

@@ -38,4 +38,6 @@ def figures(_: Options) -> Iterator[Figure]:
         case = f"{columns} columns, {dtype}, {len(widths)} layers of {widths[0]:,}"
         yield Figure(case + f", mean {mean:,}" * bool(mean), "time", ours, "`rbf_kernel`", theirs)
         if len(widths) > 4:
+            ours, bare = best_times(jobs[0], partial(np.matmul, X, X.T))
+            yield Figure("the same", "time", ours, "`X @ X.T` alone", bare)
             yield Figure("the same", "memory", peak(jobs[0]), "`rbf_kernel`", peak(jobs[1]))

@@ -39,13 +39,13 @@ def thresholded(model, semi: bool):
     return run
 
 
-def labeller(*, helped: bool = True, wrong: float = 0.0, **options):
+def labeller(*, helped: bool = True, copies: int = 1, wrong: float = 0.0, **options):
     def run(X: pd.DataFrame, y: np.ndarray) -> Result:
         rng = np.random.default_rng(y.size + len(X))
         y = np.where(rng.random(y.size) < wrong, rng.permutation(y), y)
-        rows, new = X.iloc[: y.size], X.iloc[y.size :]
+        rows, new = np.tile(np.arange(y.size), copies), X.iloc[y.size :]
         model = pk.Labeller(TARGET, **options)
-        result = model.fit(rows, y, unlabelled=new if helped else None).label(new)
+        result = model.fit(X.iloc[rows], y[rows], unlabelled=new if helped else None).label(new)
         return result.guesses, result.accepted
 
     return run
@@ -63,6 +63,7 @@ VARIANTS = {
     "not shown the unlabelled rows": labeller(helped=False),
     "`per_class=True`": labeller(per_class=True),
     '`method="bounds"`': labeller(method="bounds"),
+    "labelled rows three times over": labeller(copies=3),
     "5% of labels redrawn": labeller(wrong=0.05),
     "random labels": labeller(wrong=1.0),
 }

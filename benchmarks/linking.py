@@ -15,7 +15,7 @@ import probkern as pk
 RIVALS = {
     "local features only": {"k": 0},
     "one hard focus": {"k": 1, "beta": math.inf},
-    "soft-max": {"k": 1},
+    **{f"K = {k}": {"k": k} for k in (1, 2, 4, 16, 32)},
     "all mentions summed": {"k": math.inf},
     "`remember=True`": {"remember": True},
 }

@@ -1,6 +1,3 @@
-import runpy
-from pathlib import Path
-
 import probkern
 
 project = "probkern"
@@ -21,9 +18,3 @@ autodoc_default_options = {
     ),
 }
 napoleon_use_ivar = True
-
-
-def setup(app):
-    here = Path(__file__).parent
-    draw = runpy.run_path(str(here / "figures.py"))["draw"]
-    app.connect("builder-inited", lambda _: draw(here / "_figures"))

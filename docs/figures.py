@@ -1,4 +1,4 @@
-"""Draw the manual's pictures, from the examples."""
+"""Draw the manual's pictures into figures/. Each function here makes the one of its name."""
 
 import math
 import runpy
@@ -7,70 +7,183 @@ from pathlib import Path
 import matplotlib
 import networkx as nx
 import numpy as np
+from matplotlib import pyplot
 
 import probkern as pk
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+HERE = Path(__file__).resolve().parent
 
 
-def draw(folder: Path) -> None:
-    matplotlib.use("Agg")
-    from matplotlib import pyplot
+def example(name):
+    return runpy.run_path(str(HERE.parent / "examples" / f"{name}.py"))
 
-    folder.mkdir(exist_ok=True)
-    angle = np.linspace(0, math.pi, 400)
-    figure, ax = pyplot.subplots(figsize=(6, 3.4), layout="constrained")
+
+def panels(n, height=3, **options):
+    return pyplot.subplots(
+        1, n, figsize=(9 if n > 1 else 6, height), layout="constrained", **options
+    )[1]
+
+
+def band(ax, model, grid, X, y):
+    mean, std = model.predict(grid[:, None], return_std=True)
+    ax.fill_between(grid, mean - 2 * std, mean + 2 * std, alpha=0.25)
+    ax.plot(X, y, "k.", markersize=3 if len(X) < 200 else 0.5)
+    ax.plot(grid, mean, "C0")
+
+
+def idea():
+    k = pk.ModelKernel(lambda X, W: np.sign(X - W), pk.Normal(std=2.0))
+    grid, X = np.linspace(-3, 3, 300), np.linspace(-3, 3, 40)[:, None]
+    y = (abs(X[:, 0]) < 1) + 0.1 * pk.Normal().sample(40)
+    left, middle, right = panels(3)
+    left.plot(grid, k.f(grid[:, None], k.sample(6)) * np.linspace(0.9, 1, 6))
+    left.set(title="models f(x, w) from the prior", xlabel="x")
+    middle.imshow(k(grid[:, None]), origin="lower", extent=(-3, 3, -3, 3), cmap="Blues")
+    middle.set(title="their kernel K(x, x′)", xlabel="x", ylabel="x′")
+    band(right, pk.GPRegressor(k).fit(X, y), grid, X, y)
+    right.set(title="a fit that no one of them gives", xlabel="x")
+
+
+def kernels():
+    angle, ax = np.linspace(0, math.pi, 400), panels(1, 3.4)
     for widths in [(1,), (4,) * 4, (64,) * 4, (math.inf,) * 4]:
-        values = pk.DeepKernel(widths, normalize=True)(
-            [[1, 0]], np.c_[np.cos(angle), np.sin(angle)]
-        )
+        k = pk.DeepKernel(widths, normalize=True)
+        values = k([[1, 0]], np.c_[np.cos(angle), np.sin(angle)])
         ax.plot(np.degrees(angle), values[0], label=f"widths={widths}")
     ax.set(xlabel="angle between the rows, in degrees", ylabel="normalised kernel")
-    ax.legend(frameon=False)
-    figure.savefig(folder / "kernels.png", dpi=130)
+    ax.legend()
 
-    example, grid = runpy.run_path(str(EXAMPLES / "error_bars.py")), np.linspace(-4, 4, 300)
-    figure, axes = pyplot.subplots(1, 3, figsize=(9, 2.8), sharey=True, layout="constrained")
-    for ax, (name, gp) in zip(axes, example["models"].items(), strict=True):
-        mean, std = gp.predict(grid[:, None], return_std=True)
-        ax.fill_between(grid, mean - 2 * std, mean + 2 * std, alpha=0.25)
-        ax.plot(grid, mean)
-        ax.plot(example["X"], example["y"], "k.", markersize=3)
+
+def learners():
+    found = example("error_bars")
+    for ax, (name, gp) in zip(panels(3, sharey=True), found["models"].items(), strict=True):
+        band(ax, gp, np.linspace(-4, 4, 300), found["X"], found["y"])
         ax.set(title=name, ylim=(-2.5, 2.5))
-    figure.savefig(folder / "learners.png", dpi=130)
 
-    example = runpy.run_path(str(EXAMPLES / "published_tables.py"))
-    figure, (left, right) = pyplot.subplots(
-        1, 2, figsize=(9, 3), width_ratios=(2, 3), layout="constrained"
+
+def sampling():
+    prior = {"frequency": pk.Normal(shape=1), "phase": pk.Normal(std=9.0)}
+    k = pk.ModelKernel(
+        lambda X, W: np.cos(X @ W["frequency"].T + W["phase"]),
+        prior,
+        tune="frequency.std",
+        n_draws=512,
     )
-    pk.plot.graph(
-        example["marginals"], {"flu": "yes"}, example["PATIENTS"]["cough, fever"], ax=left
+    X, frequencies = 4 * pk.Beta(shape=1).sample(60), np.linspace(0, 10, 200)
+    y = np.sin(5 * X[:, 0]) + 0.1 * pk.Normal().sample(60, stream=1)
+    gp, (left, right) = pk.GPRegressor(k).fit(X, y), panels(2)
+    band(left, gp, np.linspace(0, 5, 300), X, y)
+    left.set(xlabel="x", ylabel="y")
+    right.plot(
+        frequencies,
+        gp.alpha({"frequency": frequencies[:, None], "phase": np.full(200, -np.pi / 2)}),
     )
-    pk.plot.intervals(example["results"], ax=right)
-    figure.savefig(folder / "bounds.png", dpi=130)
+    right.set(xlabel="frequency of a sine", ylabel="α")
 
-    example = runpy.run_path(str(EXAMPLES / "label_digits.py"))
-    ax = pk.plot.precision_coverage(example["labeller"].report_)
-    ax.figure.savefig(folder / "labelling.png", dpi=130)
 
-    cascades = pk.CascadeKernel(nx.karate_club_graph(), prior=0.2, n_draws=10_000)
-    pk.plot.reach(cascades, {0}).figure.savefig(folder / "cascades.png", dpi=130)
+def cascades():
+    pk.plot.reach(pk.CascadeKernel(nx.karate_club_graph(), prior=0.2, n_draws=10_000), {0})
 
-    toy = runpy.run_path(str(EXAMPLES / "toy_comparison.py"))
-    figure, (left, right) = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
-    for name, errors in toy["by_size"].items():
-        left.semilogx(toy["SIZES"], 100 * np.array(errors), marker=".", label=name)
+
+def scale():
+    X = 6 * pk.Beta(shape=1).sample(600)
+    y = np.sin(X[:, 0] ** 2 / 3) + 0.1 * pk.Normal().sample(600, stream=1)
+    k = pk.DeepKernel((math.inf,) * 2, activation="relu", bias=3.0)
+    models = {f"{m} centres": pk.NystromRegressor(k, n_centers=m) for m in (5, 30)}
+    models["exact, on 600 rows"] = pk.GPRegressor(k, tune_kernel=False)
+    for ax, (name, model) in zip(panels(3, sharey=True), models.items(), strict=True):
+        band(ax, model.fit(X, y), np.linspace(0, 6, 300), X, y)
+        ax.set(title=name)
+
+
+def bounds():
+    found, (left, right) = example("published_tables"), panels(2, width_ratios=(2, 3))
+    pk.plot.graph(found["marginals"], {"flu": "yes"}, found["PATIENTS"]["cough, fever"], ax=left)
+    pk.plot.intervals(found["results"], ax=right)
+
+
+def counts():
+    tables = {("cough", "flu"): [[72, 2], [8, 18]], ("fever", "flu"): [[78, 4], [2, 16]]}
+
+    def interval(size, **options):
+        scaled = {key: size // 100 * np.array(table) for key, table in tables.items()}
+        return pk.Marginals.from_counts(scaled, **options).bounds(
+            {"flu": 1}, {"cough": 1, "fever": 1}
+        )
+
+    results = {
+        f"{size:,} rows, {name}": interval(size, confidence=0.95, same_rows=same)
+        for size in (100, 1000, 10_000)
+        for name, same in (("separate samples", False), ("one sample", True))
+    }
+    pk.plot.intervals(results | {"the tables as they stand": interval(100)})
+
+
+def sequences():
+    text = (
+        [["they", "can", "fish"]] * 14
+        + [["they", "can", "go"]] * 4
+        + [["a", "can"], ["we", "can", "go"]]
+    )
+    tags = [["DET", "NOUN"] if len(words) == 2 else ["PRON", "AUX", "VERB"] for words in text]
+    s = pk.SequenceMarginals.from_data(text, tags)
+    windows = ["can"], ["they", "can"], ["they", "can", "fish"], ["they", "can", "go"]
+    ax = pk.plot.intervals({" ".join(w): s.bounds(w, {w.index("can"): "AUX"}) for w in windows})
+    ax.set(xlabel='p("can" is AUX | these words)')
+
+
+def labelling():
+    pk.plot.precision_coverage(example("label_digits")["labeller"].report_)
+
+
+def tagging():
+    tagger = example("john_hit_the_ball")["tagger"]
+    words = tagger.split("Mary dropped the umbrella and they bat the ball")
+    result, ax = tagger.label([words]), panels(1, 2.8)
+    colours = np.where(result.accepted[0], "C0", "0.75")
+    ax.bar_label(
+        ax.bar(range(len(words)), result.scores[0], color=colours), result.guesses[0], size=8
+    )
+    ax.set_xticks(range(len(words)), words, size=8)
+    ax.set(ylabel="score", ylim=(0, 1.1), title="accepted in blue, left open in grey")
+
+
+def attention():
+    scores = np.array([4, 3, 2.5, 1, 0.5, 0, -1, -2])
+    for ax, k in zip(panels(3, 2.4, sharey=True), (1, 2, 4), strict=True):
+        ax.bar([f"{u:g}" for u in scores], pk.multifocal_attention(scores, k))
+        ax.set(title=f"K = {k}" + " (soft-max)" * (k == 1), xlabel="score")
+
+
+def linking():
+    pk.plot.attention(example("link_entities")["decisions"])
+
+
+def toy():
+    found, (left, right) = example("toy_comparison"), panels(2, 3.2)
+    for name, errors in found["by_size"].items():
+        left.semilogx(found["SIZES"], 100 * np.array(errors), marker=".", label=name)
     left.set(xlabel="training points", ylabel="test error, per cent")
-    right.semilogx(toy["DRAWS"], 100 * np.array(toy["by_draws"]), marker=".", label="sampled")
-    exact = 100 * toy["by_size"]["deep"][toy["SIZES"].index(60)]
+    right.semilogx(found["DRAWS"], 100 * np.array(found["by_draws"]), marker=".", label="sampled")
+    exact = 100 * found["by_size"]["deep"][found["SIZES"].index(60)]
     right.axhline(exact, color="gray", linestyle="--", label="exact")
     right.set(xlabel="networks drawn, with 60 training points", ylim=0)
-    for ax, ticks in ((left, toy["SIZES"]), (right, toy["DRAWS"])):
+    for ax, ticks in ((left, found["SIZES"]), (right, found["DRAWS"])):
         ax.minorticks_off()
         ax.set_xticks(ticks, map(str, ticks))
-        ax.legend(frameon=False)
-    figure.savefig(folder / "toy.png", dpi=130)
+        ax.legend()
 
-    example = runpy.run_path(str(EXAMPLES / "link_entities.py"))
-    pk.plot.attention(example["decisions"]).figure.savefig(folder / "linking.png", dpi=130)
-    pyplot.close("all")
+
+if __name__ == "__main__":
+    matplotlib.use("Agg")
+    matplotlib.rc("legend", frameon=False)
+    (HERE / "figures").mkdir(exist_ok=True)
+    for draw in (
+        *(idea, kernels, learners, sampling, cascades, scale, bounds),
+        *(counts, sequences, labelling, tagging, attention, linking, toy),
+    ):
+        draw()
+        pyplot.savefig(
+            HERE / "figures" / f"{draw.__name__}.png", dpi=110, metadata={"Software": None}
+        )
+        pyplot.close()

@@ -224,7 +224,8 @@ def test_the_manuals_torch_sample():
     pytest.importorskip("torch")
     page, names = (Path(__file__).parents[2] / "docs" / "attention.md").read_text("utf-8"), {}
     exec(page.split("```python")[1].split("```")[0], names)
-    assert names["weights"].sum(-1)[0].round().tolist() == [1, 2, *[3] * 8]
+    assert names["layer"].log_beta.grad.abs() > 0
+    assert names["key"].grad.isfinite().all()
 
 
 @pytest.mark.parametrize("name", ["torch", "jax"])
