@@ -91,6 +91,18 @@ def _total(rows: np.ndarray, scores: np.ndarray, i: int, pivot: float) -> float:
 
 
 @jit
+def _keep_free(scores: np.ndarray, i: int, least: float, out: np.ndarray) -> None:
+    """Hold weights that only rounded to 1 just under it, since gradients take 1 to mean capped."""
+    between = False
+    for j in range(out.shape[1]):
+        between |= 0 < out[i, j] < 1
+    under = 1 - np.finfo(out.dtype).epsneg
+    for j in range(out.shape[1] if between else 0):
+        if out[i, j] == 1 and scores[i, j] < least:
+            out[i, j] = under
+
+
+@jit
 def share(
     scores: np.ndarray,
     k: np.ndarray,
@@ -119,6 +131,8 @@ def share(
         for j in range(out.shape[1]):
             free = min(out[i, j] * factor, one)
             out[i, j] = one if scores[i, j] >= least else free
+        if beta < np.inf and above[i, capped] * factor > 0.999:
+            _keep_free(scores, i, least, out)
         values[i] = rest * (pivot + (math.log(total) - math.log(rest)) / beta)
         for r in range(capped):
             values[i] += top[i, r]

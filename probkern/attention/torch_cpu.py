@@ -25,55 +25,68 @@ def attend(torch: Any, u: Any, k: np.ndarray, beta: Any, value: bool) -> tuple[A
     """As `compiled.attend`, with gradients in the scores and in β."""
     now = beta.item() if torch.is_tensor(beta) else float(beta)
     if not torch.is_tensor(beta) or now == math.inf:
-        result, valid = _operation(torch)(u, k, now, value)
-        return result, bool(valid)
-    # Scaling β is scaling the scores. The ratio is 1, and serves only to carry the gradient.
-    ratio = (beta / beta.detach()).reshape(()).to(u.dtype)
-    result, valid = _operation(torch)(u + u.nan_to_num(neginf=0) * (ratio - 1), k, now, value)
-    return result / ratio if value else result, bool(valid)
+        beta = torch.tensor(now, dtype=torch.float64)
+    beta = beta.reshape(()).double().clamp(max=torch.finfo(u.dtype).max).to(u.dtype)
+    result, valid = _operation(torch)(u, beta, k.copy(), now, value)
+    return result, bool(valid)
 
 
 @cache
 def _operation(torch: Any) -> Any:
-    """Called as (scores, k, beta, value), it gives what `compiled.attend` does."""
+    """Called as (scores, β as a tensor, k, β, value), it gives what `compiled.attend` does."""
 
-    def pulled(z: Any, g: Any, beta: float) -> Any:
+    def plain(*tensors: Any) -> bool:
+        """Whether no derivative is being taken through them."""
+        return (
+            not torch.is_grad_enabled()
+            and readable(torch, *tensors)
+            and all(torch.autograd.forward_ad.unpack_dual(t).tangent is None for t in tensors)
+        )
+
+    def pulled(ctx: Any, z: Any, beta: Any, g: Any) -> Any:
         """The product with the Jacobian, which is symmetric."""
-        if not torch.is_grad_enabled() and readable(torch, g):
+        if plain(z, g):
             return torch.from_numpy(
-                compiled.vector_jacobian(z.detach().numpy(), g.detach().numpy(), beta)
+                compiled.vector_jacobian(z.detach().numpy(), g.detach().numpy(), ctx.beta)
             )
-        free = z * (z < 1) * (beta < math.inf)  # in torch, so that it has gradients in turn
+        free = z * (z < 1) * (ctx.beta < math.inf)  # in torch, so that it has gradients in turn
         mass = free.sum(-1, keepdim=True).clamp(min=torch.finfo(z.dtype).tiny)
-        rate = min(beta, torch.finfo(z.dtype).max)
-        return rate * (free * (g - (free * g).sum(-1, keepdim=True) / mass))
+        return beta * (free * (g - (free * g).sum(-1, keepdim=True) / mass))
+
+    def logs(z: Any) -> Any:
+        """Raising β acts as raising the scores by log z / β². Unlike u / β, that ignores their offset."""
+        return z.clamp(min=torch.finfo(z.dtype).tiny).log()
 
     class Attend(torch.autograd.Function):
         generate_vmap_rule = True
 
         @staticmethod
-        def forward(u: Any, k: np.ndarray, beta: float, value: bool) -> tuple[Any, Any]:
+        def forward(u: Any, _: Any, k: np.ndarray, beta: float, value: bool) -> tuple[Any, Any]:
             result, valid = compiled.attend(u.detach().numpy(), k, beta, value)
             return torch.from_numpy(result), torch.tensor(valid)
 
         @staticmethod
         def setup_context(ctx: Any, inputs: tuple, outputs: tuple) -> None:
-            u, ctx.k, ctx.beta, ctx.value = inputs
-            ctx.save_for_backward(u if ctx.value else outputs[0])
-            ctx.save_for_forward(u if ctx.value else outputs[0])
+            u, beta, ctx.k, ctx.beta, ctx.value = inputs
+            ctx.save_for_backward(u if ctx.value else outputs[0], beta)
+            ctx.save_for_forward(u if ctx.value else outputs[0], beta)
 
         @staticmethod
         def backward(ctx: Any, g: Any, _: Any) -> tuple:
-            z = weights(ctx)
-            return z * g[..., None] if ctx.value else pulled(z, g, ctx.beta), None, None, None
+            z, beta = saved(ctx)
+            in_u = z * g[..., None] if ctx.value else pulled(ctx, z, beta, g)
+            in_beta = (in_u * logs(z)).sum() / beta / beta if ctx.needs_input_grad[1] else None
+            return in_u, in_beta, None, None, None
 
         @staticmethod
-        def jvp(ctx: Any, tangent: Any, *_: Any) -> tuple:
-            z = weights(ctx)
-            return (z * tangent).sum(-1) if ctx.value else pulled(z, tangent, ctx.beta), None
+        def jvp(ctx: Any, of_u: Any, of_beta: Any, *_: Any) -> tuple:
+            z, beta = saved(ctx)
+            tangent = of_u + logs(z) * (of_beta / beta / beta)
+            return (z * tangent).sum(-1) if ctx.value else pulled(ctx, z, beta, tangent), None
 
-    def weights(ctx: Any) -> Any:
-        (saved,) = ctx.saved_tensors
-        return Attend.apply(saved, ctx.k, ctx.beta, False)[0] if ctx.value else saved
+    def saved(ctx: Any) -> tuple[Any, Any]:
+        """The weights, and β."""
+        kept, beta = ctx.saved_tensors
+        return Attend.apply(kept, beta, ctx.k, ctx.beta, False)[0] if ctx.value else kept, beta
 
     return Attend.apply

@@ -184,6 +184,37 @@ def test_bad_input(lib, scores, options, message):
         pk.multifocal_attention(lib.array(np.array(scores, float)), **options)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    ("scores", "k", "expected"),
+    [([50, 0, 0], 1, [1, -1, 0]), ([60, 0, 50], 2, [0, -1, 1]), ([50, 0, 50], 2, [0.5, -1, 0.5])],
+)
+def test_a_row_that_is_sure_and_wrong_still_learns(lib, dtype, scores, k, expected):
+    u = np.array(scores, dtype)
+    if lib.grad is None:
+        z = pk.multifocal_attention(u, k)
+        found = pk.multifocal_attention_vjp(z, [0, -1 / z[1], 0])
+    else:  # the slope of z itself, scaled as a log loss would scale it
+        found = lib.grad(lambda x: pk.multifocal_attention(x, k)[1] * -(math.e**50), u)
+        found = found / -found[1]
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_torch_gradients_ignore_an_offset_and_a_reused_k():
+    torch = pytest.importorskip("torch")
+    u, g = torch.tensor([3.0, 2, 1, 0, -1]), torch.tensor([0.3, -1, 2, 0.7, 0.1])
+    for f in (pk.multifocal_attention, pk.soft_top_k):
+        beta = torch.tensor(0.7, requires_grad=True)
+        near, far = (
+            torch.autograd.grad((f(x, 2, beta=beta) * g).sum(), beta) for x in (u, u - 1e6)
+        )
+        assert torch.allclose(*near, *far)
+    k, u = np.array(1.0), u.requires_grad_()
+    value = pk.soft_top_k(u, k)
+    k[()] = 3
+    assert torch.autograd.grad(value, u)[0].sum() == pytest.approx(1)
+
+
 def test_it_trains_in_a_torch_layer():
     torch = pytest.importorskip("torch")
     # The target is the sum of the three values with the largest keys, which one focus cannot give.
@@ -211,8 +242,17 @@ def test_torch_finds_every_kind_of_derivative_and_can_trace(function):
     assert torch.autograd.gradgradcheck(f, u)
     beta = torch.tensor(1.5, dtype=u.dtype, requires_grad=True)
     masked = partial(f, mask=[True, False, True, True, True])
-    assert torch.autograd.gradcheck(lambda x, b: masked(x, beta=b), (u, beta))
-    assert torch.autograd.gradgradcheck(lambda x, b: masked(x, beta=b), (u, beta))
+    learnt = (lambda x, b: masked(x, beta=b)), (u, beta)
+    assert torch.autograd.gradcheck(*learnt, check_forward_ad=True, check_batched_grad=True)
+    assert torch.autograd.gradgradcheck(*learnt, check_fwd_over_rev=True)
+    with torch.autograd.forward_ad.dual_level():  # a Hessian's product, with no graph kept
+        v = torch.tensor(rng.normal(size=(3, 5)))
+        x = torch.autograd.forward_ad.make_dual(u, v)
+        (g,) = torch.autograd.grad(f(x).square().sum(), x)
+        found = torch.autograd.forward_ad.unpack_dual(g).tangent
+    assert torch.allclose(
+        found, torch.autograd.functional.hvp(lambda x: f(x).square().sum(), u, v)[1]
+    )
     expected = torch.autograd.functional.jacobian(f, u)
     assert torch.allclose(torch.func.jacrev(f)(u), expected)
     assert torch.allclose(torch.vmap(lambda x: x * f(u))(torch.ones(2))[1], f(u))
