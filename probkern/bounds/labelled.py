@@ -73,11 +73,9 @@ def read_tables(tables: Any, *, counts: bool = False) -> list[Labelled]:
             continue
         if isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item, Bounds):
             key, table = item
-            found.append(read_labelled(as_scope(key), table))
+            found.append(read_labelled(as_scope(key), table, counts=counts))
         else:
-            found.append(read_labelled(None, item))
-        if not counts:
-            _refuse_percentages(found[-1])
+            found.append(read_labelled(None, item, counts=counts))
     return found
 
 
@@ -86,18 +84,22 @@ def _refuse_percentages(table: Labelled) -> None:
     cells = table.low
     if table.counts and table.labels is not None and cells.dtype.kind == "f":
         for axis, variable in enumerate(table.over):
-            sums = cells.sum(axis)
+            sums = cells.sum(axis)[cells.any(axis)]
             if sums.size > 1 and (abs(sums - 100) <= min(cells.shape[axis] / 2, 10)).all():
                 raise ValueError(
                     f"The {table.name} sums to 100 across {variable!r}, within each group. Such percentages "
                     "do not say how large the groups are: give counts, or shares of the whole. If these are "
-                    "counts, use Marginals.from_counts."
+                    "counts, give them as integers."
                 )
 
 
-def read_labelled(over: tuple | None, table: Any) -> Labelled:
+def read_labelled(over: tuple | None, table: Any, *, counts: bool = False) -> Labelled:
+    """`counts` says that the user has called these counts."""
     if not isinstance(table, Bounds):
-        return _read_cells(over, table)
+        found = _read_cells(over, table)
+        if not counts:
+            _refuse_percentages(found)
+        return found
     low, high = _read_cells(over, table.low), _read_cells(over, table.high)
     if (low.low.shape, low.labels) != (high.low.shape, high.labels):
         raise ValueError(

@@ -226,6 +226,10 @@ def test_whole_percentages_of_each_column_are_refused():
     table = pd.DataFrame([[70.0, 33.0], [30.0, 66.0]]).rename_axis(index="a", columns="y")
     with pytest.raises(ValueError, match="sums to 100 across 'a'"):
         pk.Marginals([table])
+    graph = nx.Graph()
+    graph.add_node("a", table=table.assign(never=0.0))
+    with pytest.raises(ValueError, match="sums to 100 across 'a'"):
+        pk.Marginals.from_graph(graph)
     for counts in (pk.Marginals([table.astype(int)]), pk.Marginals.from_counts([table])):
         assert counts.bounds({"y": 0}).lower == pytest.approx(100 / 199)
 
