@@ -9,6 +9,15 @@ _ALWAYS_FITS = 2**26
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
+def _left_in_container(limit: Path) -> int:
+    """Cached files count as free, since the system gives them up."""
+    left = int(limit.read_text())
+    with suppress(OSError):
+        usage = limit.with_name("memory.stat").read_text()
+        left -= sum(map(int, re.findall(r"^(?:anon|total_rss) (\d+)", usage, re.MULTILINE)))
+    return max(left, 1)
+
+
 def available_bytes() -> float:
     """The least of the limits that this system reports; infinite if it reports none."""
     limits = [float("inf")]
@@ -19,7 +28,7 @@ def available_bytes() -> float:
         limits += [1024 * int(kilobytes) for kilobytes in found]
     for path in _CONTAINER_LIMITS:
         with suppress(ValueError, OSError):
-            limits.append(int(Path(path).read_text()))
+            limits.append(_left_in_container(Path(path)))
     with suppress(ImportError):
         import resource
 
