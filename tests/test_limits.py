@@ -104,7 +104,7 @@ CASES = {
         "input, line 2: a cell is longer than 131,072",
     ),
     "workbook unpacked": (lambda: pk.read_table(declaring({"xl/workbook.xml": 2**33})), MEMORY),
-    "workbook stray cell": (lambda: pk.read_table(workbook("XFD1048576")), "input .* stray cells"),
+    "workbook stray cell": (lambda: pk.read_table(workbook("XFD1048576")), "input, .* stray cells"),
     "corpus line": (
         lambda: pk.read_corpus(repeated("a" * 10**6, 10, "a")),
         "input, line 1: over 10,000,000 characters",

@@ -119,6 +119,7 @@ def _fit(
 ) -> list[str]:
     """Fit on the training files and on the tags that people gave in the text. Return notes."""
     from ..io.conllu import read_history
+    from ..io.tag_items import check_tags
 
     sentences, tags, suggested, places = [], [], [], []
     for path, corpus in corpora.items():
@@ -127,6 +128,7 @@ def _fit(
         suggested += corpus.suggested
         places += [f"{path}, line {line}" for line in corpus.lines]
     known, added, notes = {tag for own in tags for tag in own}, 0, []
+    check_tags(filter(None, known))
     for block in text:  # this pass also finds a malformed line before any work is done
         if retag or added >= _MOST_LEARNT_FROM_TEXT:
             continue

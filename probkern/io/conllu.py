@@ -18,7 +18,7 @@ UNIVERSAL_TAGS = frozenset(
     ["ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN"]
 ) | {"PUNCT", "SCONJ", "SYM", "VERB", "X"}
 _ITEMS = ("", "Score", "Candidates", "Bound", "CandidateBounds", "Status")
-_ESCAPES = {ord(c): f"%{ord(c):02X}" for c in "%|,= "}
+_ESCAPES = {ord(c): f"%{ord(c):02X}" for c in "%|,="}
 
 
 @dataclass

@@ -5,17 +5,16 @@ values of formulas. So only the changed cells' XML is rewritten, and all else is
 """
 
 import io
-import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
 from typing import IO
-from xml.etree import ElementTree
 from xml.sax.saxutils import escape, quoteattr
 
 from .._run.progress import progress
 from .edits import Edits, Value
 from .sheet import Sheet
+from .workbook_parts import PART_DAMAGE, table_parts, worksheet_parts
 from .workbook_size import MAX_COLUMNS, column_of
 
 _ROW = re.compile(r"<(\w+:|)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
@@ -47,7 +46,7 @@ def as_number(text: str) -> str | int | float:
 def edit_workbook(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
     try:
         _copy_edited(sheet, edits, file)
-    except (ElementTree.ParseError, LookupError, StopIteration, UnicodeError) as error:
+    except PART_DAMAGE as error:
         # The reader passes over faults in the parts that hold no values.
         raise _damaged(sheet, str(error) or "a part is missing") from None
 
@@ -61,8 +60,8 @@ def _damaged(sheet: Sheet, cause: str) -> ValueError:
 
 def _copy_edited(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
     book = zipfile.ZipFile(io.BytesIO(sheet._source.data))
-    part = _worksheet_part(book, sheet._source.worksheet)
-    tables, added = _table_parts(book, part), sheet._places(edits.columns)[1]
+    part = next(part for title, part in worksheet_parts(book) if title == sheet._source.worksheet)
+    tables, added = table_parts(book, part), sheet._places(edits.columns)[1]
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as copy:
         for member in book.infolist():
             content = book.read(member)
@@ -75,24 +74,6 @@ def _copy_edited(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
                 content = re.sub(rb"<(\w+:|)calcPr\b", rb'\g<0> fullCalcOnLoad="1"', content)
             info = zipfile.ZipInfo(member.filename, member.date_time)
             copy.writestr(info, content, zipfile.ZIP_DEFLATED)
-
-
-def _worksheet_part(book: zipfile.ZipFile, title: str | None) -> str:
-    sheets = ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-    entry = next(sheet for sheet in sheets if sheet.get("name") == title)
-    key = next(value for name, value in entry.items() if name.endswith("}id"))
-    links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
-    target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
-    return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
-
-
-def _table_parts(book: zipfile.ZipFile, part: str) -> set[str]:
-    folder, name = posixpath.split(part)
-    if (path := f"{folder}/_rels/{name}.rels") not in book.namelist():
-        return set()
-    links = ElementTree.fromstring(book.read(path))
-    targets = (link.attrib["Target"] for link in links if link.attrib["Type"].endswith("/table"))
-    return {posixpath.normpath(posixpath.join(f"/{folder}", t)).lstrip("/") for t in targets}
 
 
 def _widened(xml: str, sheet: Sheet, added: list[str]) -> str:

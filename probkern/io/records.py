@@ -113,7 +113,7 @@ def workbook_records(
         return [record for record in found if record.filled]
 
     if data.startswith(WORKBOOK_MARKS[0]):
-        check_workbook(data, name)
+        check_workbook(data, name, sheet)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = [title for title in book.sheet_names if sheet in (None, title)]

@@ -8,16 +8,18 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 
 from .._run.memory import require_memory
 from .archives import ZIP_DAMAGE
+from .workbook_parts import PART_DAMAGE, worksheet_parts
 
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 _ANY_AREA, _AREA_FOR_A_VALUE = 2**25, 100  # cells that a sheet may span
 _CELL_BYTES = 48
 _CHUNK = 2**22
 # The address of a row or cell that holds something. An empty tag only carries a format.
-_ADDRESS = re.compile(rb"""r(?<=\sr)\s*=\s*["']([A-Za-z]*)(\d+)["'][^<>]*(?<!/)>""")
+_ADDRESS = re.compile(rb"""r(?<=\sr)\s*=\s*["']([A-Za-z]*)(\d+)["'][^<>]*(?<!/)>(?!</)""")
 _STRING_COUNT = re.compile(rb"""uniqueCount\s*=\s*["'](\d+)""")
 _ADVICE = "Save the sheet as CSV."
 
@@ -27,23 +29,36 @@ def column_of(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**i for i, letter in enumerate(reversed(letters))) - 1
 
 
-def check_workbook(data: bytes, name: str) -> None:
-    """Refuse a workbook that is damaged, or that would not fit in memory."""
+def check_workbook(data: bytes, name: str, sheet: str | None) -> None:
+    """Refuse a workbook that is damaged, or whose sheet (by default, any) would not fit in memory."""
     try:
         book = zipfile.ZipFile(io.BytesIO(data))
         size = sum(member.file_size for member in book.infolist())
         require_memory(2 * size, f"Unpacking {name}", _ADVICE)
-        spans = [_span(book, member) for member in book.infolist()]
+        spans = [(member.filename, *_span(book, member)) for member in book.infolist()]
+        parts = []
+        with suppress(*PART_DAMAGE):
+            parts = worksheet_parts(book)
     except ZIP_DAMAGE as error:
         raise ValueError(f"{name} is not a workbook that can be read: {error}.") from None
-    for rows, columns, values in spans:
+    wanted = {_base(part): title for title, part in parts if sheet in (None, title)}
+    for part, rows, columns, values in spans:
+        unread = part.startswith("xl/externalLinks/") or any(part == other for _, other in parts)
+        if parts and unread and _base(part) not in wanted:
+            continue
+        which = f"the sheet {wanted[_base(part)]!r}" if _base(part) in wanted else "a sheet"
         if rows * columns > _ANY_AREA + _AREA_FOR_A_VALUE * values:
             raise ValueError(
-                f"{name} has a sheet of {rows:,} rows and {columns:,} columns with only {values:,} "
+                f"In {name}, {which} spans {rows:,} rows and {columns:,} columns with only {values:,} "
                 "values. Delete the stray cells far from the table."
             )
         what = f"A sheet of {rows:,} rows and {columns:,} columns in {name}"
         require_memory(_CELL_BYTES * rows * columns, what, _ADVICE)
+
+
+def _base(part: str) -> str:
+    """The parser is lenient about a member's folder and case, so any of this name may be the one."""
+    return part.rpartition("/")[2].lower()
 
 
 def _pieces(book: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from .output import replacing_text
 from .tag_items import changes_of, check_tags
 
 
-def write_tags(result: Tags, path: str | os.PathLike, *, column: str = "upos") -> None:
+def write_tags(result: Tags, path: str | os.PathLike, *, column: str | None = None) -> None:
     """Write what `Tagger.label` returned as CoNLL-U, with the same items in MISC as ``probkern tag``.
 
     Those let `read_corpus` tell a person's corrections from the tagger's own tags. The file holds the
@@ -22,7 +22,8 @@ def write_tags(result: Tags, path: str | os.PathLike, *, column: str = "upos") -
     result : Tags
     path : path
         A name that ends in .gz is gzipped. The file appears whole or not at all.
-    column : {"upos", "xpos"}, default="upos"
+    column : {"upos", "xpos"}, optional
+        By default "upos", unless the tagger was stored by ``probkern tag --column xpos``.
 
     Examples
     --------
@@ -38,6 +39,7 @@ def write_tags(result: Tags, path: str | os.PathLike, *, column: str = "upos") -
     """
     if not isinstance(result, Tags):
         raise TypeError(f"write_tags takes what Tagger.label returns, got {type(result).__name__}.")
+    column = result._column if column is None else column
     check_choice(column, "column", tuple(COLUMNS))
     text, given = result._text, result._decided.given.tolist()
     check_tags({*result._names, *given} - {None})

@@ -146,12 +146,16 @@ def test_any_tag_set_in_xpos():
     assert "PkXposCandidateBounds=N%7Csg%3D1%2Ca:" in first or "PkXpos=N%7Csg%3D1%2Ca|" in first
     assert run("-", "--model", "m.zip", input=first).stdout == first
     assert "cannot fill upos" in run("-", "--model", "m.zip", "--column", "upos", status=2).stderr
+    pk.write_tags(pk.load("m.zip").label([["."]]), "out.conllu")
+    assert "\t.\t_\t_\t:\t" in Path("out.conllu").read_text()
 
 
 def test_bad_calls(train, model):
     Path("plain.txt").write_text("No tags are here.\n")
     assert "--train" in run("plain.txt", status=2).stderr
     assert "has no upos tags" in run("plain.txt", "--train", "plain.txt", status=2).stderr
+    Path("spaced.txt").write_text("Rome\tproper noun\nfell\tverb\n\n")
+    assert "has a space" in run("plain.txt", "--train", "spaced.txt", status=2).stderr
     assert "is an input" in run("plain.txt", "--train", train, "-o", train, status=2).stderr
     assert (
         "cannot go with --model"

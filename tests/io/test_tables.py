@@ -2,6 +2,7 @@ import io
 import json
 import re
 import warnings
+import zipfile
 from collections import Counter
 
 import numpy as np
@@ -150,6 +151,22 @@ def test_a_far_cell_with_only_a_format_is_passed_over(read):
     book.active["XFD1048576"].number_format = "0.0"
     book.save(buffer := io.BytesIO())
     assert read(buffer.getvalue()).cells.tolist() == [["1", "2"]]
+    with zipfile.ZipFile(buffer) as old, zipfile.ZipFile(other := io.BytesIO(), "w") as new:
+        for name in old.namelist():  # as other writers close an empty cell
+            new.writestr(name, re.sub(rb"(<c [^>]*?) ?/>", rb"\1></c>", old.read(name)))
+    assert read(other.getvalue()).cells.tolist() == [["1", "2"]]
+
+
+def test_a_stray_cell_matters_only_on_a_sheet_that_is_read(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], [1, 2]):
+        book.active.append(row)
+    book.create_sheet("notes")["BZ600000"] = "x"
+    book.save(path := tmp_path / "book.xlsx")
+    assert pk.read_table(path, sheet="Sheet").cells.tolist() == [["1", "2"]]
+    for sheet in (None, "notes"):
+        with pytest.raises(ValueError, match="the sheet 'notes' spans 600,000 rows"):
+            pk.read_table(path, sheet=sheet)
 
 
 @pytest.mark.parametrize(

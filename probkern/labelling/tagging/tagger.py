@@ -162,6 +162,7 @@ class Tagger(BaseEstimator):
             self._fitted,
             self.classes_,
             n_suggestions,
+            getattr(self, "_column", "upos"),
         )
 
     def _profile(self, result: Tags) -> np.ndarray:

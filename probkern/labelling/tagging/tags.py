@@ -69,6 +69,7 @@ class Tags:
     _fitted: Fitted = field(repr=False)
     _names: np.ndarray = field(repr=False)
     _n_suggestions: int = field(repr=False)
+    _column: str = field(repr=False)  # of CoNLL-U, that these tags belong in
 
     def __len__(self) -> int:
         return self._text.starts.size - 1
