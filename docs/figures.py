@@ -40,7 +40,7 @@ def idea():
     left.set(title="models f(x, w) from the prior", xlabel="x")
     middle.imshow(k(grid[:, None]), origin="lower", extent=(-3, 3, -3, 3), cmap="Blues")
     middle.set(title="their kernel K(x, x′)", xlabel="x", ylabel="x′")
-    band(right, pk.GPRegressor(k).fit(X, y), grid, X, y)
+    band(right, pk.GPRegressor(k, noise=0.15).fit(X, y), grid, X, y)
     right.set(title="a fit that no one of them gives", xlabel="x")
 
 
@@ -133,7 +133,9 @@ def sequences():
 
 
 def labelling():
-    pk.plot.precision_coverage(example("label_digits")["labeller"].report_)
+    y = np.arange(1000) % 2
+    X = pk.Normal(shape=4).sample(1000) + y[:, None]
+    pk.plot.precision_coverage(pk.Labeller(precision=0.9).fit(X, y).report_)
 
 
 def tagging():
