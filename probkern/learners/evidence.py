@@ -3,6 +3,7 @@
 import copy
 import itertools
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import linalg, optimize
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, KernelOperator
 
 from .._run.progress import progress
+from .any_kernel import leaves, unit_gram
 
 
 def cholesky(matrix: np.ndarray) -> np.ndarray:
@@ -72,18 +74,53 @@ def remembering(kernel: Kernel, X: Any, *, inside: bool = False) -> Kernel:
     return kernel
 
 
+def grams(kernel: Kernel, X: Any, tuned: bool) -> Callable[[np.ndarray], tuple]:
+    """`unit_gram` as a function of theta, which is not computed again while theta stays the same."""
+    kernel = remembering(kernel, X) if tuned else kernel
+    last: dict[bytes, tuple] = {}
+
+    def at(theta: np.ndarray) -> tuple:
+        if (key := theta.tobytes()) not in last:
+            last.clear()
+            last[key] = unit_gram(with_parameters(kernel, theta), X, gradient=tuned)
+        return last[key]
+
+    return at
+
+
 def maximise(
+    evidence: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    own: tuple[np.ndarray, np.ndarray],
+    theta: tuple[np.ndarray, np.ndarray],
+    kernel: Kernel,
+    n_rows: int,
+    tolerance: float,
+) -> np.ndarray:
+    """The best of the learner's own parameters and then theta, each given as a start and bounds."""
+    start, bounds = np.r_[own[0], theta[0]], np.r_[own[1], theta[1]]
+    climb = partial(_climb, evidence, n_rows=n_rows, tolerance=tolerance)
+    sampled = (k.n_dims and getattr(k, "_draw_count", None) for k in leaves(kernel))
+    if not theta[0].size or not any(sampled):
+        return climb(start, bounds)[1]
+    # Fixed draws make the evidence bumpy in theta, so a climb can end under the untuned kernel's.
+    held = np.clip(theta[0], *theta[1].T)
+    untuned, base = climb(start, np.r_[own[1], np.c_[held, held]])
+    value, point = climb(start, bounds)
+    return point if value >= untuned else climb(base, bounds)[1]
+
+
+def _climb(
     evidence: Callable[[np.ndarray], tuple[float, np.ndarray]],
     start: np.ndarray,
     bounds: np.ndarray,
     n_rows: int,
     tolerance: float,
-) -> np.ndarray:
-    """Climb the log marginal likelihood. Equal bounds hold a parameter fixed."""
+) -> tuple[float, np.ndarray]:
+    """A peak of the evidence for each row, and its place. Equal bounds hold a parameter fixed."""
     free = bounds[:, 0] < bounds[:, 1]
     point = np.clip(start, *bounds.T)
     if not free.any():
-        return point
+        return -np.inf, point
     steps = iter(progress(itertools.count(), "Fitting by marginal likelihood"))
 
     # L-BFGS-B's first step is as long as the gradient, so it is given the mean over rows.
@@ -94,7 +131,8 @@ def maximise(
         return -value / n_rows, -gradient[free] / n_rows
 
     options = {"ftol": tolerance, "gtol": 10 * tolerance, "maxiter": 200}
-    point[free] = optimize.minimize(
+    peak = optimize.minimize(
         loss, point[free], jac=True, method="L-BFGS-B", bounds=bounds[free], options=options
-    ).x
-    return point
+    )
+    point[free] = peak.x
+    return -peak.fun, point

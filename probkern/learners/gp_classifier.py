@@ -12,10 +12,9 @@ from sklearn.gaussian_process.kernels import Kernel
 from .._run.blocks import map_blocks, spans
 from .._run.checks import check_flag, check_number
 from .._run.state import all_or_nothing
-from .any_kernel import unit_gram
 from .base import KernelLearner
 from .classes import by_pair, encode_classes
-from .evidence import free_parameters, maximise, remembering, with_parameters
+from .evidence import free_parameters, grams, maximise, with_parameters
 from .probit import Posterior, initial_sites, propagate
 
 _SCALES = (1e-2, 1e3)
@@ -93,11 +92,10 @@ class GPClassifier(ClassifierMixin, KernelLearner):
         theta, theta_bounds = free_parameters(self.kernel_, self.tune_kernel)
         # Each step of the search starts from the sites of the last.
         pairs = [(rows, signs, initial_sites(rows.size)) for _, _, rows, signs in self._pairs()]
-        fixed = None if theta.size else unit_gram(self.kernel_, X)
-        kernel = remembering(self.kernel_, X) if theta.size else self.kernel_
+        gram = grams(self.kernel_, X, bool(theta.size))
 
         def evidence(point: np.ndarray) -> tuple[float, np.ndarray]:
-            K, _, dK = fixed or unit_gram(with_parameters(kernel, point[1:]), X, gradient=True)
+            K, _, dK = gram(point[1:])
             variance = math.exp(2 * point[0])
 
             def one_pair(pair: tuple) -> np.ndarray:
@@ -114,11 +112,11 @@ class GPClassifier(ClassifierMixin, KernelLearner):
             return total[0], total[1:]
 
         n_terms = y.size * (self.classes_.size - 1)
-        start = np.r_[math.log(10), theta]
-        point = maximise(evidence, start, np.r_[bounds, theta_bounds], n_terms, 1e-5)
+        own = np.log([10]), bounds
+        point = maximise(evidence, own, (theta, theta_bounds), self.kernel_, n_terms, 1e-5)
         self.scale_ = self.scale or math.exp(point[0])
         self.kernel_ = with_parameters(self.kernel_, point[1:])
-        K, level, _ = fixed or unit_gram(self.kernel_, X)
+        K, level, _ = gram(point[1:])
 
         def condition(pair: tuple) -> Posterior:
             rows, signs, sites = pair

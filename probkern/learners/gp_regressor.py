@@ -15,7 +15,7 @@ from .._run.state import all_or_nothing
 from ..priors import Normal
 from .any_kernel import unit_gram
 from .base import KernelLearner
-from .evidence import cholesky, free_parameters, maximise, remembering, times, with_parameters
+from .evidence import cholesky, free_parameters, grams, maximise, times, with_parameters
 
 _JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
 
@@ -128,21 +128,19 @@ class GPRegressor(RegressorMixin, KernelLearner):
         for i, given in enumerate((self.scale, self.noise)):
             if given is not None:
                 bounds[i] = math.log(max(given / self._unit, 1e-100))
-        kernel = remembering(self.kernel_, X) if theta.size else self.kernel_
-        K = unit_gram(kernel, X)[0]
+        gram = grams(self.kernel_, X, bool(theta.size))
 
         # "All noise" and "no noise" are often local maxima, so start from the best of a few.
         grid = np.log(list(product((1, 10), (0.03, 0.3, 0.9))))
         starts = np.unique(np.clip(grid, *bounds.T), axis=0)
         start = starts[0]
         if len(starts) > 1:
-            start = starts[np.argmax([_condition(K, y, *np.exp(point))[0] for point in starts])]
-        fixed = None if theta.size else (K, 1.0, np.empty((0, 0, 0)))
-        K = np.empty(0)  # frees the matrix, unless it is fixed
+            values = [_condition(gram(theta)[0], y, *np.exp(point))[0] for point in starts]
+            start = starts[np.argmax(values)]
 
         def evidence(point: np.ndarray) -> tuple[float, np.ndarray]:
             scale, noise = np.exp(point[:2])
-            K, _, dK = fixed or unit_gram(with_parameters(kernel, point[2:]), X, gradient=True)
+            K, _, dK = gram(point[2:])
             value, factor, b = _condition(K, y, scale, noise)
             inverse = linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
             trace = inverse.trace()
@@ -160,7 +158,9 @@ class GPRegressor(RegressorMixin, KernelLearner):
                 scale**2 / 2 * np.array(kernel_slopes),
             ]
 
-        return maximise(evidence, np.r_[start, theta], np.r_[bounds, theta_bounds], y.size, 1e-7)
+        return maximise(
+            evidence, (start, bounds), (theta, theta_bounds), self.kernel_, y.size, 1e-7
+        )
 
     def predict(
         self,

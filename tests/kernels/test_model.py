@@ -244,3 +244,18 @@ def test_parts_of_a_prior_are_set_by_name_and_not_shared_with_clones():
     assert "'b': gamma(a=2.0, loc=0.0, scale=3.0)" in repr(k)
     np.testing.assert_allclose(np.exp(k.bounds), [[1, 5]])
     assert type(pk.ModelKernel(linear, (pk.Normal(), pk.Beta())).sample()) is tuple
+
+
+def test_tuning_never_ends_under_the_untuned_likelihood():
+    def damped(X, W):
+        return W["a"] * np.exp(-X * W["r"]) * np.cos(X * W["w"] + W["ph"])
+
+    prior = {"a": pk.Normal(), "r": pk.Gamma(2, 8), "w": pk.Normal(std=2.0)}
+    prior["ph"], rng = stats.uniform(0, 2 * np.pi), np.random.default_rng(0)
+    rows = rng.uniform(0, 8, (80, 1))
+    y = 10 * np.exp(-0.2 * rows[:, 0]) * np.cos(3 * rows[:, 0]) + 0.7 * rng.normal(size=80)
+    for learner, target in ((pk.GPRegressor, y), (pk.GPClassifier, y > 0)):
+        tuned, fixed = (
+            learner(pk.ModelKernel(damped, prior, tune=t)).fit(rows, target) for t in ("w.std", ())
+        )
+        assert tuned.log_marginal_likelihood_ >= fixed.log_marginal_likelihood_ - 0.01
