@@ -6,9 +6,11 @@ from collections.abc import Hashable, Iterable, Mapping, Set
 from numbers import Real
 from typing import Any, Self
 
+import narwhals as nw
 import numpy as np
 from scipy import sparse as sp
 
+from ..._run.checks import listing
 from ..._run.memory import require_memory
 from ..base import PriorKernel
 from .network import Network, read_network
@@ -116,6 +118,23 @@ class SeedKernel(PriorKernel):
             return self.encode(X, sparse=True)
         if isinstance(X, Set):
             raise TypeError(f"{name} is one seed set, but must be a list of them: write [seeds].")
+        return self._by_name(X, name) if hasattr(X, "columns") else X
+
+    def _by_name(self, X: Any, name: str) -> Any:
+        """A frame whose columns are named after the nodes, as rows in the order of `nodes`."""
+        frame = nw.from_native(X, eager_only=True, pass_through=True)
+        if not isinstance(frame, nw.DataFrame) or len(names := frame.columns) != len(self.nodes):
+            return X
+        # A CSV file, or polars, turns a numbered node's name into text.
+        spell = (lambda v: v) if all(v in self._network.columns for v in names) else str
+        places = {spell(column): j for j, column in enumerate(names)}
+        absent = [node for node in self.nodes if spell(node) not in places]
+        if not absent:
+            return frame.to_numpy()[:, [places[spell(node)] for node in self.nodes]]
+        if 2 * len(absent) < len(names) and names != list(range(len(names))):
+            raise ValueError(
+                f"{name} has columns named after the nodes, but none for {listing(absent, 5)}."
+            )
         return X
 
     def _is_seed_set(self, row: Any) -> bool:

@@ -5,8 +5,11 @@ import random
 from collections import namedtuple
 from fractions import Fraction
 
+import dask.dataframe as dd
 import networkx as nx
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -223,3 +226,17 @@ def test_the_chosen_seeds_can_be_passed_back():
         c.spread([[1, 0, 0]])
     with pytest.raises(ValueError, match=r"write \[seeds\]"):
         c.spread({0})
+
+
+@pytest.mark.parametrize("nodes", [("zoe", "al", "bo"), (3, 1, 2), ((1, 0), (0, 0), (0, 1))])
+def test_a_frame_is_matched_to_the_nodes_by_name(nodes):
+    c = pk.CascadeKernel(nx.DiGraph([nodes[:2], nodes[::2]]), prior=1.0)
+    frame = pd.DataFrame([[1, 0, 0], [0, 1, 0]], columns=list(nodes))
+    as_text = pl.DataFrame({str(node): frame[node].tolist() for node in nodes})
+    assert c.spread(frame).tolist() == c.spread(as_text).tolist() == [3, 1]
+    assert c.diag(dd.from_pandas(frame, 2)).compute().tolist() == [9, 1]
+    assert c.spread(pd.DataFrame(c.encode([{nodes[0]}]))).tolist() == [3]
+    gp = pk.GPRegressor(c, noise=0.01, center=False).fit(frame, [3, 1])
+    assert gp.predict([{nodes[0]}]) == pytest.approx(3, abs=0.01)
+    with pytest.raises(ValueError, match="named after the nodes, but none for"):
+        c(as_text.rename({str(nodes[0]): "other"}))
