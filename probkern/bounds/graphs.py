@@ -7,7 +7,9 @@ import networkx as nx
 import numpy as np
 
 from .alignment import with_rounding
-from .labelled import Labelled, read_labelled, table_name
+from .labelled import AxesError, Labelled, read_labelled, table_name
+
+_NO_TARGET = "If each table is over its edge's two ends alone, pass target=None."
 
 
 def graph_scopes(graph: nx.Graph, target: Hashable | None) -> list[tuple]:
@@ -17,7 +19,9 @@ def graph_scopes(graph: nx.Graph, target: Hashable | None) -> list[tuple]:
     if not len(graph):
         raise ValueError("The graph has no nodes: it needs at least one feature.")
     if target is not None and target in graph:
-        raise ValueError(f"The target {target!r} is in every table, so it cannot also be a node.")
+        raise ValueError(
+            f"The target {target!r} is in every table, so it cannot also be a node. {_NO_TARGET}"
+        )
     label = () if target is None else (target,)
     return [(u, v, *label) for u, v in graph.edges()] + [(v, *label) for v in nx.isolates(graph)]
 
@@ -35,7 +39,10 @@ def graph_tables(
                 f"{place} has no attribute {attribute!r}; it has {list(data)}. "
                 "Store its table there, or name another attribute with attribute=."
             )
-        tables.append(read_labelled(over, data[attribute]))
+        try:
+            tables.append(read_labelled(over, data[attribute]))
+        except AxesError as error:
+            raise ValueError(f"{error} {_NO_TARGET * (target is not None)}".strip()) from None
     for v, data in graph.nodes(data=True):
         if attribute in data and graph.degree(v):
             tables.append(read_labelled((v,) if target is None else (v, target), data[attribute]))

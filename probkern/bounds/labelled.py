@@ -14,6 +14,10 @@ from .tables import Bounds
 MAX_TABLE_CELLS = 20_000_000
 
 
+class AxesError(ValueError):
+    """A table has the wrong number of axes."""
+
+
 @dataclass(frozen=True)
 class Labelled:
     """Cells with named axes. `labels` has each axis's states, or is None for a bare array."""
@@ -127,7 +131,7 @@ def _read_cells(over: tuple | None, table: Any) -> Labelled:
     except (TypeError, ValueError) as error:
         raise ValueError(f"The {name} is not an array of numbers: {error}") from error
     if (cells.ndim if names is None else len(names)) != len(over) or not cells.size:
-        raise ValueError(
+        raise AxesError(
             f"The {name} needs {len(over)} axes, one for each variable and none of them empty, "
             f"but has shape {cells.shape}."
         )

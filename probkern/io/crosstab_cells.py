@@ -140,7 +140,8 @@ def _mark_margins(
                     "state. If it is a total, call it Total."
                 )
                 continue
-            notes.append(f"{name}: set {state!r} aside as a total.")
+            if (note := f"{name}: set {state!r} aside as a total.") not in notes:
+                notes.append(note)
             entries = [_as_total(e, axis) if e.states[axis] == state else e for e in entries]
     return entries
 

@@ -134,7 +134,7 @@ class Packer:
             what = getattr(value, "__name__", None) or f"a {type(value).__name__}"
             raise TypeError(
                 f"{place} is {what}, which cannot be saved: a model file holds probkern's own models "
-                "and scikit-learn's standard kernels, and no other code."
+                "and scikit-learn's standard kernels, and no other code. For more, use pickle."
             )
         kind = KINDS[name]
         held = (

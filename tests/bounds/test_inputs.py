@@ -239,3 +239,11 @@ def test_frames_that_cannot_be_read_say_why():
         pk.Marginals.from_data(pd.DataFrame([[0, 1, 0]], columns=["y", "a", "a"]))
     with pytest.raises(TypeError, match="collect"):
         pk.Marginals.from_data(pl.LazyFrame({"a": [0], "y": [1]}))
+
+
+def test_edges_without_a_target_are_told_how_to_say_so():
+    graph = nx.Graph([("a", "b", {"table": HALF})])
+    for target in ("y", "b"):
+        with pytest.raises(ValueError, match="pass target=None"):
+            pk.Marginals.from_graph(graph, target=target)
+    assert pk.Marginals.from_graph(graph, target=None).variables == ("a", "b")
