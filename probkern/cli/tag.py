@@ -176,8 +176,12 @@ def _summary(stream: "TagStream", scored: bool) -> list[str]:
         report = replace(report, promise=None, warnings=[unlike, *report.warnings])
     lines.append(str(report))
     if stream.unknown:
+        firsts = [
+            f"{tag!r} (sentence at line {line})" for tag, line in sorted(stream.unknown.items())
+        ]
+        more = ", …" * (len(firsts) > 8)
         lines.append(
-            f"The text has tags that the tagger does not know: {listing(sorted(stream.unknown))}."
+            f"The text has tags that the tagger does not know: {', '.join(firsts[:8])}{more}."
         )
     if stream.column == "upos" and (odd := sorted(set(stream.tagger.classes_) - UNIVERSAL_TAGS)):
         lines.append(

@@ -29,7 +29,7 @@ class TagStream:
     ) -> None:
         check_tags(tagger.classes_)
         self.tagger, self.column, self._most = tagger, column, n_suggestions
-        self.counts, self.unknown = Counter[str](), set[str]()
+        self.counts, self.unknown = Counter[str](), dict[str, int]()  # tags, and their first lines
         self.profile: Any = 0
         self.best: list[tuple[float, int, str]] = []  # −worth, line of the output, text
         self.scores, self._gold = Scores(tagger._fitted.seen), gold
@@ -66,7 +66,10 @@ class TagStream:
             self.counts[status] += 1
             self.counts["withdrawn"] += status == "open" and old is not None
             changes.append(change)
-        self.unknown |= set(result._decided.given.tolist()) - {None, *self.tagger.classes_}
+        known = {None, *self.tagger.classes_}
+        for block, history in zip(batch, histories, strict=True):
+            for tag in set(history.tags) - known:
+                self.unknown.setdefault(str(tag), block.line)
         return changes
 
     def _suggest(self, batch: list[Block], result: Tags) -> None:

@@ -120,3 +120,14 @@ def test_written_tags_are_told_from_a_persons(tmp_path):
     with pytest.raises(ValueError, match="'A B' has a space"):
         pk.write_tags(tagger.label([["a"]], [["A B"]]), path)
     assert pk.read_corpus(path).sentences == corpus.sentences
+
+
+def test_titles_do_not_end_a_sentence(tmp_path):
+    (path := tmp_path / "novel.txt").write_text(
+        "Mr. Smith met Mrs. Jones at St. Paul. Sam. He ran."
+    )
+    assert list(map(" ".join, pk.read_corpus(path, format="prose").sentences)) == [
+        "Mr. Smith met Mrs. Jones at St. Paul .",
+        "Sam .",
+        "He ran .",
+    ]

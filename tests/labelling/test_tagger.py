@@ -152,15 +152,16 @@ def test_splitting_follows_the_labelled_sentences():
             word for token in learn_splitter(sentences).split(text) for word in token.words
         )
 
-    text = "Mr. Li doesn't re-use (1,500) l'eau: see a.b@c.org, au U.S. ball."
+    text = "Prof. Li doesn't re-use (1,500) l'eau: see a.b@c.org, au U.S. ball."
     assert (
-        split([], text) == "Mr . Li doesn't re-use ( 1,500 ) l'eau : see a.b@c.org , au U.S. ball ."
+        split([], text)
+        == "Prof . Li doesn't re-use ( 1,500 ) l'eau : see a.b@c.org , au U.S. ball ."
     )
     french = Words(["à", "le"])
     french._tokens = [Token("au", ("à", "le"))]
     assert (
-        split([["Mr.", "do", "n't", "-", "l'"], french], text)
-        == "Mr. Li does n't re - use ( 1,500 ) l' eau : see a.b@c.org , à le U.S. ball ."
+        split([["Prof.", "do", "n't", "-", "l'"], french], text)
+        == "Prof. Li does n't re - use ( 1,500 ) l' eau : see a.b@c.org , à le U.S. ball ."
     )
     assert split([["我们", "喜欢"]], "我们喜欢猫。") == "我们 喜欢 猫 。"
 
