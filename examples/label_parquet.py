@@ -7,12 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-import dask.dataframe as dd
 import numpy as np
-import pandas as pd
-from distributed import Client, LocalCluster
 
 import probkern as pk
+
+try:
+    import dask.dataframe as dd
+    import pandas as pd
+    from distributed import Client, LocalCluster
+except ImportError:
+    sys.exit('This example needs the dask extra. In the clone: pip install ".[dask]"')
 
 
 def make_up(folder):
