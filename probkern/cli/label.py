@@ -55,8 +55,11 @@ def label(
 
     check_files([table], options)
     model = options["model"] and stored_model(options["model"], Labeller, (*GOAL, "ignore"))
+    sought = [str(column.name) for column in model._needs()] if model else []
     sheet = read_holding(
-        target, table, *(options[k] for k in ("sheet", "encoding", "delimiter", "decimal"))
+        [*sought, target],
+        table,
+        *(options[k] for k in ("sheet", "encoding", "delimiter", "decimal")),
     )
     write, notes = choose_writer(sheet, options["output"])
     if sheet.delimiter is None and options["output"] == "-" and sys.stdout.isatty():

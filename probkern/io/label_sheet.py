@@ -15,11 +15,13 @@ from ..labelling.inputs import MAX_COLUMNS, Frame, spell
 from ..labelling.labels import Labels, floored
 from .edits import Edits, Value, defused, undefused
 from .sheet import Sheet
-from .sheet_columns import data_rows, merge_note, read_column
+from .sheet_columns import merge_note, read_column
+from .sheet_rows import data_rows
 from .spelling import fold, tidy
 
 FIELDS = ("status", "guess", "score", "reason", "bound", "support", "next")
 _OURS = re.compile(rf"pk_(.+)_({'|'.join(FIELDS)})")
+_BLANK_MARKS = {"?", "??", "???", "n/a", "na", "nan", "null", "tbd", "todo"}
 
 
 def _key(cell: str) -> str:
@@ -56,6 +58,10 @@ class LabelSheet:
         self.labels[self.round.by_person] = [spelling[cell] for cell in given]
         self.blank_rows = np.flatnonzero(~self.round.by_person)
         self._check_last_round()
+        if marks := [label for label in usual.values() if fold(label) in _BLANK_MARKS]:
+            self.notes.append(
+                f"{marks[0]!r} is taken as a class. If it means no label, add --blank {marks[0]!r}."
+            )
 
     @property
     def labelled_in_one_block(self) -> bool:
@@ -149,11 +155,11 @@ class LabelSheet:
                 f"A spreadsheet would take {listing(risky, 5)} for a formula, so the cells that "
                 "were written start with an apostrophe."
             )
-        nothing, first = [""] * (len(FIELDS) - 1), self.rows[0]
+        nothing, numbers_of = [""] * (len(FIELDS) - 1), np.full(len(self.sheet), -1)
+        numbers_of[self.rows] = np.arange(n)
 
         def cells(row: int) -> Sequence[Value]:
-            i = row - first
-            if not 0 <= i < n:
+            if (i := numbers_of[row]) < 0:
                 return [None] * (len(FIELDS) + 1)
             if (j := place[i]) < 0 or result is None:
                 return [None, status[i], *nothing]

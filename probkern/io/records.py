@@ -5,7 +5,7 @@ import datetime
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -95,9 +95,12 @@ def _spell(value: Any) -> str:
 
 
 def workbook_records(
-    data: bytes, name: str, sheet: str | None, column: str | None
+    data: bytes, name: str, sheet: str | None, columns: Sequence[str]
 ) -> tuple[str | None, list[Record]]:
-    """One worksheet's title and records, with the values that its formulas last had."""
+    """One worksheet's title and records, with the values that its formulas last had.
+
+    Unless `sheet` names one, it is the one whose header has most of the `columns`.
+    """
     try:
         from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:
@@ -126,14 +129,16 @@ def workbook_records(
         raise ValueError(f"{name} is not a workbook that can be read: {error}.") from None
     if sheet is not None and not titles:
         raise ValueError(f"{name} has no sheet {sheet!r}. It has {listing(book.sheet_names)}.")
-    if column is not None:
-        sheets = {
-            title: found
-            for title, found in sheets.items()
-            if any(fold(column) in map(fold, r.cells) for r in found[:10] if r.filled > 1)
-        } or sheets
+    wanted = set(map(fold, columns))
+    held = {
+        title: max(
+            (len(wanted & {*map(fold, r.cells)}) for r in found[:10] if r.filled > 1), default=0
+        )
+        for title, found in sheets.items()
+    }
+    sheets = {title: found for title, found in sheets.items() if held[title] == max(held.values())}
     if len(sheets) > 1:
         raise ValueError(
-            f"{name} has several sheets: {listing(sheets)}. Name one (--sheet on the command line)."
+            f"{name} has several sheets: {listing(held)}. Name one (--sheet on the command line)."
         )
     return next(iter(sheets.items()), (None, []))

@@ -93,15 +93,22 @@ class Sheet:
         Warns
         -----
         UserWarning
-            For each of those changes that was made.
+            For each of those changes that was made, and if the file is an output of the command.
         """
-        from .sheet_columns import data_rows, read_column
+        from .sheet_columns import read_column
+        from .sheet_rows import data_rows
 
         notes: list[str] = []
         rows, found = data_rows(self, notes), {}
         for name in self.columns:
             data, texts = read_column(self, name, rows, notes, None)
             found[name] = data if texts is None else np.array([*texts, None], object)[data].tolist()
+        notes += [
+            f"{self.name} is an output of `probkern label`. Do not fit on it as it stands: where "
+            f"pk_{name}_status is 'filled', {name!r} is a guess, and the pk_ columns give it away."
+            for name in self.columns
+            if self._has(f"pk_{name}_status")
+        ]
         for note in notes:
             warnings.warn(note, stacklevel=2)
         return found

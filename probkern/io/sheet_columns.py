@@ -16,7 +16,6 @@ from .spelling import fold, one_spelling
 _AMOUNT = re.compile(
     r"\s*(\(?)([-+−]?)\s*([$€£¥₹]?)\s*(.*?\d)\s*([$€£¥₹]|(?<=\s)[^\W\d]{1,5}|)\)?\s*"
 )
-_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"}
 _SAMPLE = 2_000
 
 
@@ -105,30 +104,3 @@ def merge_note(name: str, merged: dict[str, str]) -> str:
         f"In column {name!r}, spellings of one value were merged: "
         f"{listing(merged, 5)} into {listing(dict.fromkeys(merged.values()), 5)}."
     )
-
-
-def data_rows(sheet: Sheet, notes: list[str]) -> np.ndarray:
-    """All rows but a line of units under the header and lines of totals at the end."""
-    start, stop = 0, len(sheet)
-
-    def once(row: int, column: int) -> bool:
-        return bool(np.count_nonzero(sheet.cells[:, column] == sheet.cells[row, column]) == 1)
-
-    def numbers(row: int) -> np.ndarray:
-        return np.array(
-            [parse_number(c, sheet.decimal) is not None for c in sheet.cells[row].tolist()]
-        )
-
-    while stop > 2 and any(
-        fold(cell).rstrip(":") in _TOTALS and once(stop - 1, j)
-        for j, cell in enumerate(sheet.cells[stop - 1, :2].tolist())
-    ):
-        stop -= 1
-        notes.append(f"{sheet.name}, line {sheet.lines[stop]}: passed over a row of totals.")
-    if stop > 20:
-        numeric = np.all([numbers(row) for row in range(1, 6)], axis=0)
-        filled = [j for j, cell in enumerate(sheet.cells[0].tolist()) if cell.strip()]
-        if numeric[filled].any() and not numbers(0).any() and all(once(0, j) for j in filled):
-            start = 1
-            notes.append(f"{sheet.name}, line {sheet.lines[0]}: passed over a row of units.")
-    return np.arange(start, stop)

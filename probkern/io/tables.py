@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -65,25 +65,25 @@ def read_table(
     >>> sheet.columns, sheet.header_line, len(sheet)
     (['day', 'visits'], 2, 2)
     """
-    return read_holding(None, path, sheet, encoding, delimiter, decimal)
+    return read_holding((), path, sheet, encoding, delimiter, decimal)
 
 
 def read_holding(
-    column: str | None,
+    columns: Sequence[str],
     path: str | os.PathLike,
     sheet: str | None,
     encoding: str | None,
     delimiter: str | None,
     decimal: str | None,
 ) -> Sheet:
-    """`read_table`, where a column's name may tell which of several worksheets is meant."""
+    """`read_table`, where the columns sought may tell the worksheet and the header's row."""
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', got {decimal!r}.")
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise ValueError(f"delimiter must be one character, such as ';', got {delimiter!r}.")
     data, name = read_bytes(path)
     if data.startswith(WORKBOOK_MARKS):
-        sheet, found = workbook_records(data, name, sheet, column)
+        sheet, found = workbook_records(data, name, sheet, columns)
         records = iter(found)
         encoding = delimiter = None
     else:
@@ -95,6 +95,7 @@ def read_holding(
     if not head:
         raise ValueError(f"{name} is empty.")
     start = _find_header(head)
+    start += _is_group_heading(head[start:], columns)
     header, notes = head[start], list[str]()
     if len(header.cells) > MAX_COLUMNS:
         raise ValueError(
@@ -113,14 +114,14 @@ def read_holding(
         if tidy(cell) or "".join(cells[:, i].tolist()).strip()
     ]
     cells = cells if len(used) == cells.shape[1] else cells[:, used]
-    columns = [tidy(header.cells[i]) or unnamed(n) for n, i in enumerate(used)]
+    names = [tidy(header.cells[i]) or unnamed(n) for n, i in enumerate(used)]
     preamble = [[*(r.cells[i] if i < len(r.cells) else "" for i in used)] for r in head[:start]]
     sample = cells[:: max(1, cells.size // 50_000)].ravel().tolist()
     decimal = decimal or decimal_evidence(sample) or ("," if delimiter == ";" else ".")
     source = Source(data, sheet, len(header.cells), used)
     return Sheet(
         name,
-        columns,
+        names,
         cells,
         lines,
         header.line,
@@ -163,11 +164,27 @@ def _find_header(head: list[Record]) -> int:
             and _has_numbers(below) > _has_numbers(record)
         ):
             return position
+        # Most rows leave off their last empty cells. They are refused, but against the true header.
+        if record.filled == len(record.cells) == len(below.cells) > width and (
+            _has_digits(below) > _has_digits(record)
+        ):
+            return position
     return next(position for position, record in enumerate(head) if record.filled > 1)
 
 
 def _has_numbers(record: Record) -> bool:
     return any(map(is_number, record.cells))
+
+
+def _has_digits(record: Record) -> bool:
+    return any(cell.strip()[:1].isdigit() for cell in record.cells)
+
+
+def _is_group_heading(head: list[Record], columns: Sequence[str]) -> bool:
+    """Whether the columns sought are named in the second row, and in no other."""
+    rows = ({*map(fold, record.cells)} for record in head)
+    having = [i for i, cells in enumerate(rows) if cells.intersection(map(fold, columns))]
+    return having == [1] and len(head) > 2 and not _has_digits(head[1])
 
 
 def _check_names(header: Record, name: str) -> None:
@@ -188,9 +205,12 @@ def _checked_rows(
     named = max(i for i, cell in enumerate(header.cells) if cell.strip()) + 1
 
     def ragged(record: Record) -> ValueError:
+        advice = "A cell that holds the separator needs quotation marks."
+        if len(record.cells) < width:
+            advice = "An empty cell needs its separator too, even at the end of a row."
         return ValueError(
             f"{name}, line {record.line}: {len(record.cells)} cells, but the header on line "
-            f"{header.line} has {width}. A cell that holds the separator needs quotation marks."
+            f"{header.line} has {width}. {advice}"
         )
 
     previous = header.line

@@ -67,7 +67,7 @@ def with_verdict(report: Report, fitted: Fitted, unlike: list[Hashable]) -> Repo
         return replace(report, promise=fitted.promise, warnings=warnings)
     first = (
         f"{_UNLIKE} of the others: they differ in {listing(unlike, 5)}. Nothing is promised, and "
-        "the precision may be far under the target. Label rows picked at random."
+        "the precision may be far under the target. Label rows picked at random, in the same units."
     )
     return replace(report, promise=None, warnings=[first, *warnings])
 

@@ -26,7 +26,7 @@ from .promises import Goal, check_goal, table_promise
 from .report import Report
 from .sample import gather
 from .seen import Seen
-from .shift import histograms
+from .shift import histograms, strangely_empty
 from .support import CountEvidence, best_support
 
 
@@ -221,6 +221,10 @@ class Labeller(ClassifierMixin, BaseEstimator):
             batch, confidence = self._batch(fitted, X), fitted.goal.confidence
             binned, keys = bins(batch.rows, fitted.columns), batch.keys
             found = fitted.rule and fitted.rule.decide(batch)
+            if (
+                found and not fitted.raw
+            ):  # a heading in a sheet, say, on which a model can be very sure
+                found.cuts[strangely_empty(batch.rows, fitted.random_bins)] = np.inf
             best = best_support(fitted.support, binned, found and found.guesses)
             evidence = CountEvidence(fitted.support, fitted.columns, self.classes_.tolist(), *best)
         if by_bound := found is None:

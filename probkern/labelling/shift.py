@@ -26,6 +26,17 @@ def histograms(rows: Encoded, binned: np.ndarray, columns: list[Column]) -> list
     ]
 
 
+def strangely_empty(rows: Encoded, labelled: list[np.ndarray]) -> np.ndarray:
+    """The rows with no value at all, if the labelled rows' histograms show that none of them is so."""
+    empty = np.full(
+        len(rows.values), any(not h[-1] for j, h in enumerate(labelled) if j not in rows.bags)
+    )
+    for j, values in enumerate(rows.values.T):
+        bag = rows.bags.get(j)
+        empty &= np.isnan(values) if bag is None else np.diff(bag.indptr)[values.astype(int)] == 0
+    return empty
+
+
 def differing(
     labelled: list[np.ndarray], others: list[np.ndarray], columns: list[Column]
 ) -> list[Hashable]:

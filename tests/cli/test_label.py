@@ -264,3 +264,46 @@ def test_a_workbooks_table_takes_in_the_new_columns():
     result = run("merged.xlsx", status=2)
     assert "C150:C151" in result.stderr
     assert not result.stdout_bytes
+
+
+def test_rows_that_are_no_data_get_no_label():
+    rows, truth = parcels()
+    rows[150:150] = [["Subtotal", "61.2", ""], ["", "", ""]]
+    rows = [["id", *rows[0]], *([f"P{i}", *row] for i, row in enumerate(rows[1:]))]
+    rows[151][0] = "North depot"
+    write("in.csv", [*rows, ["Total", "", "99.1", ""], ["Checked by:", "big", "", ""]])
+    result = run("in.csv", "-o", "out.csv")
+    out = [row[3:5] for row in read("out.csv")]
+    assert [out[150], out[-2], out[-1]] == [["", ""]] * 3
+    assert out[151][0] == ""
+    assert out[151][1] in ("open", "suggested")
+    assert [label for label, _ in out[1:150] + out[152:-2]] == truth
+    assert "line 151: passed over a subtotal" in result.stderr
+    with pytest.warns(UserWarning, match="passed over|is an output of") as caught:
+        pk.read_table("out.csv").to_dict()
+    assert "Do not fit on it" in str(caught[-1].message)
+
+
+def test_the_header_and_the_sheet_are_found_by_the_columns_sought():
+    rows, truth = parcels()
+    write("in.csv", [["Shape", "Scales", "By hand"], *rows])
+    run("in.csv", "-o", "out.csv", "--save-model", "m.zip")
+    assert [row[2] for row in read("out.csv")[2:]] == truth
+    book = openpyxl.Workbook()
+    for row in (["kind", "count"], ["heavy", 3]):
+        book.active.append(row)
+    page = book.create_sheet("data")
+    for row in rows:
+        page.append(row[:2])
+    book.save("book.xlsx")
+    run("book.xlsx", "--model", "m.zip", "-o", "new.csv")
+    assert [row[2] for row in read("new.csv")[1:]] == truth
+
+
+def test_advice_on_short_rows_and_marks_for_blank():
+    rows = parcels()[0]
+    write("in.csv", [[*row[:2], row[2] or "?"] for row in rows])
+    assert "add --blank '?'" in run("in.csv").stderr
+    wide = [[*rows[0], "note"], ["big", "1 kg", "heavy", "ok"]]
+    write("in.csv", [*wide, *([a, f"{b} kg", c] for a, b, c in rows[1:])])
+    assert "line 3: 3 cells, but the header on line 1 has 4" in run("in.csv", status=2).stderr
