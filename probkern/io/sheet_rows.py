@@ -35,7 +35,7 @@ def data_rows(sheet: Sheet, notes: list[str]) -> np.ndarray:
     # A sign-off such as "Checked by:" may stand under the totals.
     for row in range(stop - 1, max(stop - 1 - _MOST_FOOTERS, 1), -1):
         if totals(row):
-            for below in row + 1 + np.flatnonzero(kept[row + 1 :]):
+            for below in (row + 1 + np.flatnonzero(kept[row + 1 :])).tolist():
                 pass_over(below, f"the note {sheet.cells[below, 0].strip()!r}")
             pass_over(row, "a row of totals")
         elif not sheet.cells[row, 0].strip().endswith(":"):
