@@ -40,7 +40,7 @@ class LabelSheet:
         self.sheet, self.notes = sheet, list(sheet.notes)
         known = required or sheet._has(target)
         self.target = sheet.columns[sheet.position(target)] if known else target.strip()
-        self.rows = data_rows(sheet, self.notes)
+        self.rows = data_rows(sheet, self.notes, self.target if known else None)
         self._own = {field: f"pk_{self.target}_{field}" for field in FIELDS}
         cells = self._text(self.target)
         guesses, blank = self._text(self._own["guess"]), {"", *map(_key, blanks)}

@@ -12,7 +12,7 @@ _TOTALS = {"total", "totals", "sum", "average", "mean", "summe", "gesamt"}
 _MOST_FOOTERS = 8
 
 
-def data_rows(sheet: Sheet, notes: list[str]) -> np.ndarray:
+def data_rows(sheet: Sheet, notes: list[str], target: str | None = None) -> np.ndarray:
     """All rows but a line of units under the header, subtotals, and the totals at the end."""
     stop, kept = len(sheet), np.ones(len(sheet), bool)
 
@@ -45,8 +45,10 @@ def data_rows(sheet: Sheet, notes: list[str]) -> np.ndarray:
         filled = [j for j, cell in enumerate(sheet.cells[0].tolist()) if cell.strip()]
         if numeric[filled].any() and not numbers(0).any() and all(once(0, j) for j in filled):
             pass_over(0, "a row of units")
-    # Where they are a third of the rows, they are what the table is about.
-    if 0 < (inner := np.flatnonzero(_subtotals(sheet) & kept)).size < kept.sum() / 3:
+    # Where they have labels or are a third of the rows, as on receipts, they are data.
+    inner = np.flatnonzero(_subtotals(sheet) & kept)
+    labels = [] if target is None else sheet.cells[inner, sheet.position(target)].tolist()
+    if 0 < inner.size < kept.sum() / 3 and not "".join(labels).strip():
         pass_over(inner[0], f"a subtotal ({inner.size:,} in all)")
         kept[inner] = False
     return np.flatnonzero(kept)

@@ -282,6 +282,9 @@ def test_rows_that_are_no_data_get_no_label():
     with pytest.warns(UserWarning, match="passed over|is an output of") as caught:
         pk.read_table("out.csv").to_dict()
     assert "Do not fit on it" in str(caught[-1].message)
+    rows[150][3] = "heavy"
+    write("in.csv", rows)
+    assert "subtotal" not in run("in.csv").stderr
 
 
 def test_the_header_and_the_sheet_are_found_by_the_columns_sought():
