@@ -136,7 +136,8 @@ def workbook_records(
         )
         for title, found in sheets.items()
     }
-    sheets = {title: found for title, found in sheets.items() if held[title] == max(held.values())}
+    most = max(held.values(), default=0)
+    sheets = {title: found for title, found in sheets.items() if held[title] == most}
     if len(sheets) > 1:
         raise ValueError(
             f"{name} has several sheets: {listing(held)}. Name one (--sheet on the command line)."

@@ -182,9 +182,14 @@ def _has_digits(record: Record) -> bool:
 
 def _is_group_heading(head: list[Record], columns: Sequence[str]) -> bool:
     """Whether the columns sought are named in the second row, and in no other."""
-    rows = ({*map(fold, record.cells)} for record in head)
-    having = [i for i, cells in enumerate(rows) if cells.intersection(map(fold, columns))]
-    return having == [1] and len(head) > 2 and not _has_digits(head[1])
+    wanted = set(map(fold, columns))
+
+    def names_one(record: Record) -> bool:
+        return not wanted.isdisjoint(map(fold, record.cells))
+
+    if len(head) <= 2 or not names_one(head[1]) or _has_digits(head[1]):
+        return False
+    return not any(map(names_one, [head[0], *head[2:]]))
 
 
 def _check_names(header: Record, name: str) -> None:
