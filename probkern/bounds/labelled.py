@@ -74,8 +74,7 @@ def read_tables(tables: Any, *, counts: bool = False) -> list[Labelled]:
     for item in tables.items() if isinstance(tables, Mapping) else tables:
         if isinstance(item, Labelled):
             found.append(item)
-            continue
-        if isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item, Bounds):
+        elif isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item, Bounds):
             key, table = item
             found.append(read_labelled(as_scope(key), table, counts=counts))
         else:

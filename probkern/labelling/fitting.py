@@ -23,9 +23,8 @@ from .sample import Sample
 from .shift import differing, histograms
 from .support import Counted, best_support, count_support, explain_bounds
 
-_UNLIKE = (
-    "The labelled rows are plainly no random sample"  # stored reports are searched for these words
-)
+# Stored reports are searched for these words.
+_UNLIKE = "The labelled rows are plainly no random sample"
 
 
 class Originals(NamedTuple):

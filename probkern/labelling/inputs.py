@@ -164,8 +164,13 @@ def read_like(
     return {name: _read_column(columns[name], name) for name in needed}
 
 
+def have_labels(y: np.ndarray) -> np.ndarray:
+    """Which rows have a label. None, NaN and the empty string are none."""
+    return np.array([not is_missing(label) and label != "" for label in y.tolist()], bool)
+
+
 def read_labels(y: Any, n: int, what: str) -> tuple[np.ndarray, np.ndarray]:
-    """The labels that are given, and which rows have one. None and NaN are no labels."""
+    """The labels that are given, and which rows have one."""
     if y is None:
         raise ValueError("Labeller requires y to be passed, but the target y is None.")
     series = nw.from_native(y, series_only=True, pass_through=True)
@@ -174,7 +179,7 @@ def read_labels(y: Any, n: int, what: str) -> tuple[np.ndarray, np.ndarray]:
     y = column_or_1d(np.array(y, dtype=object) if isinstance(y, list | tuple) else y, warn=True)
     if len(y) != n:
         raise ValueError(f"{what} has {len(y):,} labels for {n:,} rows.")
-    given = np.array([not is_missing(label) and label != "" for label in y.tolist()], bool)
+    given = have_labels(y)
     y = y[given]
     if y.dtype == object and y.size:
         text = [isinstance(label, str) for label in y]

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._run.checks import check_integer, is_missing
+from .._run.checks import check_integer
 from .._run.partitions import Partitions, is_lazy
 from .._run.state import all_or_nothing
 from . import fitting
@@ -18,7 +18,7 @@ from .calibrated import Batch, Ruling
 from .columns import Column
 from .encoding import bins, encode, fingerprints, raw_fingerprints
 from .from_tables import bound_from_tables, check_marginals, table_verdict
-from .inputs import n_rows, read_like
+from .inputs import have_labels, n_rows, read_like
 from .labels import Labels, suggest
 from .lazy import LazyLabels
 from .own_model import check_estimator
@@ -221,9 +221,8 @@ class Labeller(ClassifierMixin, BaseEstimator):
             batch, confidence = self._batch(fitted, X), fitted.goal.confidence
             binned, keys = bins(batch.rows, fitted.columns), batch.keys
             found = fitted.rule and fitted.rule.decide(batch)
-            if (
-                found and not fitted.raw
-            ):  # a heading in a sheet, say, on which a model can be very sure
+            if found and not fitted.raw:
+                # A heading in a sheet, say, on which a model can be very sure.
                 found.cuts[strangely_empty(batch.rows, fitted.random_bins)] = np.inf
             best = best_support(fitted.support, binned, found and found.guesses)
             evidence = CountEvidence(fitted.support, fitted.columns, self.classes_.tolist(), *best)
@@ -294,7 +293,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         guesses, truths = self.predict(X), np.asarray(y, object).ravel()
         if truths.size != guesses.size:
             raise ValueError(f"y has {truths.size:,} labels for {guesses.size:,} rows.")
-        if not (known := [i for i, v in enumerate(truths) if not is_missing(v) and v != ""]):
+        if not (known := np.flatnonzero(have_labels(truths))).size:
             raise ValueError("There are no labels to score against.")
         weights = None if sample_weight is None else np.asarray(sample_weight, float)[known]
         return float(np.average(guesses[known] == truths[known], weights=weights))

@@ -2,7 +2,6 @@ import io
 import json
 import re
 import warnings
-import zipfile
 from collections import Counter
 
 import numpy as np
@@ -151,10 +150,10 @@ def test_a_far_cell_with_only_a_format_is_passed_over(read):
     book.active["XFD1048576"].number_format = "0.0"
     book.save(buffer := io.BytesIO())
     assert read(buffer.getvalue()).cells.tolist() == [["1", "2"]]
-    with zipfile.ZipFile(buffer) as old, zipfile.ZipFile(other := io.BytesIO(), "w") as new:
-        for name in old.namelist():  # as other writers close an empty cell
-            new.writestr(name, re.sub(rb"(<c [^>]*?) ?/>", rb"\1></c>", old.read(name)))
-    assert read(other.getvalue()).cells.tolist() == [["1", "2"]]
+    # Other writers close an empty cell with a tag of its own.
+    members = members_of(buffer.getvalue()).items()
+    closed = {name: re.sub(rb"(<c [^>]*?) ?/>", rb"\1></c>", xml) for name, xml in members}
+    assert read(zipped(closed)).cells.tolist() == [["1", "2"]]
 
 
 def test_a_stray_cell_matters_only_on_a_sheet_that_is_read(tmp_path):

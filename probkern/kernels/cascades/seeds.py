@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping, Set
 from numbers import Real
 from typing import Any, Self
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse as sp
 

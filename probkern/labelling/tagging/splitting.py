@@ -19,9 +19,8 @@ _SIGN = re.compile(
     r"|.(?:[\ufe0f\u0300-\u036f\U0001f3fb-\U0001f3ff]|\u200d.)*"
 )
 _INITIALS = re.compile(r"(?:[^\W\d_]\.){2,}")
-_SHORT_FORM = re.compile(
-    r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}\."
-)  # no vowel, as in Mr. or St.
+# No vowel, as in Mr. or St.
+_SHORT_FORM = re.compile(r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}\.")
 _CLITIC = re.compile(r"[^\W\d_]?'[^\W\d_]{1,2}|[^\W\d_]{1,6}'")
 UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _LONGEST = 200  # characters between spaces that are taken apart by the rules for words
