@@ -202,7 +202,8 @@ class Program:
         cells = self.layout.cells @ x
         limits = [cells >= _TOTAL * self._low - gap, cells <= _TOTAL * self._high + gap]
         status, _ = self._solve(gap, x, limits, _TOTAL, _HIGHS)
-        if status != "optimal" or (size := float(gap.value or 0) / _TOTAL) < RESOLUTION / 100:
+        size = np.asarray(gap.value).item() / _TOTAL if status == "optimal" else 0.0
+        if size < RESOLUTION / 100:
             return solver_failure("it found no solution, and no contradiction either")
         prices = abs(limits[0].dual_value) + abs(limits[1].dual_value)
         guilty = [table for table, part in self._by_table(prices) if part.max() > 1e-9]
