@@ -112,8 +112,7 @@ def load(path: str | os.PathLike) -> Any:
     ...     pk.load(path).predict([[0.9]]).tolist()
     ['yes']
     """
-    with rereadable(path) as (file, name):
-        _check_size(0, os.fstat(file.fileno()).st_size, name)
+    with rereadable(path, lambda size, name: _check_size(0, size, name)) as (file, name):
         mark = file.read(4)
         if mark != b"PK\x03\x04":
             raise ValueError(f"{name} is {'not a probkern model file' if mark else 'empty'}.")

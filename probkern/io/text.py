@@ -6,7 +6,8 @@ import os
 import re
 import sys
 from contextlib import nullcontext
-from typing import IO
+
+from .opening import copy_stream
 
 MAX_FILE_BYTES = 2**31
 
@@ -24,16 +25,10 @@ def read_bytes(path: str | os.PathLike) -> tuple[bytes, str]:
     name, size = ("standard input", 0) if path == "-" else (os.fspath(path), os.stat(path).st_size)
     _check_size(size, name)
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-        return file.read() if size else _read_stream(file, name), name
-
-
-def _read_stream(file: IO[bytes], name: str) -> bytes:
-    """A pipe states no size, and one read of the whole limit would reserve that much memory."""
-    content = io.BytesIO()
-    while chunk := file.read(2**20):
-        _check_size(content.tell() + len(chunk), name)
-        content.write(chunk)
-    return content.getvalue()
+        if size:
+            return file.read(), name
+        copy_stream(file, content := io.BytesIO(), name, _check_size)
+        return content.getvalue(), name
 
 
 def _check_size(size: int, name: str) -> None:
