@@ -1,19 +1,24 @@
-"""The public names, signatures, flags and stored fields, against the list that was released.
+"""The public names, signatures and flags, against those of each release.
 
-After adding to them on purpose, run this file to rewrite the list. Its diff may only add.
+`surface-COMMIT.txt` is what that commit released, and is never written again. `surface.txt` is
+today's list: after adding to the surface on purpose, run this file to rewrite it.
 """
 
+import ast
 import inspect
 import re
+from collections import namedtuple
 from pathlib import Path
 
 import click
+import pytest
 
 import probkern as pk
 from probkern.cli import main
 from probkern.io.model_kinds import KINDS
 
 LIST = Path(__file__).with_name("surface.txt")
+RELEASES = sorted(LIST.parent.glob("surface-*.txt"))
 RETURNED = [
     "Corpus",
     "Decision",
@@ -25,6 +30,7 @@ RETURNED = [
     "Tags",
     "Witness",
 ]
+Parameter = namedtuple("Parameter", "name kind default")
 
 
 def signature(function):
@@ -77,12 +83,101 @@ def surface():
             yield f"stored {name}: {' '.join(fields)}"
 
 
-def test_nothing_public_has_changed():
-    released, now = set(LIST.read_text("utf-8").splitlines()), set(surface())
-    assert sorted(released - now) == [], "these would break programs or stored files"
-    assert sorted(now - released) == [], (
-        "these are new: if they are meant, run tests/test_surface.py"
-    )
+def read_entry(line):
+    """A line's name, its parameters in order (None if it has no signature), and its other facts."""
+    if line.startswith("probkern "):
+        head, _, choices = line.partition(" of ")
+        head, _, default = head.partition(" = ")
+        command, *spellings = head.split()[1:]
+        facts = {*spellings, f"default {default}", *(f"choice {c}" for c in choices.split())}
+        return " ".join(["probkern", command, *spellings[-1:]]), None, facts
+    name, arguments, bases = re.fullmatch(r"((?:class )?[\w.]+)(\(.*\))?(.*)", line).groups()
+    facts = set(bases.split(" is ")[1:])
+    return name, None if arguments is None else read_parameters(arguments), facts
+
+
+def read_parameters(text):
+    found = ast.parse(f"def f{text}: ...").body[0].args
+    positional = [*found.posonlyargs, *found.args]
+    defaults = [None] * (len(positional) - len(found.defaults)) + found.defaults
+    groups = {
+        "positional": zip(positional, defaults, strict=True),
+        "keyword": zip(found.kwonlyargs, found.kw_defaults, strict=True),
+        "*": [(found.vararg, None)],
+        "**": [(found.kwarg, None)],
+    }
+    return [
+        Parameter(argument.arg, kind, default and ast.unparse(default))
+        for kind, pairs in groups.items()
+        for argument, default in pairs
+        if argument is not None
+    ]
+
+
+def breaks(released_lines, current_lines):
+    """Each way in which a program that was written against the released lines could now fail."""
+
+    def entries(lines):
+        found = [read_entry(line) for line in lines if not line.startswith("stored ")]
+        return {name: (parameters, facts) for name, parameters, facts in found}
+
+    current = entries(current_lines)
+    for name, (old, old_facts) in entries(released_lines).items():
+        if name not in current:
+            yield f"{name} is gone"
+            continue
+        new, new_facts = current[name]
+        for fact in sorted(old_facts - new_facts):
+            yield f"{name} has lost {fact}"
+        if (old is None) != (new is None):
+            yield f"{name} was {'not ' if old is None else ''}called"
+        elif old is not None:
+            yield from (f"{name}: {fault}" for fault in changed_parameters(old, new))
+
+
+def changed_parameters(old, new):
+    old_names = [parameter.name for parameter in old]
+    for parameter in old:
+        if parameter not in new:
+            yield f"{parameter.name} is gone, or has another default or kind"
+    kept = [parameter.name for parameter in new if parameter.name in old_names]
+    if kept != [name for name in old_names if name in kept]:
+        yield "the order has changed"
+    for parameter in new:
+        optional_keyword = parameter.kind == "keyword" and parameter.default is not None
+        if parameter.name not in old_names and not optional_keyword:
+            yield f"the new {parameter.name} must be keyword-only, with a default"
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+def test_programs_for_a_release_keep_working(release):
+    assert list(breaks(release.read_text("utf-8").splitlines(), surface())) == []
+
+
+@pytest.mark.parametrize(
+    ("released", "current", "broken"),
+    [
+        ("f(a, b=1, *, c=2)", "f(a, b=1, *, d=0, c=2)", False),
+        ("f(a, b=1)", "g(a, b=1)", True),
+        ("f(a, b=1)", "f(a, b=2)", True),
+        ("f(a, b=1)", "f(a, *, b=1)", True),
+        ("f(a, b=1)", "f(a, b=1, c=2)", True),
+        ("f(a, b=1)", "f(a, b=1, *, c)", True),
+        ("f(a, b)", "f(b, a)", True),
+        ("A.size", "A.size()", True),
+        ("class A(a) is tuple", "class A(a)", True),
+        ("probkern x --way = a of a b", "probkern x -w --way = a of a b c", False),
+        ("probkern x --way = a of a b", "probkern x --way = b of a b", True),
+        ("probkern x -w --way", "probkern x --way", True),
+    ],
+)
+def test_the_comparison_tells_additions_from_breaks(released, current, broken):
+    assert bool(list(breaks([released], [current]))) == broken
+
+
+def test_every_addition_is_on_purpose():
+    listed = LIST.read_text("utf-8").splitlines()
+    assert list(surface()) == listed, "if the change is meant, run tests/test_surface.py"
 
 
 def test_the_reference_has_every_public_name():

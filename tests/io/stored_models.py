@@ -10,6 +10,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from sklearn.gaussian_process import kernels
 
 import probkern as pk
@@ -70,7 +71,37 @@ def on_rows(method):
     return lambda model: getattr(model, method)(X[:5] + 0.1)
 
 
+def standard_kernels():
+    periodic = kernels.ExpSineSquared() * kernels.RBF([1.0, 2.0])
+    return periodic + kernels.DotProduct() + kernels.RationalQuadratic() + kernels.PairwiseKernel()
+
+
+def with_names(learner, target):
+    return lambda: learner().fit(pd.DataFrame(X[:20], columns=["a", "b"]), target[:20])
+
+
+def on_named_rows(method):
+    return lambda model: getattr(model, method)(pd.DataFrame(X[:5] + 0.1, columns=["a", "b"]))
+
+
 MODELS = {
+    "bernoulli": (lambda: pk.Bernoulli(0.3, shape=(2,)), lambda prior: prior.sample(9)),
+    "dirichlet": (lambda: pk.Dirichlet((1.0, 2.0, 3.0)), lambda prior: prior.sample(2)),
+    "gamma": (lambda: pk.Gamma(2.0, 3.0), lambda prior: prior.sample(2)),
+    "standard_kernels": (standard_kernels, on_rows("__call__")),
+    "compound_kernel": (
+        lambda: kernels.CompoundKernel([kernels.RBF(), pk.DeepKernel()]),
+        on_rows("__call__"),
+    ),
+    "gp_regressor_named": (with_names(pk.GPRegressor, X[:, 0]), on_named_rows("predict")),
+    "nystrom_classifier_named": (
+        with_names(lambda: pk.NystromClassifier(n_centers=8), y),
+        on_named_rows("decision_function"),
+    ),
+    "svm_unfitted": (
+        lambda: pk.SVMClassifier(pk.DeepKernel((8, 8), bias=1.0), C=2.0),
+        lambda model: copy(model).fit(X[:20], y[:20]).decision_function(X[20:25]),
+    ),
     "prior": (lambda: pk.Beta(2, 3, shape=(2,)), lambda prior: prior.sample(2)),
     "deep_kernel": (lambda: pk.DeepKernel((4, np.inf), bias=0.5), on_rows("__call__")),
     "kernel_sum": (

@@ -15,6 +15,7 @@ import probkern as pk
 from probkern.io import models
 from probkern.io.model_kinds import KINDS
 from tests.io.stored_models import FOLDER, MODELS, X, y
+from tests.io.stored_reports import REPORTS
 
 
 @pytest.fixture
@@ -44,10 +45,21 @@ def test_stored_files_still_open(name):
         )
 
 
-def test_every_part_is_in_a_stored_file():
+@pytest.mark.parametrize("name", REPORTS)
+def test_stored_files_still_say_the_same_and_do_when_saved_again(name, path):
+    paths, ask = list(FOLDER.glob(f"{name}.v*.zip")), REPORTS[name][1]
+    assert paths, "run tests/io/stored_reports.py"
+    for stored in paths:
+        expected = json.loads(stored.with_suffix(".json").read_text())
+        assert ask(model := pk.load(stored)) == expected
+        pk.save(model, path)
+        assert ask(pk.load(path)) == expected
+
+
+def test_every_kind_is_in_a_stored_file():
     text = b"".join(zipfile.ZipFile(path).read("model.json") for path in FOLDER.glob("*.zip"))
-    parts = [name for name, kind in KINDS.items() if name.islower() or kind.state]
-    assert [name for name in parts if f'"kind":"{name}"'.encode() not in text] == []
+    absent = [name for name in KINDS if f'"kind":"{name}"'.encode() not in text]
+    assert absent == ["ModelKernel"]  # it holds a function, so saving it is always refused
 
 
 def test_unusual_values(path):
