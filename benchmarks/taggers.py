@@ -7,7 +7,7 @@ import numpy as np
 import pycrfsuite
 
 import probkern as pk
-from probkern.labelling.tagging.text import shape
+from probkern.tagging.sentences import shape
 
 TARGET = 0.97
 

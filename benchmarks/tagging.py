@@ -17,7 +17,7 @@ from joblib import Parallel, delayed
 from taggers import CRF, HMM, TARGET, Bounds, Ours, features
 
 import probkern as pk
-from probkern.labelling.tagging.scoring import matching
+from probkern.tagging.gold import matching
 
 SEEDS, EWT = 5, "English-EWT"
 

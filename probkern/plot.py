@@ -9,8 +9,8 @@ import numpy as np
 from .bounds.marginals import Marginals
 from .bounds.results import Interval
 from .kernels.cascades.kernel import CascadeKernel
-from .labelling.report import Report
 from .linking.decisions import Decision
+from .selective.report import Report
 
 __all__ = ["attention", "graph", "intervals", "precision_coverage", "reach"]
 

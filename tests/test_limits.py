@@ -61,14 +61,14 @@ def table(n_columns):
 
 
 def crosstab(n):
-    from probkern.io.crosstabs import Crosstabs, Options
+    from probkern.io.crosstabs.reader import Crosstabs, Options
 
     rows = "".join(f"a{i},b{i},c{i},1\n" for i in range(n))
     return Crosstabs([written("a,b,c,count\n" + rows)], Options(), [("a", "a0")])
 
 
 def sheet_to_label(n_columns):
-    from probkern.io.label_sheet import LabelSheet
+    from probkern.workflows.label_sheet import LabelSheet
 
     return LabelSheet(pk.read_table(table(n_columns)), "c0", [], required=True)
 

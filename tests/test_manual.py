@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 from probkern.cli import main
-from tests.labelling.language import corpus
+from tests.tagging.language import corpus
 
 ROOT = Path(__file__).parents[1]
 PAGES = "\n".join(page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])

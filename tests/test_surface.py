@@ -15,7 +15,6 @@ import pytest
 
 import probkern as pk
 from probkern.cli import main
-from probkern.io.model_kinds import KINDS
 
 LIST = Path(__file__).with_name("surface.txt")
 RELEASES = sorted(LIST.parent.glob("surface-*.txt"))
@@ -75,12 +74,6 @@ def surface():
             default = f" = {p.default}" if type(p.default) in (int, float, str) else ""
             choices = f" of {' '.join(p.type.choices)}" if isinstance(p.type, click.Choice) else ""
             yield f"probkern {name} {' '.join(p.opts)}{default}{choices}"
-    for name, kind in sorted(KINDS.items()):
-        if kind.place.startswith("probkern"):
-            cls = kind.find()
-            built = hasattr(cls, "get_params") or not kind.state
-            fields = [*inspect.signature(cls).parameters] * built + [*kind.state, *kind.optional]
-            yield f"stored {name}: {' '.join(fields)}"
 
 
 def read_entry(line):

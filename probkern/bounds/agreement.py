@@ -8,7 +8,7 @@ import numpy as np
 
 from .domain import Domain, spell
 from .errors import ContradictionError
-from .structure import peel
+from .solvers.structure import peel
 from .tables import Table
 
 

@@ -10,15 +10,15 @@ import networkx as nx
 from .._run.checks import check_choice, check_confidence
 from .._run.partitions import Partitions, is_lazy
 from .agreement import Slack, check_agreement
-from .alignment import align, find_domain, with_rounding
-from .counting import count_tables
 from .errors import ROUNDING_ADVICE
-from .graphs import graph_tables
-from .labelled import Labelled, read_tables
+from .inputs.alignment import align, find_domain, with_rounding
+from .inputs.counting import count_tables
+from .inputs.graphs import graph_tables
+from .inputs.user_tables import Labelled, read_tables
 from .results import Interval, LazyInterval
 from .rows import bound_block
 from .sampling import check_counts, interval_tables
-from .solver import METHODS, SAMPLES_ADVICE, Solver
+from .solvers.solver import METHODS, SAMPLES_ADVICE, Solver
 from .tables import Event
 from .witness import Witness, peel_witness
 

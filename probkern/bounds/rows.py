@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from .._core.forest import best_tree_masses, junction_masses, sum_of_others
+from .._core.bounds.closed_form import best_tree_masses, junction_masses, sum_of_others
 from .._run.blocks import map_blocks, spans
 from .._run.memory import require_memory
 from .._run.progress import progress
-from . import sampling, structure
+from . import sampling
 from .errors import ImpossibleEvidenceError
-from .extremes import ratio_bounds, shared_variables
-from .frames import encode_rows
+from .inputs.frames import encode_rows
 from .results import Interval, dearest
-from .solver import Solver
+from .solvers import structure
+from .solvers.extremes import ratio_bounds, shared_variables
+from .solvers.solver import Solver
 from .tables import Table
 
 Masses = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]

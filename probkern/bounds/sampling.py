@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
-from . import cover
 from .domain import Domain
-from .extremes import Extremes, Pieces, combine
+from .solvers import cover
+from .solvers.extremes import Extremes, Pieces, combine
 from .tables import Event, Mass, Table, difference, most_in, smallest, summed
 
 

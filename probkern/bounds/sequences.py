@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from .alignment import SUM_TOLERANCE, align, find_domain
 from .domain import Domain
 from .errors import ContradictionError, ImpossibleEvidenceError
-from .extremes import ratio_bounds
-from .labelled import is_pandas, read_labelled
+from .inputs.alignment import SUM_TOLERANCE, align, find_domain
+from .inputs.user_tables import is_pandas, read_labelled
 from .marginals import Marginals
 from .results import Interval
+from .solvers.extremes import ratio_bounds
 
 _OTHER = "(any other word)"
 

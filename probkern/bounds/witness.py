@@ -8,7 +8,7 @@ import numpy as np
 from .._run.memory import require_memory
 from .domain import Domain
 from .errors import ImpossibleEvidenceError
-from .layout import Layout
+from .solvers.decomposition import Layout
 from .tables import Event, both
 
 

@@ -11,6 +11,7 @@ from .. import __version__
 from .bound import bound
 from .demo import demo
 from .label import label
+from .messages import with_flags
 from .options import STORED
 from .tag import tag
 
@@ -39,7 +40,8 @@ class _Commands(click.Group):
                 if isinstance(error, OSError) and named
                 else error
             )
-            click.echo(f"Error: {message}", err=True)
+            command = self.commands[ctx.invoked_subcommand or ""]
+            click.echo(f"Error: {with_flags(str(message), command)}", err=True)
             ctx.exit(1 if isinstance(error, RuntimeError) else 2)
         except (TypeError, LookupError, AttributeError, ArithmeticError, AssertionError) as error:
             # A model file that was edited and zipped again passes its checksums, and fails in use.

@@ -10,7 +10,7 @@ from .options import Share
 
 if TYPE_CHECKING:
     from ..bounds.results import Interval
-    from ..io.crosstabs import Crosstabs
+    from ..io.crosstabs.reader import Crosstabs
 
 _CELLS_SHOWN = 8
 
@@ -83,7 +83,7 @@ def bound(
     probkern bound cough.csv fever.csv --query flu=yes --given cough=yes --given fever=yes
     """
     from ..bounds.marginals import Marginals
-    from ..io.crosstabs import Crosstabs, Options
+    from ..io.crosstabs.reader import Crosstabs, Options
 
     if same_rows and confidence is None:
         raise ValueError(

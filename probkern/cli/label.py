@@ -10,9 +10,9 @@ import click
 from .options import GOAL, check_files, goal_options, stored_model, write_extras
 
 if TYPE_CHECKING:
-    from ..io.label_sheet import LabelSheet
     from ..labelling.labels import Labels
-    from ..labelling.report import Report
+    from ..selective.report import Report
+    from ..workflows.label_sheet import LabelSheet
 
 
 @click.command()
@@ -46,12 +46,12 @@ def label(
     \b
     probkern label parcels.csv --target kind --precision 0.95 -o labelled.csv
     """
-    from ..io.label_sheet import LabelSheet
+    from ..columns.frames import take
     from ..io.output import replacing
-    from ..io.tables import read_holding
-    from ..io.write_table import choose_writer
-    from ..labelling.inputs import take
+    from ..io.tables.reader import read_holding
+    from ..io.tables.writer import choose_writer
     from ..labelling.labeller import Labeller
+    from ..workflows.label_sheet import LabelSheet
 
     check_files([table], options)
     model = options["model"] and stored_model(options["model"], Labeller, (*GOAL, "ignore"))

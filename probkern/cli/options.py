@@ -111,7 +111,7 @@ def check_files(inputs: Iterable[str | None], options: dict[str, Any]) -> None:
 
 def stored_model(path: str, kind: type, fixed: Iterable[str]) -> Any:
     """Load a fitted model, and refuse the options that only fitting could heed."""
-    from ..io.models import load
+    from ..io.models.files import load
 
     model, context = load(path), click.get_current_context()
     if not isinstance(model, kind) or getattr(model, "_fitted", None) is None:
@@ -131,7 +131,7 @@ def stored_model(path: str, kind: type, fixed: Iterable[str]) -> Any:
 
 def write_extras(model: Any, options: dict[str, Any], files: ExitStack) -> None:
     """Write the model and the plot. They take their names when `files` closes without an error."""
-    from ..io.models import write_model
+    from ..io.models.files import write_model
     from ..io.output import replacing
 
     if options["save_model"] is not None:

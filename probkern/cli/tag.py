@@ -9,9 +9,9 @@ import click
 from .options import GOAL, check_files, goal_options, stored_model, write_extras
 
 if TYPE_CHECKING:
-    from ..io.corpus import Corpus, CorpusFile
-    from ..io.tag_stream import TagStream
-    from ..labelling.tagging.tagger import Tagger
+    from ..io.corpora.corpus import Corpus, CorpusFile
+    from ..tagging.tagger import Tagger
+    from ..workflows.tag_stream import TagStream
 
 _MOST_LEARNT_FROM_TEXT = 100_000  # words
 _READ_AS = {
@@ -59,11 +59,11 @@ def tag(
     """
     from dataclasses import replace
 
-    from ..io.corpus import Reading, open_corpus, read_corpus
+    from ..io.corpora.corpus import Reading, open_corpus, read_corpus
     from ..io.output import replacing_text
-    from ..io.tag_stream import TagStream
-    from ..labelling.tagging.splitting import learn_splitter
-    from ..labelling.tagging.tagger import Tagger
+    from ..tagging.tagger import Tagger
+    from ..tagging.tokenisation import learn_splitter
+    from ..workflows.tag_stream import TagStream
 
     if not train and options["model"] is None:
         raise ValueError("Give tagged sentences with --train, or a stored model with --model.")
@@ -118,8 +118,8 @@ def _fit(
     retag: bool,
 ) -> list[str]:
     """Fit on the training files and on the tags that people gave in the text. Return notes."""
-    from ..io.conllu import read_history
-    from ..io.tag_items import check_tags
+    from ..io.corpora.conllu import read_history
+    from ..io.corpora.tag_items import check_tags
 
     sentences, tags, suggested, places = [], [], [], []
     for path, corpus in corpora.items():
@@ -163,7 +163,7 @@ def _summary(stream: "TagStream", scored: bool) -> list[str]:
     from dataclasses import replace
 
     from .._run.checks import listing
-    from ..io.conllu import UNIVERSAL_TAGS
+    from ..io.corpora.conllu import UNIVERSAL_TAGS
 
     counts, report = stream.counts, stream.tagger.report_
     left = counts["open"] + counts["cleared"]

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from .records import WORKBOOK_MARKS
-from .text import exact_encoding, guess_encoding
+from .decoding import exact_encoding, guess_encoding
+from .tables.records import WORKBOOK_MARKS
 
 MAX_LINE = 10**7
 _HEAD = 2**20

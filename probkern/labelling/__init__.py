@@ -1,1 +1,1 @@
-"""Labelling at a stated precision: rows of tables, and words of sentences."""
+"""Label the rows of a table at a stated precision."""

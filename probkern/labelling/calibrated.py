@@ -8,15 +8,15 @@ import numpy as np
 from .._run.blocks import map_blocks, spans
 from .._run.memory import require_memory
 from .._run.progress import progress
-from .columns import Column
-from .copies import Copies, agreement, count_copies, left_out
-from .cut import fewest_rows
-from .encoding import Encoded, features, widths
-from .ensemble import Ensemble, fit_ensemble
-from .folds import Training, shuffled, stratified
-from .held_out import HeldOut, class_cuts
-from .own_model import fit_own, rows_of
+from ..columns.column import Column
+from ..columns.encoders import Encoded, features, widths
+from ..learners.cross_fitted.folds import Training, shuffled, stratified
+from ..selective.held_out import HeldOut, class_cuts
+from ..selective.threshold import fewest_rows
+from .guards.duplicates import Copies, agreement, count_copies, left_out
 from .sample import Sample
+from .scorers.ensemble import Ensemble, fit_ensemble
+from .scorers.user_estimator import fit_own, rows_of
 
 _MOST_TRAINING_ROWS = 20_000
 _MOST_UNLABELLED_ROWS = 5_000

@@ -8,20 +8,20 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from .._run.checks import listing
-from .advice import explain_nothing
+from ..columns.column import LEAK, Column
+from ..columns.encoders import bins, fingerprints, raw_fingerprints
+from ..columns.frames import read_like
+from ..learners.cross_fitted.folds import shuffled
+from ..selective.advice import explain_nothing
+from ..selective.guarantee import Goal, bound_promise, cut_promise
+from ..selective.held_out import HeldOut
+from ..selective.report import Report, measure
 from .calibrated import Batch, Rule, calibrate_apart, calibrate_on_folds, fit_ranker
-from .columns import LEAK, Column
-from .copies import independent_rows
-from .encoding import bins, fingerprints, raw_fingerprints
-from .folds import shuffled
-from .held_out import HeldOut
-from .inputs import read_like
-from .own_model import rows_of, takes_raw
-from .promises import Goal, bound_promise, cut_promise
-from .report import Report, measure
+from .count_bounds import Counted, best_support, count_support, explain_bounds
+from .guards.duplicates import independent_rows
+from .guards.shift import differing, histograms
 from .sample import Sample
-from .shift import differing, histograms
-from .support import Counted, best_support, count_support, explain_bounds
+from .scorers.user_estimator import rows_of, takes_raw
 
 # Stored reports are searched for these words.
 _UNLIKE = "The labelled rows are plainly no random sample"

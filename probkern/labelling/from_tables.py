@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._run.checks import listing
-from ..bounds.frames import factorise
 from ..bounds.marginals import Marginals
 from ..bounds.results import Cell
 from ..bounds.rows import bound_rows
-from .inputs import raw_columns, spell
-from .report import Report, percent
-from .seen import Seen
+from ..columns.frames import raw_columns, spell
+from ..columns.values import factorise
+from ..selective.report import Report, percent
+from .batch_summary import Seen
 
 
 class TableEvidence(NamedTuple):

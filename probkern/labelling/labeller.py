@@ -13,21 +13,21 @@ from sklearn.utils.validation import check_is_fitted
 from .._run.checks import check_integer
 from .._run.partitions import Partitions, is_lazy
 from .._run.state import all_or_nothing
+from ..columns.column import Column
+from ..columns.encoders import bins, encode, fingerprints, raw_fingerprints
+from ..columns.frames import have_labels, n_rows, read_like
+from ..selective.guarantee import Goal, check_goal, table_promise
+from ..selective.report import Report
 from . import fitting
+from .batch_summary import Seen
 from .calibrated import Batch, Ruling
-from .columns import Column
-from .encoding import bins, encode, fingerprints, raw_fingerprints
+from .count_bounds import CountEvidence, best_support
 from .from_tables import bound_from_tables, check_marginals, table_verdict
-from .inputs import have_labels, n_rows, read_like
+from .guards.shift import histograms, strangely_empty
 from .labels import Labels, suggest
 from .lazy import LazyLabels
-from .own_model import check_estimator
-from .promises import Goal, check_goal, table_promise
-from .report import Report
 from .sample import gather
-from .seen import Seen
-from .shift import histograms, strangely_empty
-from .support import CountEvidence, best_support
+from .scorers.user_estimator import check_estimator
 
 
 class Labeller(ClassifierMixin, BaseEstimator):

@@ -8,9 +8,9 @@ import numpy as np
 
 from .._run.state import cached_property
 from ..bounds.results import Cell
+from ..selective.report import percent, verdict
+from .batch_summary import Seen
 from .calibrated import Ruling
-from .report import percent, verdict
-from .seen import Seen
 
 
 def floored(value: float) -> float:

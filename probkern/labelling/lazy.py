@@ -8,8 +8,8 @@ import numpy as np
 
 from .._run.partitions import Partitions
 from .._run.state import cached_property
-from .report import Report
-from .seen import Seen
+from ..selective.report import Report
+from .batch_summary import Seen
 
 
 class LazyLabels:

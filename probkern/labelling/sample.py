@@ -6,10 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._run.checks import listing
-from .columns import DATES, Column, choose_column
-from .encoding import Encoded, encode, raw_fingerprints, widths
-from .inputs import Frame, find_classes, joined, n_rows, read_frame, read_labels, read_like, take
-from .shift import dates_differ
+from ..columns.column import DATES, Column, choose_column
+from ..columns.encoders import Encoded, encode, raw_fingerprints, widths
+from ..columns.frames import (
+    Frame,
+    find_classes,
+    joined,
+    n_rows,
+    read_frame,
+    read_labels,
+    read_like,
+    take,
+)
+from .guards.shift import dates_differ
 
 MAX_FEATURES = 10_000
 

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from .._run.checks import check_matrix
-from ..kernels.deep import DeepKernel
-from ..kernels.directions import split
+from ..kernels.deep.directions import split
+from ..kernels.deep.kernel import DeepKernel
 
 
 class Default(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.support import supports
+from .._core.mention_support import supports
 from ..attention import compiled
 from .documents import Candidate, Document, id_order
 from .features import local_features, pair_features

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import probkern as pk
 from probkern.cli import main
-from probkern.io import label_sheet
+from probkern.workflows import label_sheet
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 import probkern as pk
 from probkern.cli import main
-from probkern.io import tag_stream
-from tests.labelling.language import corpus
+from probkern.workflows import tag_stream
+from tests.tagging.language import corpus
 
 TEXT, TRUTH = corpus(150, 1)
 

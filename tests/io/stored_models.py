@@ -161,7 +161,7 @@ MODELS = {
 }
 
 if __name__ == "__main__":
-    from probkern.io.models import FORMAT_VERSION
+    from probkern.io.models.files import FORMAT_VERSION
 
     for name, (build, ask) in MODELS.items():
         if not (path := FOLDER / f"{name}.v{FORMAT_VERSION}.zip").exists():

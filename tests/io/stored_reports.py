@@ -103,7 +103,7 @@ REPORTS = {
 }
 
 if __name__ == "__main__":
-    from probkern.io.models import FORMAT_VERSION
+    from probkern.io.models.files import FORMAT_VERSION
 
     for name, (build, ask) in REPORTS.items():
         if not (path := FOLDER / f"{name}.v{FORMAT_VERSION}.zip").exists():

@@ -15,10 +15,10 @@ import pytest
 import xlsxwriter
 
 import probkern as pk
-from probkern.io.corpus_formats import FORMATS
-from probkern.io.crosstabs import Crosstabs, Options
-from probkern.io.label_sheet import LabelSheet
-from probkern.io.write_table import choose_writer
+from probkern.io.corpora.formats import FORMATS
+from probkern.io.crosstabs.reader import Crosstabs, Options
+from probkern.io.tables.writer import choose_writer
+from probkern.workflows.label_sheet import LabelSheet
 from tests.io import damage
 from tests.io.stored_models import FOLDER
 

@@ -16,8 +16,8 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import probkern as pk
-from probkern.labelling.columns import Column
-from probkern.labelling.support import best_support, count_support
+from probkern.columns.column import Column
+from probkern.labelling.count_bounds import best_support, count_support
 
 
 def world(n, seed=0, gap=3.0, shares=(0.5, 0.3, 0.2)):

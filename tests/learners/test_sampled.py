@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import probkern as pk
-from probkern.learners.estimates import Sample
-from probkern.learners.shrinking import _averaged
+from probkern.learners.shrinking.estimates import Sample
+from probkern.learners.shrinking.regressor import _averaged
 
 rng = np.random.default_rng(0)
 X = rng.uniform(-3, 3, (700, 2))

@@ -1,0 +1,1 @@
+"""Bounds on trees of tables, in closed form and as minimum cuts."""

@@ -1,0 +1,1 @@
+"""The deep kernel's profile, and its Gram matrices."""

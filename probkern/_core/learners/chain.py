@@ -1,0 +1,124 @@
+"""Forward–backward on a chain of tags. Sentence s is the words starts[s] to starts[s + 1]."""
+
+import numpy as np
+
+from ..jit import jit_sum
+
+_TINY = np.float32(1e-30)
+
+
+@jit_sum
+def gather(table: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Sum the eight rows that each word names, less the greatest sum."""
+    out = np.empty((len(places), table.shape[1]), np.float32)
+    for i in range(len(places)):
+        a, b, c, d, e, f, g, h = places[i]
+        for j in range(out.shape[1]):
+            first = table[a, j] + table[b, j] + table[c, j] + table[d, j]
+            out[i, j] = first + table[e, j] + table[f, j] + table[g, j] + table[h, j]
+        top = out[i, 0]
+        for j in range(out.shape[1]):
+            top = max(top, out[i, j])
+        for j in range(out.shape[1]):
+            # The floor keeps products of potentials within float32's range.
+            out[i, j] = max(out[i, j] - top, np.float32(-30))
+    return out
+
+
+@jit_sum
+def forward_backward(
+    potentials: np.ndarray,
+    steps: np.ndarray,
+    starts: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+) -> float:
+    """Turn one model's potentials, of shape (words, tags), into marginals in place. Return Σ log Z.
+
+    `before` and `after` are filled so that beforeᵀ after, times `steps`, is the expected count of
+    each pair of tags.
+    """
+    tags, into, log_z = len(steps), steps.T.copy(), 0.0
+    inverses, beta = np.empty(len(potentials), np.float32), np.empty(tags, np.float32)
+    for s in range(starts.size - 1):
+        first, last = starts[s], starts[s + 1] - 1
+        for i in range(first, last + 1):  # `after` holds α for now
+            total = _TINY
+            for t in range(tags):
+                before[i, t] = after[i - 1, t] * inverses[i - 1] if i > first else np.float32(0)
+            for t in range(tags):
+                reach = np.float32(i == first)
+                for r in range(tags):
+                    reach += before[i, r] * into[t, r]
+                after[i, t] = reach * potentials[i, t]
+                total += after[i, t]
+            inverses[i], log_z = np.float32(1) / total, log_z + np.log(total)
+        beta[:] = 1
+        for i in range(last, first - 1, -1):
+            for t in range(tags):
+                scaled = beta[t] * inverses[i]
+                after[i, t], potentials[i, t] = potentials[i, t] * scaled, after[i, t] * scaled
+            for t in range(tags):
+                reach = np.float32(0)
+                for r in range(tags):
+                    reach += after[i, r] * steps[t, r]
+                beta[t] = reach
+    return log_z
+
+
+@jit_sum
+def _step(twice: np.ndarray, diagonals: np.ndarray, folds: int, out: np.ndarray) -> None:
+    """out[t, f] = Σ_d twice[t + d, f] diagonals[d, t, f]: every fold's product, as long vectors."""
+    for j in range(out.size):
+        out[j] = 0
+    for d in range(0, len(diagonals), 3):
+        a, b, c = np.uint64(d * folds), np.uint64((d + 1) * folds), np.uint64((d + 2) * folds)
+        for j in range(np.uint64(out.size)):
+            two = twice[j + a] * diagonals[d, j] + twice[j + b] * diagonals[d + 1, j]
+            out[j] += two + twice[j + c] * diagonals[d + 2, j]
+
+
+@jit_sum
+def all_folds(potentials: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> None:
+    """Marginals for every fold in one pass, in place. Shapes are (words or tags, tags, folds)."""
+    n, tags, folds = potentials.shape
+    flat, size = potentials.reshape(n, tags * folds), tags * folds
+    padded = -(-tags // 3) * 3, -(-size // 32) * 32  # so that `_step` has no remainders
+    forward, backward = np.zeros(padded, np.float32), np.zeros(padded, np.float32)
+    for d in range(tags):
+        for j in range(size):
+            t, f = j // folds, j % folds
+            forward[d, j], backward[d, j] = steps[(t + d) % tags, t, f], steps[t, (t + d) % tags, f]
+    longest = (starts[1:] - starts[:-1]).max() if starts.size > 1 else 0
+    alpha, inverses = np.empty((longest, size), np.float32), np.empty((longest, size), np.float32)
+    beta, twice = np.empty(padded[1], np.float32), np.zeros(2 * padded[1] + 3 * folds, np.float32)
+    again = np.uint64(size)
+    for s in range(starts.size - 1):
+        first, length = starts[s], starts[s + 1] - starts[s]
+        beta[:] = 1
+        for i in range(length):
+            for j in range(size):
+                alpha[i, j] = beta[j] * flat[first + i, j]
+            for f in range(folds):
+                total = _TINY
+                for t in range(tags):
+                    total += alpha[i, np.uint64(t * folds + f)]
+                total = np.float32(1) / total
+                for t in range(tags):
+                    inverses[i, np.uint64(t * folds + f)] = total
+            for k in range(again):
+                alpha[i, k] *= inverses[i, k]
+            for k in range(again):
+                twice[k] = alpha[i, k]
+            for k in range(again):
+                twice[k + again] = alpha[i, k]
+            _step(twice, forward, folds, beta)
+        beta[:] = 1
+        for i in range(length - 1, -1, -1):
+            for k in range(again):
+                twice[k] = flat[first + i, k] * inverses[i, k] * beta[k]
+            for k in range(again):
+                twice[k + again] = flat[first + i, k] * inverses[i, k] * beta[k]
+            for k in range(again):
+                flat[first + i, k] = alpha[i, k] * beta[k]
+            _step(twice, backward, folds, beta)

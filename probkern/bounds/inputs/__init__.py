@@ -1,0 +1,1 @@
+"""From the tables and rows that users give to numbered tables."""

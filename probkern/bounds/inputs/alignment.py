@@ -1,0 +1,137 @@
+"""Put labelled tables on one set of variables and states, and check each one's cells."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ..._run.checks import check_integer, listing
+from ..domain import Domain, spell
+from ..errors import ROUNDING_ADVICE
+from ..tables import Table
+from .published import apparent_steps, widened
+from .user_tables import Labelled, check_size
+
+SUM_TOLERANCE = 1e-6  # wide enough for tables held in float32
+
+
+def find_domain(tables: list[Labelled], states: Mapping | None, first: Iterable = ()) -> Domain:
+    """Variables in the order of `first` and then of appearance; numbered ones by their number."""
+    names = dict.fromkeys([*first, *(name for table in tables for name in table.over)])
+    declared = {name: tuple(_plain(labels)) for name, labels in (states or {}).items()}
+    for name, labels in declared.items():
+        if name not in names:
+            raise ValueError(
+                f"states has unknown variable {name!r}. The tables have {listing(names, 30)}."
+            )
+        if len(set(labels)) < len(labels):
+            raise ValueError(f"states lists a state of {name!r} twice: {listing(labels)}.")
+    seen: dict[Hashable, dict] = {}
+    for table in tables:
+        for name, labels in zip(table.over, table.labels or (), strict=False):
+            if name in seen and name not in declared and seen[name].keys().isdisjoint(labels):
+                raise ValueError(
+                    f"The {table.name} gives {name!r} the states {listing(labels)}, but an earlier "
+                    f"table gives it {listing(seen[name])}. Spell them alike."
+                )
+            seen.setdefault(name, {}).update(dict.fromkeys(labels))
+    for table in tables:
+        for name, size in zip(table.over, table.low.shape, strict=True):
+            seen.setdefault(name, dict.fromkeys(range(size)))
+    order = list(names)
+    numbered = [name for name in order if isinstance(name, Integral)]
+    if len(numbered) >= max(len(order) - 1, 2):
+        order = [*sorted(numbered), *(name for name in order if not isinstance(name, Integral))]
+    return Domain({name: declared.get(name, seen[name]) for name in order})
+
+
+def _plain(labels: Any) -> list:
+    return labels.tolist() if hasattr(labels, "tolist") else list(labels)
+
+
+def align(table: Labelled, domain: Domain) -> Table:
+    """Check a table's cells, and turn them into probabilities over the whole domain."""
+    over = [domain.variable(name) for name in table.over]
+    shape = tuple(domain.sizes[v] for v in over)
+    check_size(shape, table.name)
+    if table.labels is None and table.low.shape != shape:
+        name, size, wanted = next(
+            sizes
+            for sizes in zip(table.over, table.low.shape, shape, strict=True)
+            if sizes[1] != sizes[2]
+        )
+        raise ValueError(
+            f"The {table.name} has shape {table.low.shape}, which gives {name!r} {size} states, "
+            f"but it has {wanted} elsewhere."
+        )
+
+    def placed(cells: np.ndarray) -> np.ndarray:
+        if table.labels is not None:
+            given, cells = cells, np.zeros(shape)
+            axes = zip(over, table.labels, strict=True)
+            place = f" in {table.name}"
+            cells[np.ix_(*([domain.code(v, s, place) for s in axis] for v, axis in axes))] = given
+        _refuse(~np.isfinite(cells), cells, "is not a finite number", table, domain)
+        _refuse(cells < 0, cells, "is negative", table, domain)
+        return cells.astype(float)
+
+    low = placed(table.low)
+    high = low if table.high is table.low else placed(table.high)
+    _refuse(low > high, low, "is above its high end", table, domain)
+    exact = high is low
+    total = float(low.sum()) if table.counts and exact else None
+    low, high = (_from_counts if table.counts else _normalised)(low, high, table.name)
+    low, high = (np.ascontiguousarray(cells.transpose(np.argsort(over))) for cells in (low, high))
+    return Table(tuple(sorted(over)), low, low if exact else high, table.name, total)
+
+
+def _refuse(bad: np.ndarray, cells: np.ndarray, why: str, table: Labelled, domain: Domain) -> None:
+    if bad.any():
+        index = np.argwhere(bad)[0]
+        cell = spell(domain.cell(map(domain.variable, table.over), index))
+        value = f"{cells[tuple(index)]:g}".replace("nan", "NaN").replace("inf", "infinity")
+        raise ValueError(f"In {table.name}, the cell {cell} {why}: {value}.")
+
+
+def with_rounding(table: Labelled, rounded: bool | int) -> Labelled:
+    """Widen each cell of an exact table to the values that round to it."""
+    if (
+        rounded is False
+        or table.high is not table.low
+        or not (table.low >= 0).all()
+        or np.isinf(table.low).any()
+    ):
+        return table  # `align` names a bad cell
+    if rounded is True or table.counts:
+        steps = apparent_steps(table.low)
+    else:
+        steps = np.full(table.low.shape, 10.0 ** -check_integer(rounded, "rounded", 0))
+    low, high = widened(table.low, steps)
+    return replace(table, low=low, high=high)
+
+
+def _from_counts(low: np.ndarray, high: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
+    if not low.any():
+        raise ValueError(f"The {name} has no counts: every cell is 0.")
+    # A share is least when its count is low and all the others are high.
+    return low / (high.sum() - (high - low)), high / (low.sum() + (high - low))
+
+
+def _normalised(low: np.ndarray, high: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
+    least, most = low.sum(), high.sum()
+    if least - SUM_TOLERANCE <= 1 <= most + SUM_TOLERANCE:
+        scale = np.clip(1, least, most)
+        return low / scale, np.minimum(high / scale, 1)
+    if high is low:
+        advice = (
+            ROUNDING_ADVICE
+            if abs(least - 1) < 0.2
+            else "For counts, use Marginals.from_counts. Shares must be of the whole, not of a row."
+        )
+        raise ValueError(f"The {name} sums to {least:.8g}, not to 1. {advice}")
+    raise ValueError(
+        f"The {name} cannot sum to 1: its cells sum to between {least:.8g} and {most:.8g}."
+        + " Divide percentages by 100." * bool(least <= 100 <= most)
+    )

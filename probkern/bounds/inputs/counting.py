@@ -1,0 +1,168 @@
+"""Count tables from rows of data, and choose which to count."""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import combinations, groupby
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+from scipy.special import entr
+
+from ..._run.checks import listing
+from ..._run.partitions import Partitions, is_lazy
+from ..._run.progress import progress
+from ...columns.values import factorise, named_columns
+from ..domain import Domain
+from .frames import coded
+from .graphs import graph_scopes
+from .user_tables import Labelled, as_scope, check_size, table_name
+
+_MOST_CELLS = 2**24  # counted in one pass over the rows
+
+
+class Survey(NamedTuple):
+    """What a column holds."""
+
+    values: list  # in order of appearance
+    n_rows: int
+    n_gaps: int
+    first_gap: int
+
+    def plus(self, later: "Survey") -> "Survey":
+        first = self.first_gap if self.n_gaps else self.n_rows + later.first_gap
+        values = list(dict.fromkeys(self.values + later.values))
+        return Survey(values, self.n_rows + later.n_rows, self.n_gaps + later.n_gaps, first)
+
+
+def _columns(frame: Any) -> dict[Hashable, Any]:
+    if (columns := named_columns(frame)) is not None:
+        return columns
+    matrix = frame if isinstance(frame, np.ndarray) else np.array(frame, dtype=object)
+    if matrix.ndim != 2:
+        raise ValueError(f"frame must have rows and columns, got shape {matrix.shape}.")
+    return dict(enumerate(matrix.T))
+
+
+def _factorised(names: list[Hashable], frame: Any) -> list[tuple[list, np.ndarray]]:
+    columns = _columns(frame)
+    return [factorise(columns[name], name) for name in names]
+
+
+def _surveys(_: None, found: list[tuple[list, np.ndarray]]) -> list[Survey]:
+    gaps = (np.flatnonzero(codes < 0) for _, codes in found)
+    pairs = zip(found, gaps, strict=True)
+    return [Survey(values, codes.size, at.size, int(at[:1].sum())) for (values, codes), at in pairs]
+
+
+def _coded(domain: Domain, found: list[tuple[list, np.ndarray]]) -> list[np.ndarray]:
+    return [coded(values, codes, domain, v) for v, (values, codes) in enumerate(found)]
+
+
+def _counts(tables: list[tuple[list[int], list[int]]], codes: list[np.ndarray]) -> list[np.ndarray]:
+    def count(variables: list[int], shape: list[int]) -> np.ndarray:
+        cells = np.ravel_multi_index([codes[v] for v in variables], shape)
+        return np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+
+    return [count(*table) for table in tables]
+
+
+class Sample:
+    """Columns of complete, categorical rows, local or in a Dask collection."""
+
+    def __init__(self, frame: Any, names: list[Hashable], states: Mapping) -> None:
+        found = Partitions.of(frame).map(_factorised, names)
+        surveys = found.map(_surveys).reduce(lambda a, b: list(map(Survey.plus, a, b)))
+        if surveys is None or any(not survey.n_rows for survey in surveys):
+            raise ValueError("There are no rows to count.")
+        columns = dict(zip(names, surveys, strict=True))
+        for name, survey in columns.items():
+            if survey.n_gaps:
+                raise ValueError(
+                    f"Column {name!r} has {survey.n_gaps:,} missing values (NaN or None), the first in "
+                    f"row {survey.first_gap}. Drop those rows, or fill them with a state such as 'missing'."
+                )
+        self.domain = Domain(
+            {name: states.get(name, _ordered(s.values)) for name, s in columns.items()}
+        )
+        self._codes = found.map(_coded, self.domain)
+
+    def count(self, scopes: list[tuple[Hashable, ...]]) -> Iterator[Labelled]:
+        tables = []
+        for over in scopes:
+            variables = [self.domain.variable(name) for name in over]
+            check_size(shape := [self.domain.sizes[v] for v in variables], table_name(over))
+            tables.append((variables, shape))
+        passes = np.cumsum([math.prod(shape) for _, shape in tables]) // _MOST_CELLS
+        for _, group in groupby(range(len(tables)), passes.__getitem__):
+            some = list(group)
+            parts = self._codes.map(_counts, [tables[i] for i in some])
+            for i, counts in zip(
+                some, parts.reduce(lambda a, b: list(map(np.add, a, b))), strict=True
+            ):
+                yield Labelled(scopes[i], None, counts, counts, table_name(scopes[i]), counts=True)
+
+    def chow_liu_tree(self, target: Hashable | None) -> nx.Graph:
+        """The spanning tree of greatest mutual information between columns, given the target."""
+        label = () if target is None else (target,)
+        features = [name for name in self.domain.names if name not in label]
+        scopes = [*combinations(features, 1), *combinations(features, 2)]
+        tables = progress(
+            self.count([(*over, *label) for over in scopes]), "Choosing a tree", len(scopes)
+        )
+        entropy = {
+            over: float(entr(t.low / t.low.sum()).sum())
+            for over, t in zip(scopes, tables, strict=True)
+        }
+        graph = nx.empty_graph(features)
+        for a, b in combinations(features, 2):
+            graph.add_edge(a, b, weight=entropy[a,] + entropy[b,] - entropy[a, b])
+        return nx.maximum_spanning_tree(graph)
+
+
+def _ordered(values: list) -> list:
+    with suppress(TypeError):
+        return sorted(values)
+    return values
+
+
+def count_tables(
+    frame: Any,
+    tables: Iterable | None,
+    graph: nx.Graph | None,
+    target: Hashable | None,
+    states: Mapping | None,
+) -> tuple[list[Labelled], dict, Hashable | None]:
+    """The counted tables, the states of their variables, and the target."""
+    if not is_lazy(frame):
+        frame = columns = _columns(frame)
+    elif frame.ndim != 2:
+        raise ValueError(f"frame must have rows and columns, got {frame.ndim} dimensions.")
+    else:
+        columns = dict.fromkeys(
+            frame.columns if hasattr(frame, "columns") else range(frame.shape[1])
+        )
+    if tables is not None and graph is not None:
+        raise ValueError("Give tables or graph, not both.")
+    scopes = None
+    if tables is not None:
+        scopes = [as_scope(over) for over in tables]
+    elif graph is not None:
+        others = [name for name in columns if name not in graph]
+        target = others[0] if target is None and len(others) == 1 else target
+        scopes = graph_scopes(graph, target)
+    used = set(columns) if scopes is None else {name for over in scopes for name in over}
+    for name in [*used, *(states or ()), *([] if target is None else [target])]:
+        if name not in columns:
+            raise ValueError(f"Unknown variable {name!r}. The columns are {listing(columns, 30)}.")
+    names = [name for name in columns if name in used]
+    sample = Sample(frame[names] if hasattr(frame, "columns") else frame, names, states or {})
+    if scopes is None:
+        scopes = graph_scopes(sample.chow_liu_tree(target), target)
+    domain = sample.domain
+    return (
+        list(sample.count(scopes)),
+        dict(zip(domain.names, domain.states, strict=True)),
+        target,
+    )

@@ -1,0 +1,1 @@
+"""The methods that find a bound, and the choice among them."""

@@ -1,0 +1,115 @@
+"""The unknowns of the linear program, on a tree decomposition.
+
+Each cell of each bag has up to three masses, by what has happened in its subtree. Children are
+merged one at a time, by a stage of masses w(cell, status so far, child's status) whose new status
+is the larger of the two. Only combinations that can occur get an unknown.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..tables import Event, Table, allowed
+from .structure import Scope, holders_of, junction_tree
+
+BOTH_HOLD, ONLY_EVIDENCE, BROKEN = 0, 1, 2
+
+
+class Stage(NamedTuple):
+    """Unknowns start, start + 1, …: each is a cell of the bag with a status."""
+
+    bag: Scope
+    start: int
+    cell: np.ndarray
+    status: np.ndarray
+
+    @property
+    def unknowns(self) -> np.ndarray:
+        return np.arange(self.start, self.start + self.cell.size)
+
+
+class Join(NamedTuple):
+    """Two stages have equal mass for each key. `upper` is nearer the root."""
+
+    upper: Stage
+    upper_keys: np.ndarray
+    lower: Stage
+    lower_keys: np.ndarray
+
+
+class Layout(NamedTuple):
+    size: int
+    root: Stage
+    joins: list[Join]  # from the leaves to the root
+    cells: sparse.csr_array  # from the unknowns to the cells of the tables, one after another
+
+    @property
+    def starts(self) -> list[int]:
+        """Where each stage begins. All but the root are the lower side of one join."""
+        return sorted([self.root.start, *(join.lower.start for join in self.joins)])
+
+    def balance(self) -> sparse.csr_array:
+        """The matrix that is 0 on unknowns that satisfy every join."""
+        entries, top = [], 0
+        for upper, upper_keys, lower, lower_keys in self.joins:
+            keys, rows = np.unique(np.r_[upper_keys, lower_keys], return_inverse=True)
+            signs = np.repeat([1.0, -1.0], [upper_keys.size, lower_keys.size])
+            entries.append((top + rows, np.r_[upper.unknowns, lower.unknowns], signs))
+            top += keys.size
+        return _matrix(entries, (top, self.size))
+
+
+def _matrix(entries: list, shape: tuple[int, int]) -> sparse.csr_array:
+    if not entries:
+        return sparse.csr_array(shape)
+    rows, columns, values = map(np.concatenate, zip(*entries, strict=True))
+    return sparse.csr_array((values, (rows, columns)), shape=shape)
+
+
+def lay_out(
+    tables: list[Table], bags: list[Scope], sizes: list[int], query: Event, evidence: Event
+) -> Layout:
+    links = junction_tree(bags)
+    assert links is not None
+    children: list[list[int]] = [[] for _ in links]
+    for place, link in enumerate(links[1:], 1):
+        children[link.parent].append(place)
+
+    def margin(stage: Stage, variables: Scope) -> np.ndarray:
+        kept = [sizes[v] if v in variables else 1 for v in stage.bag]
+        index = np.empty([sizes[v] for v in stage.bag], np.int64)
+        index[...] = np.arange(math.prod(kept)).reshape(kept)
+        return index.ravel()[stage.cell]
+
+    size, joins = 0, []
+    first: dict[Scope, Stage] = {}
+    last: dict[int, Stage] = {}
+    for place in reversed(range(len(links))):
+        bag = bags[links[place].scope]
+        shape = tuple(sizes[v] for v in bag)
+        status = np.where(allowed(bag, shape, evidence), 1 - allowed(bag, shape, query), BROKEN)
+        stage = Stage(bag, size, np.arange(status.size), status.ravel())
+        if not children[place]:
+            first[bag], size = stage, size + status.size
+        for child in children[place]:
+            below, separator = last[child], links[child].separator
+            below_keys = 3 * margin(below, separator) + below.status
+            states = np.unique(3 * stage.cell + stage.status)
+            keys = 3 * margin(stage._replace(cell=states // 3), separator)[:, None] + np.arange(3)
+            which, theirs = np.nonzero(np.isin(keys, below_keys))
+            merged = Stage(bag, size, states[which] // 3, np.maximum(states[which] % 3, theirs))
+            joins.append(Join(merged, keys[which, theirs], below, below_keys))
+            if first.setdefault(bag, merged) is not merged:
+                joins.append(Join(merged, states[which], stage, 3 * stage.cell + stage.status))
+            stage, size = merged, size + which.size
+        last[place] = stage
+
+    holders, entries, top = holders_of(bags), [], 0
+    for table in tables:
+        near = min((holders[v] for v in table.over), key=len)
+        stage = first[next(bags[i] for i in near if set(table.over).issubset(bags[i]))]
+        entries.append((top + margin(stage, table.over), stage.unknowns, np.ones(stage.cell.size)))
+        top += table.low.size
+    return Layout(size, last[0], joins, _matrix(entries, (top, size)))

@@ -1,0 +1,1 @@
+"""Read and write sentences and their tags."""

@@ -1,0 +1,173 @@
+"""Read a corpus in any of its formats."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+
+from ..._run.checks import check_choice
+from ...tagging.tokenisation import Splitter, learn_splitter
+from ..lines import Lines
+from ..opening import rereadable
+from .conllu import COLUMNS, Block, read_blocks, read_history
+from .formats import FORMATS, find_format, find_separator
+from .plain_text import read_plain
+from .word_lists import read_slash, read_two_columns
+
+_HEAD_LINES, _HEAD_CHARACTERS = 400, 2**18
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a corpus is to be read."""
+
+    column: str = "upos"
+    format: str | None = None
+    encoding: str | None = None
+    pretokenized: bool = False
+    splitter: Splitter = field(default_factory=lambda: learn_splitter([]))
+    tags: frozenset[str] = frozenset()  # those that are expected, which help to tell the format
+
+
+def _head(lines: Lines) -> list[str]:
+    """Enough to tell the format. A small gzip file can hold gigabytes in its first lines."""
+    head, room = [], _HEAD_CHARACTERS
+    for _, text in islice(lines, _HEAD_LINES):
+        head.append(text[:room])
+        if (room := room - len(text)) <= 0:
+            break
+    return head
+
+
+class CorpusFile:
+    """A file as CoNLL-U blocks, a sentence at a time."""
+
+    def __init__(self, lines: Lines, reading: Reading) -> None:
+        self.lines, self.name, self.reading = lines, lines.name, reading
+        head = _head(lines)
+        self.format = reading.format or find_format(head, self.name, reading.splitter, reading.tags)
+        usual = "\t" if any("\t" in text for text in head) else " "
+        self._separator = find_separator(head, reading.tags) or usual
+        if reading.pretokenized and not reading.format and self.format == "prose":
+            self.format = "lines"
+
+    def __iter__(self) -> Iterator[Block]:
+        lines, name, how = self.lines, self.name, self.reading
+        if self.format == "conllu":
+            blocks = read_blocks(lines, name)
+        elif self.format == "two_columns":
+            blocks = read_two_columns(lines, name, how.column, self._separator)
+        elif self.format == "slash":
+            blocks = read_slash(lines, name, how.column)
+        else:
+            blocks = read_plain(
+                lines, name, how.column, how.splitter, self.format == "prose", how.pretokenized
+            )
+        return blocks
+
+
+@contextmanager
+def open_corpus(path: str | os.PathLike, reading: Reading) -> Iterator[CorpusFile]:
+    with rereadable(path) as (file, name):
+        yield CorpusFile(Lines(file, name, reading.encoding), reading)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Sentences and their tags, as `Tagger.fit` takes them.
+
+    Attributes
+    ----------
+    sentences : list of list of str
+        The words. Multiword tokens and empty nodes are not words.
+    tags : list of list
+        None for a word with no tag, or with one that ``probkern tag`` wrote and no one changed.
+    suggested : list of bool
+        Whether ``probkern tag`` has been over each sentence, so that its tags are no random sample.
+    lines : list of int
+        The line of each sentence's first word.
+    format : {"conllu", "two_columns", "slash", "lines", "prose"}
+    encoding : str
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, probkern as pk
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "tagged.txt")
+    ...     _ = path.write_text("Add/VERB 1/2/NUM cup/_\\n")
+    ...     corpus = pk.read_corpus(path)
+    >>> corpus.sentences, corpus.tags
+    ([['Add', '1/2', 'cup']], [['VERB', 'NUM', None]])
+    """
+
+    sentences: list[list[str]] = field(repr=False)
+    tags: list[list[str | None]] = field(repr=False)
+    suggested: list[bool] = field(repr=False)
+    lines: list[int] = field(repr=False)
+    format: str
+    encoding: str
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+
+def read_corpus(
+    path: str | os.PathLike,
+    *,
+    column: str = "upos",
+    format: str | None = None,
+    encoding: str | None = None,
+    pretokenized: bool = False,
+    like: Corpus | None = None,
+) -> Corpus:
+    """Read CoNLL-U, two columns, word/TAG or plain text, gzipped or not.
+
+    Parameters
+    ----------
+    path : path, or "-" for standard input
+    column : {"upos", "xpos"}, default="upos"
+        Which of CoNLL-U's tags to read.
+    format : {"conllu", "two_columns", "slash", "lines", "prose"}, optional
+        Found from the content by default. The last two are plain text: a sentence on each line, or
+        running text.
+    encoding : str, optional
+        Needed only if the file is not in UTF-8, UTF-16, UTF-32 or Windows-1252.
+    pretokenized : bool, default=False
+        Split plain text at spaces only.
+    like : Corpus, optional
+        Split plain text into words the way that this corpus is split.
+
+    Returns
+    -------
+    Corpus
+
+    Raises
+    ------
+    ValueError
+        If a line is malformed. The message gives its number and the cause.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, probkern as pk
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "story.txt")
+    ...     _ = path.write_text("John hit the ball. It flew!\\n")
+    ...     pk.read_corpus(path).sentences
+    [['John', 'hit', 'the', 'ball', '.'], ['It', 'flew', '!']]
+    """
+    check_choice(column, "column", tuple(COLUMNS))
+    if format is not None:
+        check_choice(format, "format", tuple(FORMATS))
+    if not isinstance(like, Corpus | None):
+        raise TypeError(f"like must be a Corpus, got {type(like).__name__}.")
+    splitter = learn_splitter(like.sentences if like else [])
+    with open_corpus(path, Reading(column, format, encoding, pretokenized, splitter)) as file:
+        corpus = Corpus([], [], [], [], file.format, file.lines.encoding)
+        for block in (block for block in file if block.fields):
+            history = read_history(block, column)
+            corpus.sentences.append(block.written() if file.format == "conllu" else block.words)
+            corpus.tags.append(history.tags)
+            corpus.suggested.append(history.touched)
+            corpus.lines.append(block.line)
+    return corpus

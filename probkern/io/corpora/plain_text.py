@@ -1,0 +1,87 @@
+"""Plain text as sentences: one on each line, or cut from running prose."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...tagging.tokenisation import Splitter, Token
+from .conllu import Block, check_length, new_block
+
+END = re.compile(r"[.!?…؟۔।॥։።៕။。！？][\"'”’»)\]」』）]*\0?$")
+_UNSPACED_END = re.compile(r"(?<![。！？])[。！？]+[”’」』）]*(?=[\w“「『（])")
+_LONGEST_SENTENCE = 1_000  # stretches between spaces, at which prose is cut whatever it says
+_PIECE = 2**16  # characters
+_OPENING = "\"'“‘«„([¿¡「『（"
+
+
+def chunks_of(line: str) -> list[str]:
+    """The stretches between spaces. One that ends a sentence with no space after it ends in NUL."""
+    return _UNSPACED_END.sub(lambda end: f"{end[0]}\0 ", line).split()
+
+
+def _ends_sentence(chunk: str, following: str, splitter: Splitter) -> bool:
+    start = following.lstrip(_OPENING)[:1]
+    # Georgian's letters count as lower case, but its sentences take no capital.
+    if not (start.isalpha() and start.title() == start and END.search(chunk)):
+        return chunk.endswith("\0")
+    return not (
+        chunk.endswith(".") and chunk != "." and splitter.is_abbreviation(chunk.lstrip(_OPENING))
+    )
+
+
+def sentences_in(chunks: list[str], splitter: Splitter, settled: int = 0) -> Iterator[slice]:
+    """The first `settled` chunks are known to be in one sentence."""
+    start = 0
+    for i in range(max(settled, 1), len(chunks)):
+        if _ends_sentence(chunks[i - 1], chunks[i], splitter) or i - start == _LONGEST_SENTENCE:
+            yield slice(start, i)
+            start = i
+    yield slice(start, len(chunks))
+
+
+def _prose(lines: Iterable[tuple[int, str]], splitter: Splitter) -> Iterator[tuple[int, list[str]]]:
+    """Sentences, wherever the lines break. A blank line ends one too."""
+    waiting, first = list[str](), 0
+    for number, text in lines:
+        first, chunks = first if waiting else number, chunks_of(text)
+        if waiting and not chunks:
+            yield first, waiting
+            waiting = []
+        elif chunks:
+            settled = len(waiting)
+            waiting += chunks
+            *whole, rest = sentences_in(waiting, splitter, settled)
+            for span in whole:
+                yield first, [chunk.rstrip("\0") for chunk in waiting[span]]
+                first = number
+            waiting = waiting[rest]
+    if waiting:
+        yield first, waiting
+
+
+def _check_in_pieces(text: str, splitter: Splitter, name: str, line: int) -> None:
+    """Refuse a line of millions of words after its first few pieces."""
+    n_words = 0
+    for start in range(0, len(text), _PIECE):
+        n_words += len(splitter.split(text[start : start + _PIECE])) - 2  # a cut may part a word
+        check_length(n_words, name, line)
+
+
+def read_plain(
+    lines: Iterable[tuple[int, str]],
+    name: str,
+    column: str,
+    splitter: Splitter,
+    prose: bool,
+    pretokenized: bool,
+) -> Iterator[Block]:
+    sentences = _prose(lines, splitter) if prose else ((n, text.split()) for n, text in lines)
+    for count, (number, chunks) in enumerate((pair for pair in sentences if pair[1]), 1):
+        check_length(len(chunks), name, number)
+        text = " ".join(chunks)
+        if len(text) > 4 * _PIECE and not pretokenized:
+            _check_in_pieces(text, splitter, name, number)
+        tokens = (
+            [Token(chunk, (chunk,)) for chunk in chunks] if pretokenized else splitter.split(text)
+        )
+        check_length(sum(len(token.words) for token in tokens), name, number)
+        yield new_block(number, tokens, (), column, [f"# sent_id = {count}", f"# text = {text}"])

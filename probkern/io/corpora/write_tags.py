@@ -1,0 +1,56 @@
+"""Write a tagger's results as CoNLL-U."""
+
+import os
+import re
+
+from ..._run.checks import check_choice
+from ...tagging.tags import Tags
+from ...tagging.tokenisation import Token
+from ..output import replacing_text
+from .conllu import COLUMNS, new_block, rewritten
+from .tag_items import changes_of, check_tags
+
+
+def write_tags(result: Tags, path: str | os.PathLike, *, column: str | None = None) -> None:
+    """Write what `Tagger.label` returned as CoNLL-U, with the same items in MISC as ``probkern tag``.
+
+    Those let `read_corpus` tell a person's corrections from the tagger's own tags. The file holds the
+    words and their tags alone: to keep the other columns of a treebank, use the command.
+
+    Parameters
+    ----------
+    result : Tags
+    path : path
+        A name that ends in .gz is gzipped. The file appears whole or not at all.
+    column : {"upos", "xpos"}, optional
+        By default "upos", unless the tagger was stored by ``probkern tag --column xpos``.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, probkern as pk
+    >>> sentences = [["the", f"thing{i}"] for i in range(100)]
+    >>> tagger = pk.Tagger(method="bounds").fit(sentences, [["DET", "NOUN"]] * 100)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     pk.write_tags(tagger.label([["The"]]), path := pathlib.Path(folder, "out.conllu"))
+    ...     print(path.read_text())
+    # sent_id = 1
+    # text = The
+    1 The _ DET _ _ _ _ _ PkUpos=DET|PkUposBound=0.977
+    """
+    if not isinstance(result, Tags):
+        raise TypeError(f"write_tags takes what Tagger.label returns, got {type(result).__name__}.")
+    column = result._column if column is None else column
+    check_choice(column, "column", tuple(COLUMNS))
+    text, given = result._text, result._decided.given.tolist()
+    check_tags({*result._names, *given} - {None})
+    if broken := [form for form in text.forms if re.search(r"[\t\n\r]", form)]:
+        raise ValueError(
+            f"The word {broken[0]!r} has a tab or a line break, which CoNLL-U does not allow."
+        )
+    changes = [change for _, change in changes_of(result, column, [None] * len(given))]
+    sentences = zip(result.sentences, text.pieces(given), text.pieces(changes), strict=True)
+    with replacing_text(path) as file:
+        for number, (words, tags, own) in enumerate(sentences, 1):
+            comments = [f"# sent_id = {number}", f"# text = {' '.join(words)}"]
+            block = new_block(0, [Token(word, (word,)) for word in words], tags, column, comments)
+            file.write(rewritten(block, column, own).encode() if words else b"")

@@ -1,0 +1,1 @@
+"""Read the cells of a table as a cross-tabulation."""

@@ -1,0 +1,26 @@
+"""The map from a model file to the code: the only classes and enums that loading will build.
+
+The stored names are the file format, and never change. Public classes are stored under their own
+names, and their parts under names in lower case. Each module here maps one package.
+"""
+
+from ..kind import Codes, Kind, place_of
+from . import bounds, kernels, labelling, learners, linking, selective, tagging
+
+KINDS: dict[str, Kind] = {
+    **kernels.KINDS,
+    **learners.KINDS,
+    **bounds.KINDS,
+    **selective.KINDS,
+    **labelling.KINDS,
+    **tagging.KINDS,
+    **linking.KINDS,
+}
+CODES: dict[str, Codes] = {}
+
+_NAMES = {entry.place: name for table in (KINDS, CODES) for name, entry in table.items()}
+
+
+def stored_name(value: object) -> str | None:
+    """None for any other class, a subclass of these included."""
+    return _NAMES.get(place_of(value))

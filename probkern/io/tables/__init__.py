@@ -1,0 +1,1 @@
+"""Read a table's cells, and write it back with edits."""

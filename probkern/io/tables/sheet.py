@@ -1,0 +1,133 @@
+"""A table as it was read from a file."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._run.checks import listing
+from ..._run.state import cached_property
+from ...columns.spelling import UNICODE, Spelling, fold
+
+
+class Source(NamedTuple):
+    """What it takes to write the file back."""
+
+    data: bytes
+    worksheet: str | None
+    width: int  # of the header in the file, where columns that hold nothing count too
+    positions: list[int]  # of the sheet's columns in that header
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The cells of a file as text, and how the file was written.
+
+    Only an empty or all-space cell is blank: ``NA``, ``None`` and ``-1`` are values.
+
+    Attributes
+    ----------
+    name : str
+        The path, as it was given.
+    columns : list of str
+        The header, without outer spaces.
+    cells : ndarray of str, of shape (n_rows, n_columns)
+    lines : ndarray of shape (n_rows,)
+        The line on which each row starts.
+    header_line : int
+    preamble : list of list of str
+        The rows above the header, such as a title.
+    encoding, delimiter : str or None
+        None for a workbook.
+    decimal : {".", ","}
+    notes : list of str
+        What the reader passed over, in words for the user.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, probkern as pk
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "parcels.csv")
+    ...     _ = path.write_text("size;kg\\nlarge;1,5\\nsmall ;12\\n")
+    ...     sheet = pk.read_table(path)
+    >>> sheet.to_dict()
+    {'size': ['large', 'small'], 'kg': array([ 1.5, 12. ])}
+    """
+
+    name: str
+    columns: list[str]
+    cells: np.ndarray = field(repr=False)
+    lines: np.ndarray = field(repr=False)
+    header_line: int
+    preamble: list[list[str]] = field(repr=False)
+    encoding: str | None
+    delimiter: str | None
+    decimal: str
+    notes: list[str] = field(repr=False)
+    _source: Source = field(repr=False)
+    _spelling: Spelling = field(default=UNICODE, repr=False)  # which cells are one value
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def position(self, column: str) -> int:
+        """Find a column by its name, whatever the case or outer spaces."""
+        if self._has(column):
+            return self._by_name[fold(column)]
+        raise ValueError(
+            f"{self.name} has no column {column!r}. It has {listing(self.columns, 30)}."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the columns as ``probkern label`` reads them, for a `Labeller` or a data frame.
+
+        Rows of totals or of units are passed over. A column of numbers may have one unit or currency,
+        and other text in it counts as missing. Spellings that differ only in case or spaces become the
+        commonest one. A per cent sign does not scale a value.
+
+        Returns
+        -------
+        dict
+            For each column an array of floats with NaN for a blank, or a list of str with None.
+
+        Warns
+        -----
+        UserWarning
+            For each of those changes that was made, and if the file is an output of the command.
+        """
+        from .data_rows import data_rows
+        from .typed_columns import read_column
+
+        notes: list[str] = []
+        rows, found = data_rows(self, notes), {}
+        for name in self.columns:
+            data, texts = read_column(self, name, rows, notes, None)
+            found[name] = data if texts is None else np.array([*texts, None], object)[data].tolist()
+        notes += [
+            f"{self.name} is an output of `probkern label`. Do not fit on it as it stands: where "
+            f"pk_{name}_status is 'filled', {name!r} is a guess, and the pk_ columns give it away."
+            for name in self.columns
+            if self._has(f"pk_{name}_status")
+        ]
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return found
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        return {fold(name): i for i, name in reversed(list(enumerate(self.columns)))}
+
+    def _has(self, column: str) -> bool:
+        return fold(column) in self._by_name
+
+    def _places(self, columns: list[str]) -> tuple[list[int], list[str]]:
+        """Where these columns stand in the file once the new ones are appended, and the new ones."""
+        added = [column for column in columns if not self._has(column)]
+        places = [
+            self._source.width + added.index(column)
+            if column in added
+            else self._source.positions[self.position(column)]
+            for column in columns
+        ]
+        return places, added

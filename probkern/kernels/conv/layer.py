@@ -1,0 +1,118 @@
+"""One layer of a convolutional network: its description, and how it is applied."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._core.convolution import activate_and_pool, unfold
+from ..._run.blocks import spans
+from ..._run.checks import check_choice, check_flag, check_integer, check_number
+
+_CACHED = 2**18  # values of a product that stay in the cache until they are pooled
+
+
+@dataclass(frozen=True)
+class ConvLayer:
+    """A convolution without padding, an activation, and pooling, for a `ConvKernel`.
+
+    Parameters
+    ----------
+    patch : tuple of int, default=(3, 3)
+        The size of a filter: two numbers for images, or one for sequences.
+    pool : int or tuple of int, default=2
+        The size of the pooling windows, which do not overlap. Those at the far edges may be smaller,
+        so a window as large as the input pools all of it. 1 is no pooling.
+    channels : int, default=64
+        Filters in each sampled network.
+    stride : int or tuple of int, default=1
+    activation : {"relu", "step"}, default="relu"
+    pooling : {"average", "max"}, default="average"
+    threshold : float, default=0.0
+        Subtracted before the activation.
+    both_signs : bool, default=False
+        Use each filter's negative too, which doubles the channels at little cost.
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> pk.ConvLayer((5,), pool=100, pooling="max").pool
+    (100,)
+    """
+
+    patch: Any = (3, 3)
+    _: KW_ONLY
+    pool: Any = 2
+    channels: int = 64
+    stride: Any = 1
+    activation: str = "relu"
+    pooling: str = "average"
+    threshold: float = 0.0
+    both_signs: bool = False
+
+    def __post_init__(self) -> None:
+        if np.shape(self.patch) not in ((1,), (2,)):
+            raise ValueError(
+                f"patch must be like (3, 3) for images, or (3,) for sequences, got {self.patch!r}."
+            )
+        for name in ("patch", "pool", "stride"):
+            value = getattr(self, name)
+            sizes = tuple(value) if np.iterable(value) else (value,) * len(self.patch)
+            if len(sizes) != len(self.patch):
+                raise ValueError(f"{name} is {value!r}, but patch is {self.patch!r}.")
+            sizes = tuple(check_integer(size, f"Each size in {name}", 1) for size in sizes)
+            object.__setattr__(self, name, sizes)
+        check_integer(self.channels, "channels", 1)
+        check_choice(self.activation, "activation", ("relu", "step"))
+        check_choice(self.pooling, "pooling", ("average", "max"))
+        check_number(self.threshold, "threshold", "a finite number", math.isfinite)
+        check_flag(self.both_signs, "both_signs")
+
+
+def planar(sizes: tuple[int, ...]) -> tuple[int, int]:
+    """A sequence is an image of height 1."""
+    return (1, sizes[0]) if len(sizes) == 1 else (sizes[0], sizes[1])
+
+
+def positions(layer: ConvLayer, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Where a filter fits in an input of shape (height, width, channels)."""
+    triples = zip(shape[:2], planar(layer.patch), planar(layer.stride), strict=True)
+    return tuple((size - patch) // stride + 1 for size, patch, stride in triples)
+
+
+def output_shape(layer: ConvLayer, shape: tuple[int, ...]) -> tuple[int, ...]:
+    pairs = zip(positions(layer, shape), planar(layer.pool), strict=True)
+    return *(-(-size // pool) for size, pool in pairs), int(layer.channels) * (1 + layer.both_signs)
+
+
+def apply(layer: ConvLayer, images: np.ndarray, filters: np.ndarray, floor: float) -> np.ndarray:
+    """Shape (images, draws, *output_shape), for filters of shape (draws, channels, patch + 1).
+
+    A filter's last entry is added to its response. `floor` is as for `unfold`.
+    """
+    n, n_draws, size = images.shape[0], filters.shape[0], filters.shape[2]
+    grid, shape = positions(layer, images.shape[1:]), output_shape(layer, images.shape[1:])
+    places, pool = math.prod(grid), tuple(map(min, planar(layer.pool), grid))
+    together = min(n, max(1, 512 // places))
+    groups = spans(n_draws, max(1, _CACHED // (together * places * layer.channels)))
+    banks = [filters[group].reshape(-1, size).T.astype(images.dtype, order="C") for group in groups]
+    rule = float(layer.threshold), layer.activation == "step", layer.pooling == "max"
+
+    out = np.empty((n, n_draws, *shape[:2], 1 + layer.both_signs, layer.channels), images.dtype)
+    patches = np.ones((together, *grid, size), images.dtype)
+    room = np.empty(together * places * banks[0].shape[1], images.dtype)
+    for span in spans(n, together):
+        some = patches[: span.stop - span.start]
+        unfold(
+            np.array(images[span], order="C"),
+            planar(layer.patch),
+            planar(layer.stride),
+            floor,
+            some,
+        )
+        for group, bank in zip(groups, banks, strict=True):
+            z = room[: len(some) * places * bank.shape[1]].reshape(-1, bank.shape[1])
+            np.matmul(some.reshape(-1, size), bank, out=z)
+            activate_and_pool(z.reshape(len(some), *grid, -1), pool, *rule, out[span], group.start)
+    return out.reshape(n, n_draws, *shape)

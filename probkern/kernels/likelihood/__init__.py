@@ -1,0 +1,1 @@
+"""Kernels whose model is a density."""

@@ -1,0 +1,1 @@
+"""Tests for what would break the guarantee: duplicate rows, leaks and distribution shift."""

@@ -1,0 +1,1 @@
+"""The models that score a table's rows."""

@@ -1,0 +1,36 @@
+"""What the ranking models are trained on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._core.random import uniforms
+
+
+class Training(NamedTuple):
+    """Distinct labelled rows, in random order, and then unlabelled ones."""
+
+    features: np.ndarray
+    labels: np.ndarray
+    folds: np.ndarray
+    n_folds: int
+    n_classes: int
+    seed: int
+
+    def outside(self, fold: int, most: int | None = None) -> np.ndarray:
+        """The rows that the model of a fold learns from."""
+        return np.flatnonzero(self.folds[:most] != fold)
+
+    def indicators(self, rows: np.ndarray) -> np.ndarray:
+        return np.eye(self.n_classes)[self.labels[rows]]
+
+
+def shuffled(n: int, seed: int, stream: int = 0) -> np.ndarray:
+    return np.argsort(uniforms(np.uint64(seed % 2**64), np.uint64(stream), np.uint64(0), n))
+
+
+def stratified(labels: np.ndarray, n_folds: int) -> np.ndarray:
+    """Deal each class round the folds."""
+    folds = np.empty(labels.size, np.int64)
+    folds[np.argsort(labels, kind="stable")] = np.arange(labels.size) % n_folds
+    return folds

@@ -1,0 +1,1 @@
+"""Kernel learners for any number of rows, by Nyström's approximation."""

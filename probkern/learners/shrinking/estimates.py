@@ -1,0 +1,66 @@
+"""Unbiased estimates of g(x) = Σ_j γ_j K(x_j, x), from fresh draws of the weights."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._run.blocks import map_blocks, spans
+from ...kernels.base import PriorKernel
+from ...kernels.products import tile_product
+from ...priors import uniform
+
+_ROWS = 4096  # whose features are held at a time
+_PAIRED = 64  # f is computed for all pairs of rows and draws, and double sampling needs a diagonal
+
+
+class Sample(NamedTuple):
+    """Prepared rows, each with the factor on its f, under a kernel that has `n_draws`."""
+
+    kernel: PriorKernel
+    rows: Any
+    factors: np.ndarray
+
+    def alpha(self, gamma: np.ndarray, weights: Any) -> np.ndarray:
+        """Σ_j γ_j times the features of row j, for the first rows."""
+        terms = (
+            (gamma[span] * self.factors[span]) @ self.kernel._features(self.rows[span], weights)
+            for span in spans(gamma.size, _ROWS)
+        )
+        return sum(terms)  # type: ignore[return-value]
+
+    def batch(self, span: slice, weights: Any, alpha: np.ndarray | None) -> tuple[Any, ...]:
+        """One block of draws' share of the batch's predictions and Gram matrix, and its features."""
+        Z, factors = self.kernel._features(self.rows[span], weights), self.factors[span]
+        predictions = np.zeros(factors.size) if alpha is None else factors * (Z @ alpha)
+        return predictions, factors[:, None] * tile_product(Z, Z) * factors, Z
+
+    def summed(self, gamma: np.ndarray, span: slice, first: int) -> tuple[np.ndarray, np.ndarray]:
+        """The predictions and the Gram matrix of a batch, on the draws from `first` on."""
+
+        def of_block(draws: Any) -> tuple[Any, ...]:
+            weights = self.kernel._draw(draws, self.rows.shape[1])
+            return self.batch(span, weights, self.alpha(gamma, weights) if gamma.size else None)[:2]
+
+        blocks = self.kernel._draw_ranges(self.rows, first)
+        brief = gamma.size * self.kernel._draw_count < 1e6 or not self.kernel._shares_threads()
+        predictions, grams = zip(*map_blocks(of_block, blocks, brief=brief), strict=True)
+        return np.sum(predictions, axis=0), np.sum(grams, axis=0)
+
+    def doubly_sampled(self, gamma: np.ndarray, row: int, first: int) -> float:
+        """(‖γ‖₁ / m) Σ_k sign(γ_j) f(x_j, w_k) f(x, w_k), where each k has its own j, drawn ∝ |γ_j|."""
+        m, ends = self.kernel._draw_count, np.cumsum(abs(gamma))
+        if not gamma.any():
+            return 0.0
+        u = uniform(range(first, first + m), (), self.kernel.random_state, 2**40)
+        chosen = np.searchsorted(ends, u * ends[-1])
+
+        def terms() -> Iterator[float]:
+            for span in spans(m, _PAIRED):
+                some = chosen[span]
+                draws = range(first + span.start, first + span.stop)
+                f = self.kernel._by_draw(self.rows[np.r_[some, row]], draws)
+                paired = np.einsum("kko,ko->k", f[:-1], f[-1])
+                yield paired @ (np.sign(gamma[some]) * self.factors[some])
+
+        return float(sum(terms()) * self.factors[row] * ends[-1] / m)

@@ -1,0 +1,278 @@
+"""Regression by stochastic gradients in the space of functions α(w)."""
+
+import math
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from ..._run.blocks import spans
+from ..._run.checks import check_choice, check_flag, check_integer, check_positive
+from ..._run.partitions import stacked
+from ..._run.progress import progress
+from ..._run.state import all_or_nothing
+from ...kernels.base import PriorKernel
+from ...priors import uniform
+from ..any_kernel import check_level, sampled
+from ..base import KernelLearner
+from ..default import shifted
+from .estimates import Sample
+
+_SETTLED = 256  # rows from which the mean and the scale are good enough to keep
+_LAST_RATE = 0.3  # of the pass on the fixed draws
+
+
+class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
+    """Least squares for any kernel that can be sampled, one batch at a time, with no Gram matrix.
+
+    It keeps α(w) = Σ_j γ_j f(x_j, w). Each step estimates the predictions on fresh draws, and gives
+    its rows a γ from their errors. If an estimate passes 16 times the largest target so far, all γ
+    are divided by 4 instead (Livni, Carmon and Globerson, 2017). Time grows with the square of the
+    rows, and memory in proportion to them.
+
+    Parameters
+    ----------
+    kernel : PriorKernel, optional
+        By default, a ``DeepKernel`` with a bias near the mean length of a row. Predictions use the
+        kernel as it is: exact, or on its fixed draws.
+    method : {"summed", "double"}, default="summed"
+        "summed" estimates from all earlier rows, takes implicit steps on batches, and averages the
+        last half of them. A last pass then corrects γ for a sampled kernel's fixed draws. "double"
+        also samples the earlier rows, takes one row a step, and averages all steps.
+    n_draws : int, optional
+        Fresh draws in each step. By default as many as the kernel has, or 256 if it is exact.
+    batch_size : int, default=32
+        Rows in each step of "summed".
+    learning_rate : float, optional
+        For m draws and T rows so far, the default is √(m / T), or 3 √m / T for "double", and at most 1.
+    center : bool, default=True
+        Subtract the mean of the first targets given.
+    random_state : int, default=0
+        Fixes the order in which each call's rows are taken. The draws follow the kernel's own.
+
+    Attributes
+    ----------
+    kernel_ : PriorKernel
+    offset_ : ndarray
+        Subtracted from each row. It is 0 unless the default kernel met rows far from the origin.
+    kernel_mean_ : float
+        The mean diagonal of the first rows given, by which the kernel is divided.
+    intercept_ : float
+    n_shrinks_ : int
+        The steps that shrank γ, and learnt nothing. If there are many, lower `learning_rate`.
+
+    Examples
+    --------
+    >>> import numpy as np, probkern as pk
+    >>> k = pk.ModelKernel(lambda X, W: np.cos(X @ W.T - np.pi / 4), pk.Normal(shape=1), n_draws=128)
+    >>> X = np.linspace(0, 6, 500)[:, None]
+    >>> pk.ShrinkingGradientRegressor(k).fit(X, np.sin(X[:, 0])).predict([[1.57]]).round(1)
+    array([1.])
+    """
+
+    _rows: Any
+    _targets: np.ndarray
+    _n_first: int
+    intercept_: float
+    offset_: np.ndarray
+
+    def __init__(
+        self,
+        kernel: PriorKernel | None = None,
+        *,
+        method: str = "summed",
+        n_draws: int | None = None,
+        batch_size: int = 32,
+        learning_rate: float | None = None,
+        center: bool = True,
+        random_state: int = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.method = method
+        self.n_draws = n_draws
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.center = center
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Start afresh, and learn from each row once.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+        y : array-like of shape (n,)
+
+        Returns
+        -------
+        self
+        """
+        return self._attempt(X, y, afresh=True)
+
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        """Go on learning from more rows, which the model keeps. A call that fails changes nothing.
+
+        The mean and the scale come from the first rows. Until those are 256 or more, the model starts
+        again whenever its rows have doubled, so even single rows may be given.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+        y : array-like of shape (n,)
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> model = pk.ShrinkingGradientRegressor().partial_fit([[0.0], [1.0]], [0.0, 1.0])
+        >>> model.partial_fit([[2.0]], [2.0]).predict([[1.5]]).shape
+        (1,)
+        """
+        return self._attempt(X, y, afresh=not hasattr(self, "kernel_mean_"))
+
+    @all_or_nothing
+    def _attempt(self, X: Any, y: Any, *, afresh: bool) -> Self:
+        check_choice(self.method, "method", ("summed", "double"))
+        check_integer(self.batch_size, "batch_size", 1)
+        check_integer(self.random_state, "random_state", 0)
+        check_flag(self.center, "center")
+        if self.learning_rate is not None:
+            check_positive(self.learning_rate, "learning_rate")
+        X, y = self._check_training(X, y, numeric=True, reset=afresh)
+        if (
+            not afresh
+            and self._n_first < _SETTLED
+            and self._targets.size + y.size >= 2 * self._n_first
+        ):
+            X, y = (
+                stacked([shifted(self._rows, -self.offset_), X]),
+                np.r_[self._targets + self.intercept_, y],
+            )
+            afresh = True
+        self._learn(X, y, afresh)
+        return self
+
+    def _learn(self, X: Any, y: np.ndarray, first: bool) -> None:
+        if first:
+            self._start(X, y)
+        sampler, X = sampled(self.kernel_, self.n_draws, 256), self._as_kernel_input(X)
+        X = self.kernel_._check_rows(X, "X")
+        level = (
+            check_level(self.kernel_, self.kernel_.diag(X).mean()) if first else self.kernel_mean_
+        )
+
+        seen = self._targets.size
+        order = np.argsort(uniform(range(seen, seen + y.size), (), self.random_state, 2**41))
+        X, y = (
+            X[order] if first else stacked([self._rows, X[order]]),
+            np.r_[self._targets, y[order] - self.intercept_],
+        )
+        rows, factors = self.kernel_._scaled_rows(X)
+        sample = Sample(sampler, rows, factors / math.sqrt(level))
+        gamma, steps, next_draw = self._descend(sample, y)
+        coefficients = _averaged(gamma, steps, 0 if self.method == "double" else len(steps) // 2)
+        if self.method == "summed" and self.kernel_._draw_count is not None:
+            coefficients = self._corrected(sample._replace(kernel=self.kernel_), y, coefficients)
+        self._rows, self._targets, self._gamma, self._steps = X, y, gamma, steps
+        self._next_draw, self._coefficients = next_draw, coefficients
+        self._alpha = self._fixed_alpha(sample._replace(kernel=self.kernel_), coefficients)
+        self.n_shrinks_, self.kernel_mean_ = int(steps[:, 1].sum()), level
+
+    def _start(self, X: Any, y: np.ndarray) -> None:
+        self._set_kernel(X)
+        self._n_first = y.size
+        self.intercept_ = float(y.mean()) if self.center else 0.0
+        self._targets, self._gamma = np.empty(0), np.empty(0)
+        self._steps = np.empty((0, 2), np.int64)  # the rows after each step, and whether it shrank
+        self._next_draw = 2**32  # far past the fixed draws
+
+    def _descend(self, sample: Sample, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+        """Each row's γ as it was set, the steps, and the first draw not yet used."""
+        m, seen, double = sample.kernel._draw_count, self._gamma.size, self.method == "double"
+        rate = self.learning_rate or min(
+            1, 3 * math.sqrt(m) / y.size if double else math.sqrt(m / y.size)
+        )
+        latest = _averaged(self._gamma, self._steps, len(self._steps) - 1)
+        original, now = (np.pad(gamma, (0, y.size - seen)) for gamma in (self._gamma, latest))
+        steps, limit, draw = self._steps.tolist(), 16 * abs(y).max(), self._next_draw
+        for start in progress(range(seen, y.size, 1 if double else self.batch_size), "Descending"):
+            batch = slice(start, min(start + (1 if double else self.batch_size), y.size))
+            if double:
+                estimates, gram = np.array([sample.doubly_sampled(now[:start], start, draw)]), None
+            else:
+                estimates, gram = sample.summed(now[:start], batch, draw)
+            shrink = limit > 0 and not abs(estimates).max() < limit
+            if shrink:
+                now /= 4
+            else:
+                original[batch] = now[batch] = _step(y[batch] - estimates, gram, rate)
+            steps.append([batch.stop, shrink])
+            draw += 2 * m + 64  # with room for a kernel that rounds its draws up
+        return original, np.array(steps, np.int64), draw
+
+    def _fixed_alpha(self, sample: Sample, gamma: np.ndarray) -> np.ndarray | None:
+        if sample.kernel._draw_count is None:
+            return None
+        blocks = sample.kernel._weight_blocks(sample.rows)
+        return np.concatenate([sample.alpha(gamma, weights) for weights in blocks])
+
+    def _corrected(self, sample: Sample, y: np.ndarray, gamma: np.ndarray) -> np.ndarray:
+        """One more pass, on the draws that will predict, whose own error would otherwise dominate."""
+        blocks = partial(sample.kernel._weight_blocks, sample.rows)  # drawn anew, never all held
+        alphas, change = [sample.alpha(gamma, weights) for weights in blocks()], np.zeros(y.size)
+        batches = spans(y.size, self.batch_size)
+        for batch in batches:
+            parts = [sample.batch(batch, *pair) for pair in zip(blocks(), alphas, strict=True)]
+            predictions, grams, features = zip(*parts, strict=True)
+            change[batch] = _step(y[batch] - sum(predictions), np.sum(grams, axis=0), _LAST_RATE)
+            for alpha, Z in zip(alphas, features, strict=True):
+                alpha += (change[batch] * sample.factors[batch]) @ Z
+        steps = np.array([[batch.stop, 0] for batch in batches])
+        return gamma + _averaged(change, steps, len(steps) // 2)
+
+    def _expansion(self) -> tuple[Any, np.ndarray]:
+        return self._rows, self._coefficients
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict a number for each row.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
+        X, kernel = self._check_new(X), self.kernel_
+        if self._alpha is None:
+            parts = [K @ self._coefficients for _, K in self._blocks(X, self._rows)]
+            return self.intercept_ + np.concatenate(parts)
+        (rows, factors), total = kernel._scaled_rows(self._as_kernel_input(X)), np.zeros(X.shape[0])
+        alpha = self._alpha
+        for weights in kernel._weight_blocks(rows):
+            for span in spans(X.shape[0], 4096):
+                Z = kernel._features(rows[span], weights)
+                total[span] += Z @ alpha[: Z.shape[1]]
+            alpha = alpha[Z.shape[1] :]
+        return self.intercept_ + total * factors / math.sqrt(self.kernel_mean_)
+
+
+def _step(errors: np.ndarray, gram: np.ndarray | None, rate: float) -> np.ndarray:
+    """An implicit step uses the errors that will remain after it, so that it cannot overshoot."""
+    if gram is None:
+        return rate * errors
+    return np.linalg.solve(gram + np.eye(errors.size) / rate, errors)
+
+
+def _averaged(gamma: np.ndarray, steps: np.ndarray, first: int) -> np.ndarray:
+    """The mean of γ after each step from `first` on, with the shrinks since each row's own step."""
+    shares, share = np.zeros(len(steps)), 0.0
+    for t in reversed(range(len(steps))):
+        shares[t] = share = share + (t >= first) / (len(steps) - first)
+        share /= 4 if steps[t, 1] else 1
+    return gamma * np.repeat(shares, np.diff(steps[:, 0], prepend=0))

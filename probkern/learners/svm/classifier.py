@@ -1,0 +1,260 @@
+"""The support vector machine."""
+
+import math
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClassifierMixin
+from sklearn.gaussian_process import kernels
+from sklearn.gaussian_process.kernels import Kernel
+from sklearn.svm import SVC
+from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import check_is_fitted
+
+from ..._run.checks import check_confidence, check_positive
+from ..._run.state import all_or_nothing
+from ...kernels.base import PriorKernel
+from ..any_kernel import built_from, unit_gram
+from ..base import KernelLearner
+from ..classes import by_pair, encode_classes
+from .margin_bound import Duel, error_bound
+
+
+class SVMClassifier(ClassifierMixin, KernelLearner):
+    """A support vector machine for any kernel.
+
+    It learns a function α(w) in place of one w, and predicts by the sign of
+    g(x) = E_w α(w) f(x, w) + b. With more than two classes, each pair has its own g and they vote.
+
+    Parameters
+    ----------
+    kernel : Kernel, optional
+        One of probkern's, or of scikit-learn's Gaussian-process kernels, or a sum or product. By
+        default, a ``DeepKernel`` with a bias near the mean length of a row. The kernel is divided
+        by its mean diagonal, so that `C` means the same for all of them.
+    C : float, default=10.0
+        The price of a margin error. Smaller values regularise more.
+    class_weight : dict or "balanced", optional
+        Multiplies `C` for each class.
+    tol : float, default=1e-9
+        The solver's tolerance. The default makes a weight of 2 equal to a repeated row.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    kernel_ : Kernel
+    offset_ : ndarray
+        Subtracted from each row. It is 0 unless the default kernel met rows far from the origin.
+    kernel_mean_ : float
+        The mean diagonal, by which the kernel is divided.
+    alpha_norm_ : float or ndarray
+        ‖α‖ under that scaled kernel. With more than two classes, one for each pair, in the order
+        (0, 1), (0, 2), … (1, 2), …
+    margin_ : float or ndarray
+        1 / ‖α‖: the distance from the boundary to the edge of the soft margin.
+    support_ : ndarray
+        The indices of the support vectors among the training rows.
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> svm = pk.SVMClassifier().fit([[0, 1], [0, 2], [1, 0], [2, 0]], ["up", "up", "on", "on"])
+    >>> svm.predict([[0, 3]]).tolist()
+    ['up']
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel | None = None,
+        *,
+        C: float = 10.0,
+        class_weight: dict | str | None = None,
+        tol: float = 1e-9,
+    ) -> None:
+        self.kernel = kernel
+        self.C = C
+        self.class_weight = class_weight
+        self.tol = tol
+
+    @all_or_nothing
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the machine.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+        y : array-like of shape (n,)
+        sample_weight : array-like of shape (n,), optional
+            Multiplies `C` for each row. Rows of weight 0 are left out.
+
+        Returns
+        -------
+        self
+        """
+        C, tol = check_positive(self.C, "C"), check_positive(self.tol, "tol")
+        X, y = self._check_training(X, y)
+        weights = _check_weights(sample_weight, y)
+        kept = np.flatnonzero(weights)
+        self._n_rows, self._n_dropped = y.size, y.size - kept.size
+        X, y, weights = X[kept], y[kept], weights[kept]
+        self.classes_, codes = encode_classes(y)
+        self._choices = self._set_kernel(X, weights)
+        X = self._rows_for_gram(X, 1.25)
+        K, level, _ = unit_gram(self.kernel_, X, weights)
+        solver = SVC(kernel="precomputed", C=C, tol=tol)
+        solver.fit(K, codes, weights * self._class_weights(codes, weights)[codes])
+
+        # libsvm groups the support vectors by class, and keeps a row of coefficients for each rival.
+        # Here g > 0 favours the later class of a pair, as scikit-learn arranges only for two.
+        sign = 1 if self.classes_.size == 2 else -1
+        self._starts = np.concatenate([[0], np.cumsum(solver.n_support_)])
+        self._coefficients, self._intercepts = sign * solver.dual_coef_, sign * solver.intercept_
+        self._vectors, self.support_ = X[solver.support_], kept[solver.support_]
+        self.kernel_mean_ = level
+        self._measure(K, codes, solver.support_)
+        return self
+
+    def _class_weights(self, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        if self.class_weight == "balanced":
+            return weights.sum() / (self.classes_.size * np.bincount(codes, weights))
+        factors = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
+        for label, factor in zip(self.classes_.tolist(), factors, strict=True):
+            check_positive(factor, f"The class_weight of {label!r}")
+        return factors
+
+    def _pairs(self) -> list[tuple[int, int, np.ndarray, np.ndarray]]:
+        """For each pair of classes, its support vectors (as positions) and their coefficients."""
+        pairs = []
+        for i, j in combinations(range(self.classes_.size), 2):
+            first, second = (np.arange(*self._starts[c : c + 2]) for c in (i, j))
+            gamma = np.concatenate(
+                [self._coefficients[j - 1, first], self._coefficients[i, second]]
+            )
+            pairs.append((i, j, np.concatenate([first, second])[gamma != 0], gamma[gamma != 0]))
+        return pairs
+
+    @property
+    def intercept_(self) -> Any:
+        """b, or with more than two classes one for each pair."""
+        return self._intercepts.squeeze()[()]
+
+    def _expansion(self) -> tuple[Any, np.ndarray]:
+        columns = [(vectors, gamma) for _, _, vectors, gamma in self._pairs()]
+        return self._vectors, by_pair(self._vectors.shape[0], columns)
+
+    def _measure(self, K: np.ndarray, codes: np.ndarray, support: np.ndarray) -> None:
+        norms, self._duels = [], []
+        for (i, j, vectors, gamma), b in zip(self._pairs(), self._intercepts, strict=True):
+            rows, columns = np.flatnonzero((codes == i) | (codes == j)), support[vectors]
+            # As a sparse row, since picking the rows of K would copy them.
+            (g,) = sparse.csr_array((gamma, columns, [0, gamma.size]), (1, codes.size)) @ K
+            square = gamma @ g[columns]  # negative only if the kernel is indefinite
+            norms.append(
+                math.sqrt(max(square, 0)) if square > -1e-9 * (gamma @ gamma) else math.nan
+            )
+            margins = np.where(codes[rows] == j, 1, -1) * (g[rows] + b)
+            trace = K.diagonal()[rows].sum() * self.kernel_mean_
+            self._duels.append(Duel(norms[-1] / math.sqrt(self.kernel_mean_), b, trace, margins))
+        with np.errstate(divide="ignore"):
+            self.alpha_norm_ = np.array(norms).squeeze()[()]
+            self.margin_ = 1 / self.alpha_norm_
+
+    def generalization_bound(self, confidence: float = 0.95) -> float:
+        """Bound the error rate on new rows, from ‖α‖ and the training margins.
+
+        The bound assumes that training rows and new rows are independent draws from one
+        distribution, and that the kernel is the default or was chosen without these rows. `C` may
+        be tuned on them, and rows of weight 0 count against it. It is loose: expect 1.0, which says
+        nothing, without thousands of rows.
+
+        Parameters
+        ----------
+        confidence : float, default=0.95
+            The probability, over training samples, that the bound holds.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> from sklearn.datasets import make_blobs
+        >>> X, y = make_blobs(3000, centers=[(-9, 0), (9, 0)], random_state=0)
+        >>> pk.SVMClassifier().fit(X, y).generalization_bound() < 0.5
+        True
+        """
+        check_is_fitted(self, "kernel_mean_")
+        if not built_from(self.kernel_, _is_positive):
+            raise ValueError(
+                f"The bound needs a positive semi-definite kernel, and {self.kernel_!r} is not "
+                "known to be one."
+            )
+        delta = 1 - check_confidence(confidence)
+        return error_bound(self._duels, self._n_rows, self._n_dropped, delta, self._choices)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Score the classes.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,) or (n, n_classes)
+            For two classes g(x), which is positive for the second. For more, each class's votes,
+            plus less than a third of a vote that grows with its summed g and breaks ties.
+        """
+        X = self._check_new(X)
+        pairs, scores = self._pairs(), []
+        for _, K in self._blocks(X, self._vectors):
+            votes, total = np.zeros((2, K.shape[0], self.classes_.size))
+            for (i, j, vectors, gamma), b in zip(pairs, self._intercepts, strict=True):
+                g = K[:, vectors] @ gamma + b
+                votes[:, i] += g <= 0
+                votes[:, j] += g > 0
+                total[:, i] -= g
+                total[:, j] += g
+            scores.append(total[:, 1] if len(pairs) == 1 else votes + total / (3 * abs(total) + 3))
+        return np.concatenate(scores)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict a class for each row.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
+        scores = self.decision_function(X)
+        return self.classes_[
+            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        ]
+
+
+def _is_positive(kernel: Kernel) -> bool:
+    standard = kernels.RBF | kernels.RationalQuadratic | kernels.DotProduct  # Matern is an RBF
+    if isinstance(kernel, kernels.ConstantKernel):
+        return kernel.constant_value >= 0
+    return isinstance(kernel, PriorKernel | standard | kernels.WhiteKernel)
+
+
+def _check_weights(sample_weight: Any, y: np.ndarray) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(y.size)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.ndim != 1:
+        raise ValueError(f"sample_weight must have shape {y.shape}, got {weights.shape}.")
+    check_consistent_length(weights, y)
+    if (weights < 0).any():
+        raise ValueError(f"sample_weight is negative at row {(weights < 0).argmax()}.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for all rows.")
+    return weights

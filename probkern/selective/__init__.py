@@ -1,0 +1,1 @@
+"""Selective classification: from any model's scores to a precision guarantee."""

@@ -1,0 +1,1 @@
+"""Tag the words of sentences at a stated precision."""

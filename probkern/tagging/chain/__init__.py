@@ -1,0 +1,1 @@
+"""The tagger's scorer: a linear-chain conditional random field."""

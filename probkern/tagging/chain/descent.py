@@ -1,0 +1,36 @@
+"""L-BFGS in float32. On a chain's weights, SciPy's own step costs more than the gradient does."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..._core.learners.lbfgs import direction
+
+_MEMORY = 5
+
+
+def minimise(
+    loss: Callable[[np.ndarray], tuple[float, np.ndarray]], x: np.ndarray, steps: int
+) -> np.ndarray:
+    """Descend with backtracking, until three steps together gain under 0.1%."""
+    value, slope = loss(x)
+    moves, changes = np.zeros((2, _MEMORY, x.size), np.float32)
+    curvatures, kept, values = np.zeros(_MEMORY), 0, [np.inf, np.inf, value]
+    for _ in range(steps):
+        move = direction(slope, moves, changes, curvatures, kept)
+        for _ in range(12):
+            new_value, new_slope = loss(new_x := x + move)
+            if new_value <= value + 1e-4 * float(slope @ move):
+                break
+            move *= 0.4
+        else:
+            break
+        change = new_slope - slope
+        if (curvature := float(move @ change)) > 0:
+            slot, kept = kept % _MEMORY, kept + 1
+            moves[slot], changes[slot], curvatures[slot] = move, change, curvature
+        x, value, slope = new_x, new_value, new_slope
+        values.append(value)
+        if values[-4] - value <= 1e-3 * abs(value):
+            break
+    return x

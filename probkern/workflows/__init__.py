@@ -1,0 +1,1 @@
+"""Whole jobs on files: label a table, tag a corpus, read published tables."""
