@@ -10,7 +10,7 @@ import numpy as np
 from .._run.checks import listing
 from .._run.progress import progress
 from ..columns.column import Column
-from ..columns.frames import MAX_COLUMNS, Frame, spell
+from ..columns.frames import MAX_COLUMNS, Cells, Frame, spell
 from ..columns.spelling import fold, tidy
 from ..io.tables.data_rows import data_rows
 from ..io.tables.edits import Edits, Value, defused, undefused
@@ -40,7 +40,7 @@ class LabelSheet:
         self.sheet, self.notes = sheet, list(sheet.notes)
         known = required or sheet._has(target)
         self.target = sheet.columns[sheet.position(target)] if known else target.strip()
-        self.rows = data_rows(sheet, self.notes, self.target if known else None)
+        self.rows = data_rows(sheet._raw, self.notes, sheet.position(target) if known else None)
         self._own = {field: f"pk_{self.target}_{field}" for field in FIELDS}
         cells = self._text(self.target)
         guesses, blank = self._text(self._own["guess"]), {"", *map(_key, blanks)}
@@ -124,10 +124,7 @@ class LabelSheet:
         ]
         if not names:
             raise ValueError(f"{sheet.name} has no column to predict {self.target!r} from.")
-        return {
-            name: read_column(sheet, name, self.rows, self.notes, None)
-            for name in progress(names, "Reading columns")
-        }
+        return {name: self._read_column(name, None) for name in progress(names, "Reading columns")}
 
     def evidence_for(self, columns: list[Column]) -> Frame:
         """The columns that a stored model needs, read as it read them."""
@@ -135,9 +132,10 @@ class LabelSheet:
             raise ValueError(
                 f"{self.sheet.name} lacks the column {listing(absent)}, which the model needs."
             )
-        return {
-            c.name: read_column(self.sheet, str(c.name), self.rows, self.notes, c) for c in columns
-        }
+        return {c.name: self._read_column(str(c.name), c) for c in columns}
+
+    def _read_column(self, name: str, like: Column | None) -> Cells:
+        return read_column(self.sheet._raw, self.sheet.position(name), self.rows, self.notes, like)
 
     def edits(self, result: Labels | None) -> tuple[Edits, Counter[str]]:
         """The edits for the results on `blank_rows`, and how many rows have each status."""

@@ -9,6 +9,9 @@ import numpy as np
 from ..._run.checks import listing
 from ..._run.state import cached_property
 from ...columns.spelling import UNICODE, Spelling, fold
+from .data_rows import data_rows
+from .raw_table import RawTable
+from .typed_columns import read_column
 
 
 class Source(NamedTuple):
@@ -96,13 +99,11 @@ class Sheet:
         UserWarning
             For each of those changes that was made, and if the file is an output of the command.
         """
-        from .data_rows import data_rows
-        from .typed_columns import read_column
-
         notes: list[str] = []
-        rows, found = data_rows(self, notes), {}
-        for name in self.columns:
-            data, texts = read_column(self, name, rows, notes, None)
+        rows = data_rows(self._raw, notes)
+        found = {}
+        for position, name in enumerate(self.columns):
+            data, texts = read_column(self._raw, position, rows, notes, None)
             found[name] = data if texts is None else np.array([*texts, None], object)[data].tolist()
         notes += [
             f"{self.name} is an output of `probkern label`. Do not fit on it as it stands: where "
@@ -113,6 +114,12 @@ class Sheet:
         for note in notes:
             warnings.warn(note, stacklevel=2)
         return found
+
+    @property
+    def _raw(self) -> RawTable:
+        return RawTable(
+            self.name, self.columns, self.cells, self.lines, self.decimal, self._spelling
+        )
 
     @cached_property
     def _by_name(self) -> dict[str, int]:

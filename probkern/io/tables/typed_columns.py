@@ -11,7 +11,7 @@ from ...columns.frames import Cells
 from ...columns.numbers import parse_number
 from ...columns.spelling import UNICODE, fold
 from ...columns.values import factorise
-from .sheet import Sheet
+from .raw_table import RawTable
 
 _AMOUNT = re.compile(
     r"\s*(\(?)([-+−]?)\s*([$€£¥₹]?)\s*(.*?\d)\s*([$€£¥₹]|(?<=\s)[^\W\d]{1,5}|)\)?\s*"
@@ -66,23 +66,24 @@ def _mostly_numbers(texts: list[str], decimal: str, name: str, notes: list[str])
 
 
 def read_column(
-    sheet: Sheet, name: str, rows: np.ndarray, notes: list[str], like: Column | None
+    table: RawTable, position: int, rows: np.ndarray, notes: list[str], like: Column | None
 ) -> Cells:
     """Numbers or text; as in `like`, the column of a stored model, if there is one."""
-    cells = sheet.cells[:, sheet.position(name)][rows]
+    name = table.columns[position]
+    cells = table.cells[:, position][rows]
     numeric = None if like is None else like.kind == "number"
-    if numeric is not False and (numbers := _plain_numbers(cells, sheet.decimal)) is not None:
+    if numeric is not False and (numbers := _plain_numbers(cells, table.decimal)) is not None:
         return Cells(numbers)
     texts, codes = factorise(cells.tolist(), name)
-    if numeric or (numeric is None and _mostly_numbers(texts, sheet.decimal, name, notes)):
-        amounts = [_amount(text, sheet.decimal) for text in texts]
+    if numeric or (numeric is None and _mostly_numbers(texts, table.decimal, name, notes)):
+        amounts = [_amount(text, table.decimal) for text in texts]
         units = Counter(amount[1] for amount in amounts if amount and amount[1])
         usual = ("", *(unit for unit, _ in units.most_common(1)))
         numbers = np.array([a[0] if a and a[1] in usual else np.nan for a in amounts])
         odd = np.flatnonzero((np.isnan(numbers) & [bool(text.strip()) for text in texts])[codes])
         if odd.size:
             notes.append(
-                f"{sheet.name}, line {sheet.lines[rows[odd[0]]]}: {texts[codes[odd[0]]].strip()!r} in "
+                f"{table.name}, line {table.lines[rows[odd[0]]]}: {texts[codes[odd[0]]].strip()!r} in "
                 f"column {name!r} is no number like the others, so it counts as missing ({odd.size:,} "
                 "in all)."
             )
