@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "priors": ("Bernoulli", "Beta", "Dirichlet", "Gamma", "Normal"),
     "kernels.base": ("PriorKernel",),
+    "kernels.view": ("KernelView",),
     "kernels.deep.kernel": ("DeepKernel",),
     "kernels.cascades.kernel": ("CascadeKernel",),
     "kernels.cascades.degrees": ("DegreeKernel",),

@@ -25,6 +25,7 @@ from .kernels.conv.layer import ConvLayer as ConvLayer
 from .kernels.deep.kernel import DeepKernel as DeepKernel
 from .kernels.likelihood.kernel import LikelihoodKernel as LikelihoodKernel
 from .kernels.model.kernel import ModelKernel as ModelKernel
+from .kernels.view import KernelView as KernelView
 from .labelling.labeller import Labeller as Labeller
 from .labelling.labels import Labels as Labels
 from .labelling.lazy import LazyLabels as LazyLabels

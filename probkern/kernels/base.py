@@ -10,22 +10,26 @@ import numpy as np
 from sklearn.gaussian_process.kernels import Kernel
 
 from .._core.tiles import store
-from .._run.blocks import TILE, map_blocks, spans, tiles_of
+from .._run.blocks import TILE, map_blocks, tiles_of
 from .._run.checks import check_flag, check_integer, check_matrix, name_of
 from .._run.memory import require_memory
 from .._run.partitions import Partitions, float_type, is_lazy, pair_map
 from . import monte_carlo
+from .hooks import RowsT, WeightsT
 from .parameters import same
 from .products import row_products, tile_product
 from .sampler import Sampler
 
 
-class PriorKernel(Sampler, Kernel):
+class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
     """Base class of the kernels K(x, x′) = E_w f(x, w) f(x′, w), for a model f and a prior on w.
 
     Every one is a scikit-learn Gaussian-process kernel, so it can be cloned, tuned, added to and
     multiplied with theirs, and passed to ``SVC``. It is also a function: equal arguments give equal
     values, to rounding, on any call, thread count or machine.
+
+    A subclass writes `draw_weights` and `evaluate_model`, and if it can, `closed_form`. The other
+    hooks are optional. A learner reads any kernel through a `KernelView`.
 
     Attributes
     ----------
@@ -35,6 +39,10 @@ class PriorKernel(Sampler, Kernel):
         Whether to divide by √(K(x, x) K(x′, x′)). A row with K(x, x) = 0 stays 0.
     random_state : int
         Fixes the draws.
+    takes_missing : bool
+        A subclass sets it to True, on the class, if its rows may hold NaN.
+    takes_sparse : bool
+        A subclass sets it to True, on the class, if its hooks take CSR arrays as well as dense rows.
 
     Examples
     --------
@@ -45,30 +53,20 @@ class PriorKernel(Sampler, Kernel):
     True
     >>> (2 * k + RBF()).diag(np.ones((1, 2)))
     array([2.])
+    >>> class LinearKernel(pk.PriorKernel):
+    ...     def __init__(self, n_draws=None):
+    ...         self.n_draws = n_draws
+    ...     def draw_weights(self, draws, n_columns):
+    ...         return pk.Normal(shape=n_columns).sample(draws, random_state=self.random_state)
+    ...     def evaluate_model(self, rows, weights):
+    ...         return rows @ weights.T
+    ...     def closed_form(self, rows, others):
+    ...         return rows @ others.T
+    >>> LinearKernel()([[1, 2]]), LinearKernel(n_draws=100_000)([[1, 2]]).round()
+    (array([[5.]]), array([[5.]]))
     """
 
     normalize: bool = False
-    _takes_missing = False
-
-    def _closed_form(self, rows: Any, others: Any) -> np.ndarray:
-        """One tile of the exact kernel, as a new array."""
-        raise ValueError(f"{type(self).__name__} has no closed form: set n_draws to sample it.")
-
-    def _closed_diag(self, rows: Any) -> np.ndarray:
-        blocks = (rows[span] for span in spans(rows.shape[0], 32))
-        return np.concatenate([self._closed_form(block, block).diagonal() for block in blocks])
-
-    def _prepare(self, X: Any) -> tuple[Any, np.ndarray]:
-        """Rows as the methods above take them, and a factor of each row's f that they leave out.
-
-        The rows need `shape` and indexing. The factor lets a kernel keep huge or tiny magnitudes
-        out of its arithmetic; normalisation cancels it.
-        """
-        return X, np.ones(X.shape[0])
-
-    def _as_rows(self, X: Any, name: str) -> Any:
-        """Turn the kernel's own kind of input, such as images, into rows. Leave all else alone."""
-        return X
 
     def _check_rows(self, X: Any, name: str) -> Any:
         """A user's input as a float32 or float64 matrix."""
@@ -92,6 +90,7 @@ class PriorKernel(Sampler, Kernel):
             check_integer(self._draw_count, f"n_draws{other}", 1)
         check_integer(self.random_state, "random_state", 0)
         check_flag(self.normalize, "normalize")
+        super()._check_parameters()
 
     def __call__(self, X: Any, Y: Any = None, eval_gradient: bool = False) -> Any:
         """Compute the Gram matrix.
@@ -110,7 +109,8 @@ class PriorKernel(Sampler, Kernel):
             float32 if all input is, and float64 otherwise. If X or Y is a Dask array or frame, so
             that it has partitions, K is a lazy array with a block for each pair of them.
         gradient : ndarray of shape (n, n, n_dims)
-            Only with `eval_gradient`. It is a central difference, on fixed draws.
+            Only with `eval_gradient`. Unless the kernel is exact and has `closed_form_gradient`, it
+            is a central difference, on fixed draws.
 
         Raises
         ------
@@ -274,7 +274,7 @@ class PriorKernel(Sampler, Kernel):
         tile: Callable[[slice, slice], np.ndarray]
         if self._draw_count is None:
             row_diag, other_diag = self._closed_diag(rows), self._closed_diag(others)
-            tile = lambda down, across: self._closed_form(rows[down], others[across])  # noqa: E731
+            tile = lambda down, across: self._tile(rows[down], others[across])  # noqa: E731
         else:
             row_diag, other_diag = self._add_draws(K, tiles, rows, others)
             tile = lambda down, across: K[down, across].copy()  # noqa: E731
@@ -318,11 +318,37 @@ class PriorKernel(Sampler, Kernel):
         )
         gradient = np.empty((n, n, theta.size), X.dtype)
         X = X.astype(np.float64, copy=False)
+        of_tile = self._closed_gradient()
+        if of_tile is not None and self._draw_count is None and theta.size:
+            self._fill_exact_gradient(gradient, X, of_tile)
+            return gradient
         for i, step in enumerate(size * np.eye(theta.size)):
             change = self.clone_with_theta(theta + step)._gram(X, X)
             change -= self.clone_with_theta(theta - step)._gram(X, X)
             np.divide(change, 2 * size, out=gradient[:, :, i], casting="same_kind")
         return gradient
+
+    def _fill_exact_gradient(
+        self, gradient: np.ndarray, X: Any, of_tile: Callable[[RowsT, RowsT], np.ndarray]
+    ) -> None:
+        rows, scale = self._prepare(X)
+        if self.normalize:
+            scale = _unit(scale, self._closed_diag(rows))
+
+        def fill(place: tuple[slice, slice]) -> None:
+            down, across = place
+            tile = of_tile(rows[down], rows[across])
+            tile = self._in_shape(tile, "closed_form_gradient", gradient[place].shape)
+            gradient[place] = tile * np.outer(scale[down], scale[across])[:, :, None]
+            if down != across:
+                gradient[across, down] = gradient[place].transpose(1, 0, 2)
+
+        map_blocks(fill, tiles_of(gradient.shape, TILE, TILE, symmetric=True))
+        if self.normalize:  # the quotient rule, for K(x, x′) / √(K(x, x) K(x′, x′))
+            K = self._gram(X, X)
+            for part in np.moveaxis(gradient, 2, 0):
+                half = part.diagonal() / 2
+                part -= K * (half[:, None] + half)
 
     def _check_range(
         self,

@@ -17,6 +17,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC
 
 import probkern as pk
+from tests.kernels.outside import AffineKernel, WaveKernel
 
 
 def network(X, W):
@@ -54,6 +55,8 @@ KERNELS = [
     pk.CascadeKernel(G, prior=pk.Beta(1, 2), output="nodes", shared="parameters", n_draws=40),
     pk.CascadeKernel(G, prior=0.4, max_steps=1),
     pk.DegreeKernel(G),
+    WaveKernel(0.5),
+    AffineKernel(normalize=True, n_draws=600),
 ]
 pytestmark = pytest.mark.parametrize("kernel", KERNELS, ids=lambda k: type(k).__name__)
 
@@ -97,7 +100,7 @@ def test_tiles_and_threads_change_nothing(kernel):
 
 
 def test_closed_form_matches_sampling(kernel, X):
-    if kernel._draw_count is not None:
+    if pk.KernelView(kernel).n_draws is not None:
         pytest.skip("it has no closed form to compare")
     sampled, exact = clone(kernel).set_params(n_draws=6000), kernel(X)
     if isinstance(kernel, pk.DeepKernel):
@@ -107,10 +110,25 @@ def test_closed_form_matches_sampling(kernel, X):
 
 
 def test_random_features_give_the_kernel(kernel, X):
-    if kernel._draw_count is None:
+    if pk.KernelView(kernel).n_draws is None:
         pytest.skip("it is exact")
     Z = pk.RandomFeatures(kernel).fit_transform(X)
     np.testing.assert_allclose(sparse.csr_array(Z @ Z.T).toarray(), kernel(X), atol=1e-12)
+
+
+def test_the_view_gives_the_kernel(kernel, X):
+    view, K = pk.KernelView(kernel), kernel(X)
+    rows, factors = view.prepare(X)
+    some = np.array([9, 3, 0])
+    tile = factors[some, None] * view.tile(rows[some], rows[4:]) * factors[4:]
+    np.testing.assert_allclose(tile, K[some, 4:], atol=1e-12)
+    np.testing.assert_allclose(view.diag(rows) * factors**2, K.diagonal(), atol=1e-12)
+    if view.n_draws is not None:
+        blocks = [view.features(rows, view.draw(rows, block)) for block in view.draw_blocks(rows)]
+        assert sparse.issparse(blocks[0]) == view.sparse_features
+        Z = factors[:, None] * sparse.hstack(list(map(sparse.csr_array, blocks))).toarray()
+        assert Z.shape[1] == view.n_features(X[:1])
+        np.testing.assert_allclose(Z @ Z.T, K, atol=1e-12)
 
 
 def test_survives_clone_and_pickle(kernel, X):
@@ -193,6 +211,10 @@ def test_a_huge_gram_matrix_is_refused_with_its_size(kernel):
 
 
 def test_survives_a_model_file(kernel, X, tmp_path):
+    if isinstance(kernel, WaveKernel | AffineKernel):
+        with pytest.raises(TypeError, match=type(kernel).__name__):
+            pk.save(kernel, tmp_path / "kernel.zip")
+        return
     if any(map(callable, kernel.get_params().values())):
         with pytest.raises(TypeError, match=r"(network|laplace), which cannot be saved"):
             pk.save(kernel, tmp_path / "kernel.zip")

@@ -87,7 +87,7 @@ class DegreeKernel(SeedKernel):
         """
         return self._prepare(self._check_rows(X, "X"))[0]
 
-    def _prepare(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+    def prepare_rows(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         network = self._network
         arcs, degrees = network.matrix(np.ones(network.targets.size)), np.diff(network.starts)
 
@@ -102,16 +102,16 @@ class DegreeKernel(SeedKernel):
         blocks = [counts(X[span]) for span in spans(X.shape[0], 1024)]
         return np.log1p(np.concatenate(blocks), dtype=float), np.ones(X.shape[0])
 
-    def _closed_form(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    def closed_form(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         return np.exp(cdist(rows, others, "sqeuclidean") / (-2 * self.length_scale**2))
 
-    def _closed_diag(self, rows: np.ndarray) -> np.ndarray:
+    def closed_form_diag(self, rows: np.ndarray) -> np.ndarray:
         return np.ones(rows.shape[0])
 
-    def _draw(self, draws: range, n_columns: int) -> np.ndarray:
+    def draw_weights(self, draws: range, n_columns: int) -> np.ndarray:
         prior = Normal(std=1 / self.length_scale, shape=(n_columns,))
         return prior.sample(draws, random_state=self.random_state)
 
-    def _evaluate(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def evaluate_model(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         # cos + sin has the same mean product as the usual random phase, since the prior is even.
         return math.sqrt(2) * np.cos(rows @ weights.T - math.pi / 4)

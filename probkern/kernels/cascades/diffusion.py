@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from ...priors import Beta
-from .network import Network
+from ..graph.arcs import Graph
 
 IN_DEGREE = "1/in-degree"
 _SURE = 800.0  # stands for −log(1 − p) at p = 1: its exponential is 0, and sums stay finite
@@ -13,7 +13,7 @@ _SURE = 800.0  # stands for −log(1 − p) at p = 1: its exponential is 0, and 
 class Diffusion:
     """One model on one graph."""
 
-    def __init__(self, network: Network, threshold: bool, prior: float | str | Beta) -> None:
+    def __init__(self, network: Graph, threshold: bool, prior: float | str | Beta) -> None:
         self.network, self.threshold, self.prior = network, threshold, prior
         if threshold:
             totals = np.bincount(network.targets, self._probabilities(), network.n_nodes)

@@ -266,7 +266,7 @@ class CascadeKernel(SeedKernel):
         return [self.nodes[i] for i in choose(scores, k, columns, n, submodular=score is None)]
 
     def _worlds(self, stratum: Stratum | None = None) -> Iterator[np.ndarray]:
-        draws, p, _ = stratum or Stratum(range(self._draw_count), None, 1.0)
+        draws, p, _ = stratum or Stratum(range(self._sample_size), None, 1.0)
         for span in spans(len(draws), _MOST_WORLDS):
             yield self._simulator().worlds(draws[span], self.random_state, p)
 
@@ -296,20 +296,20 @@ class CascadeKernel(SeedKernel):
             visits = (
                 simulator.visits(rows[span], w, *self._settings()) for w in self._worlds(stratum)
             )
-            yield np.divide(sum(visits), len(stratum.draws) if stratum else self._draw_count)
+            yield np.divide(sum(visits), len(stratum.draws) if stratum else self._sample_size)
 
-    def _closed_form(self, rows: Any, others: Any) -> np.ndarray:
+    def closed_form(self, rows: Any, others: Any) -> np.ndarray:
         nodes, shared = self.output == "nodes", self.shared == "worlds"
         exact = self._simulator().one_step
         return exact.kernel(rows, others, nodes=nodes, shared_worlds=shared, log1p=self.log1p)
 
-    def _closed_diag(self, rows: Any) -> np.ndarray:
+    def closed_form_diag(self, rows: Any) -> np.ndarray:
         return np.concatenate(
             [self._closed_form(rows[s], None) for s in spans(rows.shape[0], 1024)]
         )
 
     def _draw_ranges(self, rows: Any, first: int = 0) -> Iterator[Any]:
-        n = self._draw_count
+        n = self._sample_size
         if self.shared == "worlds":
             return super()._draw_ranges(rows, first)
         if not isinstance(self.prior, Beta):
@@ -319,7 +319,7 @@ class CascadeKernel(SeedKernel):
         ends = first + np.cumsum(np.r_[0, np.ceil(weights * n).clip(1)]).astype(int)
         return map(Stratum, map(range, ends[:-1], ends[1:]), points, weights)
 
-    def _draw(self, draws: Any, n_columns: int) -> Any:
+    def draw_weights(self, draws: Any, n_columns: int) -> Any:
         if isinstance(draws, Stratum):
             return draws
         return self._simulator().worlds(draws, self.random_state)
@@ -333,7 +333,7 @@ class CascadeKernel(SeedKernel):
     def _rows_per_block(self) -> int:
         return 2**62  # all rows share each world, and the threads share out the worlds
 
-    def _evaluate(self, rows: Any, weights: Any) -> Any:
+    def evaluate_model(self, rows: Any, weights: Any) -> Any:
         if self.output == "nodes":
             strata = [weights] if isinstance(weights, Stratum) else map(_alone, weights)
             blocks = [list(map(sparse.csr_array, self._reach(rows, one))) for one in strata]
@@ -350,7 +350,7 @@ class CascadeKernel(SeedKernel):
         return super()._features(rows, weights)
 
     def _feature_count(self, rows: Any) -> int:
-        draws = self._draw_count if self.shared == "worlds" else len(list(self._draw_ranges(rows)))
+        draws = self._sample_size if self.shared == "worlds" else len(list(self._draw_ranges(rows)))
         return draws * (rows.shape[1] if self.output == "nodes" else 1)
 
     def _by_draw(self, rows: Any, draws: range) -> np.ndarray:
@@ -375,7 +375,7 @@ class CascadeKernel(SeedKernel):
         for down, across in progress(tiles, "Comparing seed sets"):
             sides = rows[down], None if same and down == across else others[across]
             sums = sum(overlaps(*sides, worlds, *self._settings()) for worlds in self._worlds())
-            K[down, across] = sums / self._draw_count
+            K[down, across] = sums / self._sample_size
         if not self.normalize:  # then the diagonals serve only to rule out an overflow
             return np.ones(K.shape[0]), np.ones(K.shape[1])
         diag = self._raw_diag(rows)

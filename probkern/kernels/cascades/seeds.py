@@ -1,10 +1,8 @@
 """The base of the kernels whose rows are seed sets of a graph."""
 
-import copy
-import dataclasses
 from collections.abc import Hashable, Iterable, Mapping, Set
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -12,45 +10,13 @@ from scipy import sparse as sp
 
 from ..._run.checks import listing
 from ..._run.memory import require_memory
-from ..base import PriorKernel
-from .network import Network, read_network
+from ..graph.kernel import GraphKernel
 
 
-class SeedKernel(PriorKernel):
+class SeedKernel(GraphKernel):
     """A row has a column for each node, which is 1 if that node is a seed."""
 
-    graph: Any
-    _read: tuple[Any, str | None, Network] | None = None
-
-    def _attribute(self) -> str | None:
-        """The edge attribute that the kernel needs."""
-        return None
-
-    @property
-    def _network(self) -> Network:
-        read, attribute = self._read, self._attribute()
-        known = read is not None and read[0] is self.graph
-        if read is None or not known or attribute not in (None, read[1]):
-            network = read_network(self.graph, attribute)
-            if read is not None and known and _bare(network) != _bare(read[2]):
-                raise ValueError(
-                    "The graph has changed since the kernel read it. Build a new kernel."
-                )
-            read = self._read = self.graph, attribute, network
-        return read[2]
-
-    def _arguments(self) -> dict[str, Any]:
-        network = self._network
-        spare = network.attribute != self._attribute()
-        return super()._arguments() | {"graph": _bare(network) if spare else network}
-
-    def __sklearn_clone__(self) -> Self:
-        return copy.copy(self)  # scikit-learn would copy the graph
-
-    @property
-    def nodes(self) -> tuple:
-        """The node of each column: numbers, strings and tuples sorted, then others as added."""
-        return self._network.nodes
+    takes_sparse = True
 
     def encode(self, seed_sets: Iterable[Iterable[Hashable]], *, sparse: bool = False) -> Any:
         """Turn seed sets into rows, for a kernel or a learner.
@@ -112,7 +78,7 @@ class SeedKernel(PriorKernel):
                 ) from None
         return sorted(found)
 
-    def _as_rows(self, X: Any, name: str) -> Any:
+    def as_rows(self, X: Any, name: str) -> Any:
         listed = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
         if listed and len(X) and all(map(self._is_seed_set, X)):
             return self.encode(X, sparse=True)
@@ -164,10 +130,6 @@ class SeedKernel(PriorKernel):
         if rows.indices.min(initial=0) < 0 or rows.indices.max(initial=0) >= n:
             raise ValueError(f"{name} is a damaged sparse matrix: an index is out of range.")
         return rows
-
-
-def _bare(network: Network) -> Network:
-    return dataclasses.replace(network, attribute=None, values=None)
 
 
 def _is_indicator(value: Any) -> bool:

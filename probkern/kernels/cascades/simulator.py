@@ -13,8 +13,8 @@ from ..._core.cascades.walks import Sets, walk
 from ..._run.blocks import map_blocks, spans, thread_count
 from ..._run.state import cached_property
 from ...priors import Beta
+from ..graph.arcs import Graph
 from .diffusion import Diffusion
-from .network import Network
 from .one_step import OneStep
 
 _NO_TALLY = np.empty((0, 0), np.int32)
@@ -34,7 +34,7 @@ class Simulator(Diffusion):
         if self.threshold or not isinstance(self.prior, Beta):  # parallel arcs can act as one
             merged = self.loads()
             starts, targets = merged.indptr.astype(np.int64), merged.indices.astype(np.uint32)
-            network, p = Network(network.labels, starts, targets, None, None), merged.data
+            network, p = Graph(network.labels, starts, targets, None, None), merged.data
             p = self.chance_of(p)
         arrays = network.starts, network.sources(), np.pad(network.targets, (0, SPARE))
         if self.threshold:

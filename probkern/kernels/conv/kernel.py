@@ -49,6 +49,8 @@ class ConvKernel(PriorKernel):
     True
     """
 
+    takes_sparse = True
+
     def __init__(
         self,
         shape: Sequence[int],
@@ -142,7 +144,7 @@ class ConvKernel(PriorKernel):
                 "patches must come from with_patches, for the same patch and channels."
             )
 
-    def _as_rows(self, X: Any, name: str) -> Any:
+    def as_rows(self, X: Any, name: str) -> Any:
         if isinstance(X, list | tuple) and len(shapes := set(map(np.shape, X))) > 1:
             raise ValueError(
                 f"The inputs in {name} differ in shape: {sorted(shapes)[:3]}. Pad them."
@@ -175,13 +177,13 @@ class ConvKernel(PriorKernel):
     def _draws_per_block(self, rows: Any) -> int:
         outputs = [math.prod(shape) for shape in self._shapes()[1:]]
         size = 2**22 // sum(map(math.prod, self._filter_shapes()))
-        size = max(1, min(size, 2**15 // max(outputs), self.n_draws))
+        size = max(1, min(size, 2**15 // max(outputs), self._sample_size))
         what = f"Holding {size * outputs[-1]:,} features for each of {rows.shape[0]:,} inputs"
         n_bytes = 2 * rows.dtype.itemsize * rows.shape[0] * size * outputs[-1]
         require_memory(n_bytes, what, "Pool more, or use fewer channels and more draws.")
         return size
 
-    def _draw(self, draws: range, n_columns: int) -> list[np.ndarray]:
+    def draw_weights(self, draws: range, n_columns: int) -> list[np.ndarray]:
         filters = []
         for layer, (channels, size) in enumerate(self._filter_shapes()):
             if layer == 0 and self.patches is not None:
@@ -192,7 +194,7 @@ class ConvKernel(PriorKernel):
             filters.append(np.pad(weights, [(0, 0), (0, 0), (0, 1)]))
         return filters
 
-    def _evaluate(self, rows: Any, weights: list[np.ndarray]) -> np.ndarray:
+    def evaluate_model(self, rows: Any, weights: list[np.ndarray]) -> np.ndarray:
         first, *rest = self._layers()
         floor = 0.0 if self.patches is None else float(self.patches.floor)
         maps = apply(first, self._images(rows), weights[0], floor)

@@ -63,6 +63,11 @@ def split(X: Any, bias: float) -> tuple[Directions, np.ndarray]:
         return Directions(X, inverse, biases * inverse), np.ldexp(length, exponent)
 
 
+def row_lengths(X: Any) -> np.ndarray:
+    """Euclidean lengths, even of rows whose squares would overflow or underflow."""
+    return split(X, 0.0)[1]
+
+
 def angular_tile(
     rows: Directions, others: Directions, profile: Profile, table: np.ndarray
 ) -> np.ndarray:

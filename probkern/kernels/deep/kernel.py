@@ -60,6 +60,8 @@ class DeepKernel(PriorKernel):
            [0.3059, 0.412 ]])
     """
 
+    takes_sparse = True
+
     def __init__(
         self,
         widths: Sequence[float] = (4, 4, 4, 4),
@@ -104,7 +106,7 @@ class DeepKernel(PriorKernel):
         check_number(self.bias, "bias", "a finite number, 0 or more", lambda b: b >= 0)
         check_bounds(self.bias_bounds, "bias_bounds")
 
-    def _prepare(self, X: Any) -> tuple[Directions, np.ndarray]:
+    def prepare_rows(self, X: Any) -> tuple[Directions, np.ndarray]:
         directions, length = split(X, float(self.bias))
         return directions, length if self.activation == "relu" else np.sign(length)
 
@@ -117,10 +119,10 @@ class DeepKernel(PriorKernel):
             )
         return tabulate(tuple(map(float, self.widths)), relu)
 
-    def _closed_form(self, rows: Directions, others: Directions) -> np.ndarray:
+    def closed_form(self, rows: Directions, others: Directions) -> np.ndarray:
         return angular_tile(rows, others, *self._tabulated())
 
-    def _closed_diag(self, rows: Directions) -> np.ndarray:
+    def closed_form_diag(self, rows: Directions) -> np.ndarray:
         return np.full(rows.shape[0], profile_at(0.0, *self._tabulated()[0]))
 
     def _layer_shapes(self, n_columns: int) -> list[tuple[int, int]]:
@@ -136,7 +138,7 @@ class DeepKernel(PriorKernel):
         size = sum(map(math.prod, self._layer_shapes(rows.shape[1])))
         return min(max(1, _BLOCK_VALUES // size), super()._draws_per_block(rows))
 
-    def _draw(self, draws: range, n_columns: int) -> list[np.ndarray]:
+    def draw_weights(self, draws: range, n_columns: int) -> list[np.ndarray]:
         return [
             Normal(std=math.sqrt(2 / shape[0]) if layer else 1.0, shape=shape).sample(
                 draws, random_state=self.random_state, stream=layer
@@ -144,7 +146,7 @@ class DeepKernel(PriorKernel):
             for layer, shape in enumerate(self._layer_shapes(n_columns))
         ]
 
-    def _evaluate(self, rows: Directions, weights: list[np.ndarray]) -> np.ndarray:
+    def evaluate_model(self, rows: Directions, weights: list[np.ndarray]) -> np.ndarray:
         def activate(z: np.ndarray) -> np.ndarray:
             return np.maximum(z, 0) if self.activation == "relu" else (z > 0).astype(float)
 

@@ -75,7 +75,7 @@ class LikelihoodKernel(TunedKernel):
     array([[1. , 0.5, 1.5]])
     """
 
-    _takes_missing = True
+    takes_missing = True
 
     def __init__(
         self,
@@ -161,7 +161,7 @@ class LikelihoodKernel(TunedKernel):
             )
         return np.triu(logs) + np.triu(logs, 1).T if Y is X else logs
 
-    def _as_rows(self, X: Any, name: str) -> Any:
+    def as_rows(self, X: Any, name: str) -> Any:
         if self.log_density is None and hasattr(X, "columns"):
             conjugate.check_frame(self.prior, X, name)
         return X
@@ -195,7 +195,7 @@ class LikelihoodKernel(TunedKernel):
             )
         return Observed(X, (total - math.log(self._draw_count)) / 2)
 
-    def _prepare(self, X: np.ndarray) -> tuple[Observed, np.ndarray]:
+    def prepare_rows(self, X: np.ndarray) -> tuple[Observed, np.ndarray]:
         rows = self._observe(X)
         if self.normalize:
             return rows, np.ones(len(X))
@@ -220,15 +220,15 @@ class LikelihoodKernel(TunedKernel):
         )
         warnings.warn(message, RuntimeWarning, stacklevel=5)
 
-    def _closed_form(self, rows: Observed, others: Observed) -> np.ndarray:
+    def closed_form(self, rows: Observed, others: Observed) -> np.ndarray:
         groups = conjugate.arrange(self.prior, rows.shape[1])
         tile = conjugate.log_tile(groups, rows.X, others.X, self.noise)
         return np.exp(np.minimum(tile - rows.shift[:, None] - others.shift, 0))
 
-    def _closed_diag(self, rows: Observed) -> np.ndarray:
+    def closed_form_diag(self, rows: Observed) -> np.ndarray:
         return np.ones(rows.shape[0])
 
-    def _draw(self, draws: range, n_columns: int) -> Any:
+    def draw_weights(self, draws: range, n_columns: int) -> Any:
         if self.log_density is not None:
             return any_prior.draw(self.prior, draws, self.random_state)
         seed, groups = self.random_state, conjugate.arrange(self.prior, n_columns)
@@ -256,7 +256,7 @@ class LikelihoodKernel(TunedKernel):
         blocks = map_blocks(of_block, spans(len(X), TILE), brief=not self._shares_threads())
         return np.concatenate(blocks)
 
-    def _evaluate(self, rows: Observed, weights: Any) -> np.ndarray:
+    def evaluate_model(self, rows: Observed, weights: Any) -> np.ndarray:
         shift = np.nan_to_num(rows.shift, neginf=0)
         return np.exp(self._log_densities(rows.X, weights) - shift[:, None])
 

@@ -39,6 +39,8 @@ class ModelKernel(TunedKernel):
     (array([[0.4]]), array([[0.001]]))
     """
 
+    takes_sparse = True
+
     def __init__(
         self,
         f: Callable[[np.ndarray, Any], np.ndarray],
@@ -81,13 +83,13 @@ class ModelKernel(TunedKernel):
         >>> pk.ModelKernel(lambda X, W: X @ W["w"].T, {"w": pk.Normal(shape=3)}).sample(5)["w"].shape
         (5, 3)
         """
-        size = self.n_draws if n_draws is None else check_integer(n_draws, "n_draws", 1)
+        size = self._sample_size if n_draws is None else check_integer(n_draws, "n_draws", 1)
         return self._draw(range(size), 0)
 
-    def _draw(self, draws: range, n_columns: int) -> Any:
+    def draw_weights(self, draws: range, n_columns: int) -> Any:
         return any_prior.draw(self.prior, draws, self.random_state)
 
-    def _evaluate(self, rows: Any, weights: Any) -> np.ndarray:
+    def evaluate_model(self, rows: Any, weights: Any) -> np.ndarray:
         return user_function.call(self.f, rows, weights)
 
     def _draws_per_block(self, rows: Any) -> int:

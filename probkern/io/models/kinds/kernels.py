@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ..kind import Kind, is_array
 
 if TYPE_CHECKING:
-    from ....kernels.cascades.network import Network
+    from ....kernels.graph.arcs import Graph
 
 # scikit-learn's own names, which its promise of compatibility keeps.
 _STANDARD_KERNELS = {
@@ -24,7 +24,7 @@ _STANDARD_KERNELS = {
 }
 
 
-def _network_is_sound(network: "Network") -> bool:
+def _network_is_sound(network: "Graph") -> bool:
     """A graph tests its own indices as it is built, so only its types are tested here."""
     if not is_array(network.targets, "u", 1):
         return False
@@ -57,7 +57,7 @@ KINDS = {
         arguments="graph length_scale length_scale_bounds n_draws random_state",
     ),
     "network": Kind(
-        "probkern.kernels.cascades.network:Network",
+        "probkern.kernels.graph.arcs:Graph",
         arguments="labels starts targets attribute values",
         is_sound=_network_is_sound,
     ),

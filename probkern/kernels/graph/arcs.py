@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Number, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -12,11 +12,12 @@ from scipy import sparse
 
 from ..._run.state import cached_property
 
+GraphLike: TypeAlias = "nx.Graph | np.ndarray | sparse.sparray | sparse.spmatrix | Graph"
 MAX_SIZE = 2**31 - 1000  # of nodes, and of arcs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Network:
+class Graph:
     """Arcs by source, then target, then value. Parallel arcs are kept, and self-loops are not."""
 
     labels: Any  # a range, an array of integers, or a list
@@ -62,7 +63,7 @@ class Network:
 
     def __eq__(self, other: object) -> bool:
         return self is other or (
-            isinstance(other, Network)
+            isinstance(other, Graph)
             and (self.attribute, self.nodes) == (other.attribute, other.nodes)
             and np.array_equal(self.starts, other.starts)
             and np.array_equal(self.targets, other.targets)
@@ -73,9 +74,9 @@ class Network:
         return f"<{self.n_nodes:,} nodes, {self.targets.size:,} arcs>"
 
 
-def read_network(graph: Any, attribute: str | None) -> Network:
+def read_graph(graph: Any, attribute: str | None) -> Graph:
     """The graph's arcs, each with its probability if an attribute is named."""
-    if isinstance(graph, Network):
+    if isinstance(graph, Graph):
         if attribute not in (None, graph.attribute):
             raise ValueError(
                 f"A saved kernel keeps only the edge attribute that it used, so {attribute!r} is "
@@ -103,7 +104,7 @@ def read_network(graph: Any, attribute: str | None) -> Network:
     keys = keys[order]
     starts = np.searchsorted(keys, np.arange(n + 1) * n).astype(np.int64)
     targets = (keys % n).astype(np.uint32)
-    return Network(labels, starts, targets, attribute, None if values is None else values[order])
+    return Graph(labels, starts, targets, attribute, None if values is None else values[order])
 
 
 def _check_size(n_nodes: int, n_arcs: int) -> None:

@@ -1,0 +1,1 @@
+"""The one graph type, and the base of the kernels on a graph."""
