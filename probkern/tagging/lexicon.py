@@ -43,46 +43,52 @@ class Lexicon:
                     found[stem] |= bits[affix]
         return dict(found)
 
-    def kinship(self, words: list[str]) -> np.ndarray:
+    def affix_flags(self, words: list[str]) -> np.ndarray:
         """For each affix, whether a word takes it to make another; then whether it is made so."""
-        n, index = len(self.affixes), self.index
+        n_affixes = len(self.affixes)
         masks = np.fromiter(map(self._stems.get, words, repeat(0)), np.int64, len(words))
-        found = np.zeros((len(words), 2 * n), bool)
-        found[:, :n] = masks[:, None] >> np.arange(n) & 1
-        for last, k in {(affix[0] == "-", len(affix) - 1) for affix in self.affixes}:
-            own, rest = (slice(-k, None), slice(-k)) if last else (slice(k), slice(k, None))
-            places = {
-                affix[own]: n + i
-                for i, affix in enumerate(self.affixes)
-                if (affix[0] == "-", len(affix) - 1) == (last, k)
-            }
+        flags = np.zeros((len(words), 2 * n_affixes), bool)
+        flags[:, :n_affixes] = masks[:, None] >> np.arange(n_affixes) & 1
+
+        # Affixes of one side and length share a pass over the words.
+        groups: dict[tuple[bool, int], dict[str, int]] = defaultdict(dict)
+        for column, affix in enumerate(self.affixes, n_affixes):
+            is_suffix = affix.startswith("-")
+            letters = affix[1:] if is_suffix else affix[:-1]
+            groups[is_suffix, len(letters)][letters] = column
+        known = self.index
+        for (is_suffix, size), columns in groups.items():
+            end = slice(-size, None) if is_suffix else slice(size)
+            stem = slice(-size) if is_suffix else slice(size, None)
             made = [
                 i
-                for i, w in enumerate(words)
-                if w[own] in places and len(w) > k + 2 and w[rest] in index
+                for i, word in enumerate(words)
+                if word[end] in columns and len(word) > size + 2 and word[stem] in known
             ]
-            found[made, [places[words[i][own]] for i in made]] = True
-        return found
+            flags[made, [columns[words[i][end]] for i in made]] = True
+        return flags
 
     def rows(self, words: list[str]) -> np.ndarray:
         """The row of each normal form in `vectors`."""
-        last, get = len(self.vectors) - 1, self.index.get
-        return np.minimum([get(word, last) for word in words], last)
+        last = len(self.vectors) - 1
+        ranks = np.fromiter(map(self.index.get, words, repeat(last)), np.int64, len(words))
+        return np.minimum(ranks, last)
 
 
 def _splits(word: str) -> list[tuple[str, str]]:
     """Each way to take an affix of up to three letters off a stem of three or more."""
     sizes = range(1, min(len(word) - 2, 4))
-    return [(f"-{word[-k:]}", word[:-k]) for k in sizes] + [
-        (f"{word[:k]}-", word[k:]) for k in sizes
-    ]
+    suffixes = [(f"-{word[-k:]}", word[:-k]) for k in sizes]
+    prefixes = [(f"{word[:k]}-", word[k:]) for k in sizes]
+    return suffixes + prefixes
 
 
 def _neighbours(ring: np.ndarray, groups: np.ndarray) -> sparse.csr_array:
     """How often each word has each group to its left, and to its right. Group −1 is not counted."""
+    shape = groups.size, max(groups.max() + 1, 1)
     sides = []
     for own, other in ((ring[1:], groups[ring[:-1]]), (ring[:-1], groups[ring[1:]])):
-        kept, shape = other >= 0, (groups.size, max(groups.max() + 1, 1))
+        kept = other >= 0
         sides.append(sparse.csr_array((np.ones(kept.sum()), (own[kept], other[kept])), shape=shape))
     return sparse.hstack(sides, format="csr")
 
@@ -92,7 +98,8 @@ def _embed(counts: sparse.csr_array) -> np.ndarray:
     M = counts.sqrt()
     left, right = (sparse.diags_array((M.sum(axis=axis) + 1e-9) ** -0.5) for axis in (1, 0))
     M = left @ M @ right
-    n, wanted = M.shape[1], min(_DIMENSIONS + 1, max(M.shape[0], 2))
+    n = M.shape[1]
+    wanted = min(_DIMENSIONS + 1, max(M.shape[0], 2))
     vectors = linalg.eigh((M.T @ M).toarray(), subset_by_index=(max(n - wanted, 0), n - 1))[1]
     E = M @ vectors[:, -2::-1]  # the last is frequency
     return E / (np.linalg.norm(E, axis=1, keepdims=True) + 1e-9)
@@ -101,52 +108,64 @@ def _embed(counts: sparse.csr_array) -> np.ndarray:
 def _cluster(E: np.ndarray, counts: np.ndarray, k: int) -> np.ndarray:
     """k-means on the words seen three times, started from the commonest of them."""
     points = E[: min(max(np.count_nonzero(counts >= 3), 1), len(E), 8_000)]
-    centres, n = points[:k].copy(), len(points)
+    centres = points[:k].copy()
+    n = len(points)
     for _ in range(15):  # scipy's own loop warns of an empty cluster, which is harmless here
-        members = sparse.csr_array(
-            (np.ones(n), (vq(points, centres)[0], range(n))), (len(centres), n)
-        )
+        nearest = vq(points, centres)[0]
+        members = sparse.csr_array((np.ones(n), (nearest, range(n))), (len(centres), n))
         sizes = members.sum(axis=1)[:, None]
         np.divide(members @ points, sizes, out=centres, where=sizes > 0)
     return vq(E, centres)[0]
 
 
-def build_lexicon(text: Text) -> Lexicon:
-    normals, uses = [*map(normal, text.forms)], np.bincount(text.ring(), minlength=len(text.forms))
-    totals: Counter[str] = Counter()
-    for word, count in zip(normals, uses.tolist(), strict=True):
-        totals[word] += count
-    words = sorted(totals, key=lambda word: (word != "", -totals[word], word))
-    index = {word: i for i, word in enumerate(words)}
-    ids, counts = np.array([index[word] for word in normals]), np.array([totals[w] for w in words])
-    ring, n = ids[text.ring()], min(np.count_nonzero(counts >= 2), _MOST_VECTORS)
-
+def _word_vectors(words: list[str], counts: np.ndarray, ring: np.ndarray) -> np.ndarray:
+    """A unit vector for each of the commonest words, from its neighbours."""
     # A neighbour counts as itself if it is common, and otherwise by its last two letters.
     endings = Counter(word[-2:] for word in words[_CONTEXT_WORDS:]).most_common(_CONTEXT_ENDINGS)
-    places = {ending: _CONTEXT_WORDS + 1 + i for i, (ending, _) in enumerate(endings)}
+    by_ending = {ending: _CONTEXT_WORDS + 1 + i for i, (ending, _) in enumerate(endings)}
     groups = [
-        i if i < _CONTEXT_WORDS else places.get(w[-2:], _CONTEXT_WORDS) for i, w in enumerate(words)
+        i if i < _CONTEXT_WORDS else by_ending.get(word[-2:], _CONTEXT_WORDS)
+        for i, word in enumerate(words)
     ]
     pairs = _neighbours(ring, np.array(groups))
     # Rare words gain from a second pass, in which a neighbour counts by its cluster too.
     coarse = _cluster(_embed(pairs[: 4 * _MOST_VECTORS]), counts, _CONTEXT_CLUSTERS)
     coarse = np.r_[coarse, np.full(len(words) - coarse.size, -1)]
-    E = _embed(
-        sparse.hstack([pairs, _neighbours(ring, coarse)], format="csr")[: 4 * _MOST_VECTORS]
-    )[:n]
-    clusters = np.r_[np.transpose([_cluster(E, counts, k) for k in CLUSTERS]), [CLUSTERS]]
-    vectors = np.r_[E * (counts[:n] / (counts[:n] + 1.0))[:, None], np.zeros((1, E.shape[1]))]
+    pairs = sparse.hstack([pairs, _neighbours(ring, coarse)], format="csr")
+    return _embed(pairs[: 4 * _MOST_VECTORS])
 
-    inner = uses - np.bincount(text.words[text.starts[:-1][text.lengths > 0]], minlength=uses.size)
-    upper = np.bincount(ids, inner * [form[:1].isupper() for form in text.forms])[:n]
-    cased = upper + np.bincount(ids, uses * [form[:1].islower() for form in text.forms])[:n]
-    capitals = np.r_[np.where(cased > 0, np.round(3 * upper / np.maximum(cased, 1)), -1), -1]
+
+def _capitals(text: Text, uses: np.ndarray, word_of_form: np.ndarray) -> np.ndarray:
+    """In thirds, how often each word has a capital, except at the start of a sentence; or −1."""
+    first_words = text.words[text.starts[:-1][text.lengths > 0]]
+    inner = uses - np.bincount(first_words, minlength=uses.size)
+    upper = np.bincount(word_of_form, inner * [form[:1].isupper() for form in text.forms])
+    lower = np.bincount(word_of_form, uses * [form[:1].islower() for form in text.forms])
+    cased = upper + lower
+    return np.where(cased > 0, np.round(3 * upper / np.maximum(cased, 1)), -1)
+
+
+def build_lexicon(text: Text) -> Lexicon:
+    normals = [*map(normal, text.forms)]
+    uses = np.bincount(text.ring(), minlength=len(text.forms))
+    totals: Counter[str] = Counter()
+    for word, count in zip(normals, uses.tolist(), strict=True):
+        totals[word] += count
+    words = sorted(totals, key=lambda word: (word != "", -totals[word], word))
+    index = {word: i for i, word in enumerate(words)}
+    word_of_form = np.array([index[word] for word in normals])
+    counts = np.array([totals[word] for word in words])
+
+    n = min(np.count_nonzero(counts >= 2), _MOST_VECTORS)
+    E = _word_vectors(words, counts, word_of_form[text.ring()])[:n]
+    trust = counts[:n] / (counts[:n] + 1.0)
+    clusters = np.transpose([_cluster(E, counts, k) for k in CLUSTERS])
     words = words[:_MOST_WORDS]
     affixes = Counter(affix for word in words for affix, stem in _splits(word) if stem in index)
     return Lexicon(
-        words,
-        vectors.astype(np.float16),
-        clusters.astype(np.int16),
-        capitals.astype(np.int8),
-        [affix for affix, _ in affixes.most_common(_AFFIXES)],
+        words=words,
+        vectors=np.r_[E * trust[:, None], np.zeros((1, E.shape[1]))].astype(np.float16),
+        clusters=np.r_[clusters, [CLUSTERS]].astype(np.int16),
+        capitals=np.r_[_capitals(text, uses, word_of_form)[:n], -1].astype(np.int8),
+        affixes=[affix for affix, _ in affixes.most_common(_AFFIXES)],
     )

@@ -6,7 +6,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, pairwise, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,13 +14,25 @@ from .._run.checks import is_missing
 
 MAX_SENTENCE_WORDS = 100_000
 _RUNS = re.compile(r"(.)\1+", re.DOTALL)
+_Values = TypeVar("_Values", list, np.ndarray)
+
+# A tag or None for each word of each sentence. None in place of a list leaves a sentence untagged.
+TagLists = Iterable[Sequence[str | None] | None]
 
 
-class _Shapes(dict):
+class _Shapes(dict[int, str]):
+    """A table for `str.translate`, filled as characters are met."""
+
     def __missing__(self, code: int) -> str:
-        c = chr(code)
-        letter = c.isalpha() or unicodedata.category(c).startswith("M")
-        self[code] = "A" if c.isupper() else "a" if letter else "0" if c.isdigit() else c
+        character = chr(code)
+        if character.isupper():
+            self[code] = "A"
+        elif character.isalpha() or unicodedata.category(character).startswith("M"):
+            self[code] = "a"
+        elif character.isdigit():
+            self[code] = "0"
+        else:
+            self[code] = character
         return self[code]
 
 
@@ -43,8 +55,8 @@ def normal(form: str) -> str:
 
 class Text(NamedTuple):
     forms: list[str]  # the first is "", which stands beyond the ends of a sentence
-    words: np.ndarray
-    starts: np.ndarray
+    words: np.ndarray  # the number of each word's form
+    starts: np.ndarray  # of each sentence among the words, and then their number
 
     @property
     def lengths(self) -> np.ndarray:
@@ -56,7 +68,8 @@ class Text(NamedTuple):
 
     def beside(self, offset: int) -> np.ndarray:
         """The form at this distance from each word."""
-        own, places = self.sentence_of, np.arange(self.words.size) + offset
+        own = self.sentence_of
+        places = np.arange(self.words.size) + offset
         inside = (self.starts[own] <= places) & (places < self.starts[own + 1])
         return np.where(inside, self.words.take(places, mode="clip"), 0)
 
@@ -72,14 +85,14 @@ class Text(NamedTuple):
         starts = self.starts[first : stop + 1] - self.starts[first]
         return Text(forms, (np.cumsum(used) - 1)[words], starts)
 
-    def pieces(self, values: Any) -> list:
+    def pieces(self, values: _Values) -> list[_Values]:
         """Values for each word, cut into sentences."""
         return [values[a:b] for a, b in pairwise(self.starts.tolist())]
 
 
-def checked(sentences: Any, what: str) -> Iterator[Sequence[str]]:
+def checked(sentences: Iterable[Sequence[str]], what: str) -> Iterator[Sequence[str]]:
     if isinstance(sentences, str) or not isinstance(sentences, Iterable):
-        hint = " Pass the corpus's sentences attribute." * hasattr(sentences, "sentences")
+        hint = " Pass the corpus's sentences attribute." if hasattr(sentences, "sentences") else ""
         raise TypeError(f"{what} must be a list of sentences, each a list of words.{hint}")
     for s, sentence in enumerate(sentences):
         if isinstance(sentence, str) or not hasattr(sentence, "__len__"):
@@ -100,14 +113,15 @@ def checked(sentences: Any, what: str) -> Iterator[Sequence[str]]:
 
 def as_text(sentences: Iterable[Sequence[str]]) -> Text:
     index: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
-    words, starts = array("q"), [0]
+    words = array("q")
+    starts = [0]
     for sentence in sentences:
         words.extend(map(index.__getitem__, sentence))
         starts.append(len(words))
     return Text([*map(str, index)], np.array(words, np.int64), np.array(starts))
 
 
-def read_tags(tags: Any, sentences: Sequence[Sequence[str]]) -> list[list[str | None]]:
+def read_tags(tags: TagLists | None, sentences: Sequence[Sequence[str]]) -> list[list[str | None]]:
     """A tag or None for each word. None in place of a sentence's list leaves it all untagged."""
     tags = [None] * len(sentences) if tags is None else list(tags)
     if len(tags) != len(sentences):
@@ -119,9 +133,8 @@ def read_tags(tags: Any, sentences: Sequence[Sequence[str]]) -> list[list[str | 
             raise ValueError(
                 f"Sentence {s} has {len(sentence)} words, but its tags are {own!r:.80}."
             )
-        if odd := [
-            tag for tag in own if not (tag is None or isinstance(tag, str) or is_missing(tag))
-        ]:
+        odd = [tag for tag in own if not (tag is None or isinstance(tag, str) or is_missing(tag))]
+        if odd:
             raise ValueError(f"Sentence {s} has the tag {odd[0]!r}. A tag must be text, or None.")
         found.append(
             [str(tag) if isinstance(tag, str) and tag not in ("", "_") else None for tag in own]

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from .._run.state import cached_property
 from .sentences import normal
@@ -24,6 +24,7 @@ _SHORT_FORM = re.compile(r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}\.")
 _CLITIC = re.compile(r"[^\W\d_]?'[^\W\d_]{1,2}|[^\W\d_]{1,6}'")
 UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _LONGEST = 200  # characters between spaces that are taken apart by the rules for words
+_Way = TypeVar("_Way", bound=tuple)
 
 
 class Token(NamedTuple):
@@ -37,25 +38,27 @@ class Token(NamedTuple):
 class Words(list[str]):
     """A sentence's words, with how they were written if its file says so."""
 
-    _tokens: Sequence[Token] | None = None
+    def __init__(self, words: Iterable[str] = (), tokens: Sequence[Token] = ()) -> None:
+        super().__init__(words)
+        self.tokens = tokens
 
 
-def _kind(c: str) -> str:
-    """A digit, a letter or what belongs with one, or a sign."""
-    if c.isalnum() and not c.isalpha():
+def _kind(character: str) -> str:
+    """Give "0" for a digit, "a" for a letter or what belongs with one, and "." for a sign."""
+    if character.isalpha():
+        return "a"
+    if character.isalnum():
         return "0"
-    joins = c != "\ufe0f" and (
-        unicodedata.category(c)[0] == "M" or c in "\u00ad\u200c\u200d\u2060_"
-    )
-    return "a" if c.isalpha() or joins else "."
+    is_accent = unicodedata.category(character)[0] == "M" and character != "\ufe0f"
+    return "a" if is_accent or character in "\u00ad\u200c\u200d\u2060_" else "."
 
 
 def _marks(text: str) -> Iterator[tuple[int, int, str]]:
     """Each run of signs inside the text, with a key: the run between the kinds of its neighbours."""
     kinds = "".join(map(_kind, text))
     for run in re.finditer(r"(?<=[a0])\.+(?=[a0])", kinds):
-        a, b = run.span()
-        yield a, b, f"{kinds[a - 1]}{normal(text[a:b])}{kinds[b]}"
+        start, stop = run.span()
+        yield start, stop, f"{kinds[start - 1]}{normal(text[start:stop])}{kinds[stop]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,29 +74,25 @@ class Splitter:
 
     def is_abbreviation(self, text: str) -> bool:
         """Whether the final full stop belongs to the word."""
-        short = (len(text) == 2 and text[0].isupper()) or _SHORT_FORM.fullmatch(text)
-        cuts = self.known.get(normal(text), [] if short else None)
-        return cuts == [] or bool(_INITIALS.fullmatch(text))
+        if _INITIALS.fullmatch(text):
+            return True
+        cuts = self.known.get(normal(text))
+        if cuts is not None:
+            return not cuts
+        return (len(text) == 2 and text[0].isupper()) or bool(_SHORT_FORM.fullmatch(text))
 
     def split(self, sentence: str) -> list[Token]:
         tokens: list[Token] = []
         for chunk in sentence.split():
-            *joined, last = (
-                token for piece in self._pieces(chunk) for token in self._tokens(piece)
-            )
-            tokens += [*joined, last._replace(space_after=True)]
+            for piece in self._pieces(chunk):
+                tokens += self._tokens(piece)
+            tokens[-1] = tokens[-1]._replace(space_after=True)
         return tokens
 
     def _pieces(self, text: str) -> list[str]:
         """Cut at signs. Clitics stay on."""
-        kinds = "".join(map(_kind, text))
         if len(text) > _LONGEST and not _ADDRESS.fullmatch(text):
-            runs = [text[slice(*run.span())] for run in re.finditer(r"[a0]+|\.+", kinds)]
-            return [
-                piece
-                for run in runs
-                for piece in (self._pieces(run) if len(run) <= _LONGEST else self._by_words(run))
-            ]
+            return self._pieces_of_long(text)
         key = normal(text)
         if len(key) == len(text) and key in self.known:
             return _cut(text, self.known[key])
@@ -101,41 +100,61 @@ class Splitter:
             return self._by_words(text)
         if not any(map(str.isalnum, text)):
             return [run[0] for run in _SIGN.finditer(text)]
-        start, stop = len(kinds) - len(kinds.lstrip(".")), len(kinds.rstrip("."))
+
+        # Signs at either end come off first, and then those inside.
+        kinds = "".join(map(_kind, text))
+        start = len(kinds) - len(kinds.lstrip("."))
         if start and not _ADDRESS.match(text) and key not in self.clitics:
             return self._pieces(text[:start]) + self._pieces(text[start:])
-        stop += text[stop : stop + 1] == "/" and bool(_ADDRESS.match(text))
-        stop += (
-            text[stop : stop + 2].count(".") == 1
-            and text[stop] == "."
-            and self.is_abbreviation(text[: stop + 1])
-        )
+        stop = len(kinds.rstrip("."))
+        if text.startswith("/", stop) and _ADDRESS.match(text):
+            stop += 1
+        one_stop_follows = text.startswith(".", stop) and not text.startswith("..", stop)
+        if one_stop_follows and self.is_abbreviation(text[: stop + 1]):
+            stop += 1
         if stop < len(text):
             return self._pieces(text[:stop]) + self._pieces(text[stop:])
         if _ADDRESS.fullmatch(text) or _INITIALS.fullmatch(text) or text.endswith("."):
             return [text]
+        cuts = self._inner_cuts(text)
+        if not cuts:
+            return self._by_words(text)
+        return [piece for part in _cut(text, cuts) for piece in self._pieces(part)]
+
+    def _pieces_of_long(self, text: str) -> list[str]:
+        """Part signs from letters at once, since the rules take off one sign at a time."""
+        pieces = []
+        for run in re.finditer(r"[a0]+|\.+", "".join(map(_kind, text))):
+            part = text[run.start() : run.end()]
+            pieces += self._pieces(part) if len(part) <= _LONGEST else self._by_words(part)
+        return pieces
+
+    def _inner_cuts(self, text: str) -> list[int]:
+        """Where to cut around the signs inside a stretch. Apostrophes are left to the clitics."""
         cuts = []
-        for a, b, mark in _marks(text):
-            usual = not (b - a == 1 and (text[a] in "-'’.&" or mark[0] == mark[-1] == "0"))
-            before, after = self.marks.get(mark, (usual, usual))
-            cuts += [a] * before + [b] * after if "'" not in mark else []
-        return (
-            [p for piece in _cut(text, cuts) for p in self._pieces(piece)]
-            if cuts
-            else self._by_words(text)
-        )
+        for start, stop, mark in _marks(text):
+            if "'" in mark:
+                continue
+            between_digits = mark[0] == mark[-1] == "0"
+            joins = stop - start == 1 and (text[start] in "-.&" or between_digits)
+            before, after = self.marks.get(mark, (not joins, not joins))
+            if before:
+                cuts.append(start)
+            if after:
+                cuts.append(stop)
+        return cuts
 
     def _by_words(self, text: str) -> list[str]:
         """In a script without spaces, take the longest known word each time."""
         if text.isascii() or not UNSPACED.search(text):
             return [text]
-        pieces, at = [], 0
+        pieces = []
+        at = 0
         while at < len(text):
-            size = next(
-                (n for n in range(12, 1, -1) if self.known.get(normal(text[at : at + n])) == []), 1
-            )
-            other = re.match(r"[A-Za-z\d]+", text[at : at + _LONGEST])
-            size = max(size, other.end() if other else 1)
+            known = (n for n in range(12, 1, -1) if self.known.get(normal(text[at : at + n])) == [])
+            size = next(known, 1)
+            if latin := re.match(r"[A-Za-z\d]+", text[at : at + _LONGEST]):
+                size = max(size, latin.end())
             while at + size < len(text) and unicodedata.category(text[at + size])[0] == "M":
                 size += 1
             pieces.append(text[at : at + size])
@@ -143,6 +162,7 @@ class Splitter:
         return pieces
 
     def _tokens(self, piece: str) -> list[Token]:
+        """Expand a contraction, or take off a clitic."""
         key = normal(piece)
         aligned = len(key) == len(piece)
         if words := self.contractions.get(key):
@@ -150,21 +170,26 @@ class Splitter:
                 words = _cut(piece, list(accumulate(map(len, words[:-1]))))
             elif piece[0].isupper():
                 words = [words[0].capitalize(), *words[1:]]
-            return [Token(piece, tuple(words), False)]
-        for clitic in (
-            self._longest_first if "'" in key and aligned and key not in self.known else ()
-        ):
-            leading = clitic.endswith("'")
-            if len(key) > len(clitic) and (key.startswith if leading else key.endswith)(clitic):
-                parts = _cut(piece, [len(clitic) if leading else len(key) - len(clitic)])
-                if self.clitics[clitic]:
-                    return [Token(piece, tuple(parts), False)]
-                return [Token(part, (part,), False) for part in parts]
-        return [Token(piece, (piece,), False)]
+            return [Token(piece, tuple(words), space_after=False)]
+        if "'" in key and aligned and key not in self.known:
+            for clitic in self._longest_first:
+                leads = clitic.endswith("'")
+                has_clitic = key.startswith(clitic) if leads else key.endswith(clitic)
+                if has_clitic and len(key) > len(clitic):
+                    parts = _cut(piece, [len(clitic) if leads else len(key) - len(clitic)])
+                    if self.clitics[clitic]:
+                        return [Token(piece, tuple(parts), space_after=False)]
+                    return [Token(part, (part,), space_after=False) for part in parts]
+        return [Token(piece, (piece,), space_after=False)]
 
 
 def _cut(text: str, cuts: Sequence[int]) -> list[str]:
     return [text[a:b] for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def whole_tokens(words: Iterable[str]) -> list[Token]:
+    """Each word as a token of its own, with a space after it."""
+    return [Token(word, (word,)) for word in words]
 
 
 def _chunks(tokens: Sequence[Token]) -> Iterator[list[Token]]:
@@ -178,36 +203,40 @@ def _chunks(tokens: Sequence[Token]) -> Iterator[list[Token]]:
 
 def learn_splitter(sentences: Iterable[Sequence[str]]) -> Splitter:
     """Count how each stretch, token and inner sign was split, and keep the commonest way."""
-    cuts, words, marks = (defaultdict[str, Counter](Counter) for _ in range(3))
+    cuts: dict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
+    words: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+    marks: dict[str, Counter[tuple[bool, bool]]] = defaultdict(Counter)
     clitics: dict[str, bool] = {}
-    spaced = False
+    spaces_are_recorded = False
     for sentence in sentences:
-        tokens = getattr(sentence, "_tokens", None) or [Token(word, (word,)) for word in sentence]
-        for chunk in _chunks(tokens):
-            spaced |= len(chunk) > 1
+        tokens = sentence.tokens if isinstance(sentence, Words) else ()
+        for chunk in _chunks(tokens or whole_tokens(sentence)):
+            spaces_are_recorded |= len(chunk) > 1
             keys = [normal(token.surface) for token in chunk]
-            text, ends = "".join(keys), tuple(accumulate(map(len, keys[:-1])))
+            text = "".join(keys)
+            ends = tuple(accumulate(map(len, keys[:-1])))
             cuts[text][ends] += 1
-            for a, b, mark in () if text.isalpha() or _ADDRESS.search(text) else _marks(text):
-                marks[mark][a in ends, b in ends] += 1
+            if not (text.isalpha() or _ADDRESS.search(text)):
+                for start, stop, mark in _marks(text):
+                    marks[mark][start in ends, stop in ends] += 1
             for key, token in zip(keys, chunk, strict=True):
                 parts = tuple(map(normal, token.words))
                 words[key][parts if len(parts) > 1 else ()] += 1
-                clitics |= {
-                    part: len(parts) > 1
-                    for part in parts
-                    if "'" in part and _CLITIC.fullmatch(part)
-                }
+                for part in parts:
+                    if "'" in part and _CLITIC.fullmatch(part):
+                        clitics[part] = len(parts) > 1
+
     known: dict[str, list[int]] = {key: [] for key in words}
-    known |= {key: [*_usual(ways)] for key, ways in cuts.items()}
-    found = {mark: [*_usual(ways)] for mark, ways in marks.items()}
-    if (
-        not spaced and "-" in words
-    ):  # with no record of spaces, a hyphen was split off if no word has one
-        found.setdefault("a-a", [True, True])
-    contractions = {key: [*usual] for key, ways in words.items() if (usual := _usual(ways))}
-    return Splitter(known, contractions, clitics, found)
+    known |= {key: list(_commonest(ways)) for key, ways in cuts.items()}
+    usual_marks = {mark: list(_commonest(ways)) for mark, ways in marks.items()}
+    # With no record of spaces, a hyphen was split off if no word has one.
+    if not spaces_are_recorded and "-" in words:
+        usual_marks.setdefault("a-a", [True, True])
+    usual_words = {key: _commonest(ways) for key, ways in words.items()}
+    contractions = {key: list(parts) for key, parts in usual_words.items() if parts}
+    return Splitter(known=known, contractions=contractions, clitics=clitics, marks=usual_marks)
 
 
-def _usual(ways: Counter) -> tuple:
+def _commonest(ways: Counter[_Way]) -> _Way:
+    """Of equally common ways, the first in sorted order."""
     return max(sorted(ways), key=ways.__getitem__)

@@ -157,8 +157,7 @@ def test_splitting_follows_the_labelled_sentences():
         split([], text)
         == "Prof . Li doesn't re-use ( 1,500 ) l'eau : see a.b@c.org , au U.S. ball ."
     )
-    french = Words(["à", "le"])
-    french._tokens = [Token("au", ("à", "le"))]
+    french = Words(["à", "le"], [Token("au", ("à", "le"))])
     assert (
         split([["Prof.", "do", "n't", "-", "l'"], french], text)
         == "Prof. Li does n't re - use ( 1,500 ) l' eau : see a.b@c.org , à le U.S. ball ."

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from ...tagging.sentences import MAX_SENTENCE_WORDS
 from ...tagging.tokenisation import Token, Words
 
+NumberedLines = Iterable[tuple[int, str]]
+
 COLUMNS = {"upos": 3, "xpos": 4}
-_RANGE, _EMPTY_NODE = (
-    re.compile(r"([1-9]\d{0,8})-([1-9]\d{0,8})", re.ASCII),
-    re.compile(r"\d+\.[1-9]\d*", re.ASCII),
-)
+_FORM, _MISC = 1, 9
+_RANGE = re.compile(r"([1-9]\d{0,8})-([1-9]\d{0,8})", re.ASCII)
+_EMPTY_NODE = re.compile(r"\d+\.[1-9]\d*", re.ASCII)
 UNIVERSAL_TAGS = frozenset(
     ["ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN"]
 ) | {"PUNCT", "SCONJ", "SYM", "VERB", "X"}
@@ -25,30 +26,33 @@ _ESCAPES = {ord(c): f"%{ord(c):02X}" for c in "%|,="}
 class Block:
     """A sentence with the comments and blank lines before it. The last block may have no words."""
 
-    line: int  # of its first word, in the file that was read
-    lines: list[str]
-    places: list[int]  # of the words' lines
-    fields: list[list[str]]  # of the words
+    line: int = 0  # of its first word, in the file that was read
+    lines: list[str] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)  # of the words' lines
+    fields: list[list[str]] = field(default_factory=list)  # of the words
 
     @property
     def words(self) -> list[str]:
-        return [fields[1] for fields in self.fields]
+        return [fields[_FORM] for fields in self.fields]
 
     def tags(self, column: str) -> list[str | None]:
         at = COLUMNS[column]
-        return [None if (tag := fields[at].strip()) in ("", "_") else tag for fields in self.fields]
+        tags = [fields[at].strip() for fields in self.fields]
+        return [None if tag in ("", "_") else tag for tag in tags]
 
     def written(self) -> Words:
         """The words, with the tokens and the spaces that the file records."""
-        words, tokens, last = Words(self.words), [], 0
-        for text in self.lines[max(self.places[0] - 1, 0) :] if self.places else ():
+        words = self.words
+        tokens = []
+        covered = 0
+        for text in self.lines:
             fields = text.rstrip("\r\n").split("\t")
-            first, _, end = fields[0].partition("-")
-            if first.isdecimal() and int(first) > last:
-                last, spaced = int(end or first), "SpaceAfter=No" not in fields[9]
-                tokens.append(Token(fields[1], tuple(words[int(first) - 1 : last]), spaced))
-        words._tokens = tokens
-        return words
+            first, _, last = fields[0].partition("-")
+            if first.isdecimal() and int(first) > covered:
+                covered = int(last or first)
+                own = tuple(words[int(first) - 1 : covered])
+                tokens.append(Token(fields[_FORM], own, "SpaceAfter=No" not in fields[_MISC]))
+        return Words(words, tokens)
 
 
 def check_length(n_words: int, name: str, line: int) -> None:
@@ -59,76 +63,80 @@ def check_length(n_words: int, name: str, line: int) -> None:
         )
 
 
-def read_blocks(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Block]:
-    block, reach = Block(0, [], [], []), (0, 0)
+def read_blocks(lines: NumberedLines, name: str) -> Iterator[Block]:
+    block = Block()
+    range_end = range_line = 0  # of the sentence's last multiword token
+
+    def check_range() -> None:
+        if range_end > len(block.fields):
+            raise ValueError(
+                f"{name}, line {range_line}: this range runs past the end of its sentence."
+            )
+
     for number, text in lines:
-        if text.isspace() and block.fields:
-            _check_range(reach, block, name)
-            block.lines.append(text)
-            yield block
-            block, reach = Block(0, [], [], []), (0, 0)
-            continue
-        if text and not text.isspace() and text[0] != "#":
-            fields, expected = text.rstrip("\r\n").split("\t"), len(block.fields) + 1
-            if len(fields) == 10 and fields[0] == str(expected) and fields[1]:
+        block.lines.append(text)
+        if text.isspace():
+            if block.fields:
+                check_range()
+                yield block
+                block = Block()
+                range_end = 0
+        elif text and text[0] != "#":
+            fields = text.rstrip("\r\n").split("\t")
+            expected = len(block.fields) + 1
+            if len(fields) == 10 and fields[0] == str(expected) and fields[_FORM]:
                 block.line = block.line or number
                 check_length(expected, name, block.line)
-                block.places.append(len(block.lines))
+                block.places.append(len(block.lines) - 1)
                 block.fields.append(fields)
             elif fault := _fault(fields, expected):
                 raise ValueError(f"{name}, line {number}: {fault}")
-            elif found := _RANGE.fullmatch(fields[0]):
-                reach = int(found[2]), number
-        block.lines.append(text)
+            elif span := _RANGE.fullmatch(fields[0]):
+                range_end, range_line = int(span[2]), number
     if block.lines:
-        _check_range(reach, block, name)
+        check_range()
         yield block
-
-
-def _check_range(reach: tuple[int, int], block: Block, name: str) -> None:
-    if reach[0] > len(block.fields):
-        raise ValueError(f"{name}, line {reach[1]}: this range runs past the end of its sentence.")
 
 
 def _fault(fields: list[str], expected: int) -> str | None:
     """What is wrong with a line that is not the next word; None for a range or an empty node."""
-    if len(fields) < 10 <= len(" ".join(fields).split()) and (len(fields) < 6 or " " in fields[0]):
+    word_id = fields[0]
+    if len(fields) < 10 <= len(" ".join(fields).split()) and (len(fields) < 6 or " " in word_id):
         return "its columns are separated by spaces, but CoNLL-U needs tabs."
     if len(fields) != 10:
-        return f"{len(fields)} column{'s' * (len(fields) > 1)}, but CoNLL-U has 10."
-    if not fields[1]:
+        columns = "1 column" if len(fields) == 1 else f"{len(fields)} columns"
+        return f"{columns}, but CoNLL-U has 10."
+    if not fields[_FORM]:
         return "the word is empty."
-    if found := _RANGE.fullmatch(fields[0]):
-        fits = int(found[1]) == expected <= int(found[2])
-        return (
-            None
-            if fits
-            else f"the range {fields[0]} should start at word {expected}, and run forwards."
-        )
-    if fields[0].isdecimal():
-        hint = " Is a blank line missing before it?" * (fields[0] == "1")
-        return f"the ID is {fields[0]}, where {expected} comes next.{hint}"
-    return (
-        None
-        if _EMPTY_NODE.fullmatch(fields[0])
-        else f"{fields[0]!r} is not an ID, such as 3, 3-4 or 3.1."
-    )
+    if span := _RANGE.fullmatch(word_id):
+        if int(span[1]) == expected <= int(span[2]):
+            return None
+        return f"the range {word_id} should start at word {expected}, and run forwards."
+    if word_id.isdecimal():
+        hint = " Is a blank line missing before it?" if word_id == "1" else ""
+        return f"the ID is {word_id}, where {expected} comes next.{hint}"
+    if _EMPTY_NODE.fullmatch(word_id):
+        return None
+    return f"{word_id!r} is not an ID, such as 3, 3-4 or 3.1."
 
 
 def new_block(
     line: int, tokens: Sequence[Token], tags: Sequence[str | None], column: str, comments: list[str]
 ) -> Block:
-    """CoNLL-U for a sentence from another format."""
-    block = Block(line, [f"{comment}\n" for comment in comments], [], [])
+    """CoNLL-U for a sentence from another format. `tags` is empty if it has none."""
+    block = Block(line, [f"{comment}\n" for comment in comments])
+    unknown = ["_"] * 7  # the columns between FORM and MISC
     for surface, words, space_after in tokens:
-        misc, first = "_" if space_after else "SpaceAfter=No", len(block.fields) + 1
+        misc = "_" if space_after else "SpaceAfter=No"
+        first = len(block.fields) + 1
         if len(words) > 1:
-            block.lines.append(
-                "\t".join([f"{first}-{first + len(words) - 1}", surface, *"_______", misc]) + "\n"
-            )
-        for i, word in enumerate(words, first):
-            fields = [str(i), word, *"_______", misc if len(words) == 1 else "_"]
-            fields[COLUMNS[column]] = tags[i - 1] or "_" if tags else "_"
+            span = f"{first}-{first + len(words) - 1}"
+            block.lines.append("\t".join([span, surface, *unknown, misc]) + "\n")
+            misc = "_"
+        for number, word in enumerate(words, first):
+            fields = [str(number), word, *unknown, misc]
+            if tags:
+                fields[COLUMNS[column]] = tags[number - 1] or "_"
             block.places.append(len(block.lines))
             block.fields.append(fields)
             block.lines.append("\t".join(fields) + "\n")

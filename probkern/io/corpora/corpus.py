@@ -53,18 +53,21 @@ class CorpusFile:
             self.format = "lines"
 
     def __iter__(self) -> Iterator[Block]:
-        lines, name, how = self.lines, self.name, self.reading
+        column = self.reading.column
         if self.format == "conllu":
-            blocks = read_blocks(lines, name)
-        elif self.format == "two_columns":
-            blocks = read_two_columns(lines, name, how.column, self._separator)
-        elif self.format == "slash":
-            blocks = read_slash(lines, name, how.column)
-        else:
-            blocks = read_plain(
-                lines, name, how.column, how.splitter, self.format == "prose", how.pretokenized
-            )
-        return blocks
+            return read_blocks(self.lines, self.name)
+        if self.format == "two_columns":
+            return read_two_columns(self.lines, self.name, column, self._separator)
+        if self.format == "slash":
+            return read_slash(self.lines, self.name, column)
+        return read_plain(
+            self.lines,
+            self.name,
+            column,
+            self.reading.splitter,
+            prose=self.format == "prose",
+            pretokenized=self.reading.pretokenized,
+        )
 
 
 @contextmanager

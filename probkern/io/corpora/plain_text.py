@@ -1,10 +1,10 @@
 """Plain text as sentences: one on each line, or cut from running prose."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from ...tagging.tokenisation import Splitter, Token
-from .conllu import Block, check_length, new_block
+from ...tagging.tokenisation import Splitter, whole_tokens
+from .conllu import Block, NumberedLines, check_length, new_block
 
 END = re.compile(r"[.!?…؟۔।॥։።៕။。！？][\"'”’»)\]」』）]*\0?$")
 _UNSPACED_END = re.compile(r"(?<![。！？])[。！？]+[”’」』）]*(?=[\w“「『（])")
@@ -19,13 +19,14 @@ def chunks_of(line: str) -> list[str]:
 
 
 def _ends_sentence(chunk: str, following: str, splitter: Splitter) -> bool:
-    start = following.lstrip(_OPENING)[:1]
+    initial = following.lstrip(_OPENING)[:1]
     # Georgian's letters count as lower case, but its sentences take no capital.
-    if not (start.isalpha() and start.title() == start and END.search(chunk)):
+    may_start = initial.isalpha() and initial.title() == initial
+    if not (may_start and END.search(chunk)):
         return chunk.endswith("\0")
-    return not (
-        chunk.endswith(".") and chunk != "." and splitter.is_abbreviation(chunk.lstrip(_OPENING))
-    )
+    if chunk.endswith(".") and chunk != ".":
+        return not splitter.is_abbreviation(chunk.lstrip(_OPENING))
+    return True
 
 
 def sentences_in(chunks: list[str], splitter: Splitter, settled: int = 0) -> Iterator[slice]:
@@ -38,11 +39,14 @@ def sentences_in(chunks: list[str], splitter: Splitter, settled: int = 0) -> Ite
     yield slice(start, len(chunks))
 
 
-def _prose(lines: Iterable[tuple[int, str]], splitter: Splitter) -> Iterator[tuple[int, list[str]]]:
+def _prose(lines: NumberedLines, splitter: Splitter) -> Iterator[tuple[int, list[str]]]:
     """Sentences, wherever the lines break. A blank line ends one too."""
-    waiting, first = list[str](), 0
+    waiting: list[str] = []
+    first = 0  # the line on which they start
     for number, text in lines:
-        first, chunks = first if waiting else number, chunks_of(text)
+        chunks = chunks_of(text)
+        if not waiting:
+            first = number
         if waiting and not chunks:
             yield first, waiting
             waiting = []
@@ -58,6 +62,13 @@ def _prose(lines: Iterable[tuple[int, str]], splitter: Splitter) -> Iterator[tup
         yield first, waiting
 
 
+def _each(lines: NumberedLines) -> Iterator[tuple[int, list[str]]]:
+    """A sentence for each line that is not blank."""
+    for number, text in lines:
+        if chunks := text.split():
+            yield number, chunks
+
+
 def _check_in_pieces(text: str, splitter: Splitter, name: str, line: int) -> None:
     """Refuse a line of millions of words after its first few pieces."""
     n_words = 0
@@ -67,21 +78,22 @@ def _check_in_pieces(text: str, splitter: Splitter, name: str, line: int) -> Non
 
 
 def read_plain(
-    lines: Iterable[tuple[int, str]],
+    lines: NumberedLines,
     name: str,
     column: str,
     splitter: Splitter,
+    *,
     prose: bool,
     pretokenized: bool,
 ) -> Iterator[Block]:
-    sentences = _prose(lines, splitter) if prose else ((n, text.split()) for n, text in lines)
-    for count, (number, chunks) in enumerate((pair for pair in sentences if pair[1]), 1):
+    for count, (number, chunks) in enumerate(_prose(lines, splitter) if prose else _each(lines), 1):
         check_length(len(chunks), name, number)
         text = " ".join(chunks)
-        if len(text) > 4 * _PIECE and not pretokenized:
-            _check_in_pieces(text, splitter, name, number)
-        tokens = (
-            [Token(chunk, (chunk,)) for chunk in chunks] if pretokenized else splitter.split(text)
-        )
+        if pretokenized:
+            tokens = whole_tokens(chunks)
+        else:
+            if len(text) > 4 * _PIECE:
+                _check_in_pieces(text, splitter, name, number)
+            tokens = splitter.split(text)
         check_length(sum(len(token.words) for token in tokens), name, number)
         yield new_block(number, tokens, (), column, [f"# sent_id = {count}", f"# text = {text}"])

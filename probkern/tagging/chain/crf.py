@@ -18,8 +18,8 @@ from .features import Design, Vocabulary, design
 from .score_map import ScoreMap, score_map
 
 _PENALTY = 0.4
-_STEP = 0.7  # the value of a pair of tags as a feature
-_STEPS = 70
+_TRANSITION = 0.7  # the value of a pair of tags as a feature
+_ITERATIONS = 70
 _CURVATURE = 0.001  # a typical p (1 − p) of one word and tag, near the optimum
 Finish = Callable[[np.ndarray, slice], np.ndarray]
 
@@ -35,47 +35,56 @@ def _train(
     whole: ScoreMap, places: np.ndarray, tags: np.ndarray, starts: np.ndarray, n_tags: int
 ) -> np.ndarray:
     """Maximise the probability of the given tags, with the others summed out."""
-    (n, each), given = places.shape, np.flatnonzero(tags >= 0)
+    n, each = places.shape
+    given = np.flatnonzero(tags >= 0)
     cells = np.ones(n * each, np.float32), places.ravel(), np.arange(n + 1) * each
-    uses = sparse.csr_array(cells, shape=(n, whole.names.shape[0])).T.tocsr()
+    uses = sparse.csr_array(cells, shape=(n, whole.indicators.shape[0])).T.tocsr()
     before, after = np.empty((2, n, n_tags), np.float32)
-    inner, seen = np.setdiff1d(np.arange(n), starts), np.zeros((n_tags, n_tags), np.float32)
-    np.add.at(seen, (tags[inner - 1], tags[inner]), 1)  # used only if every word has its tag
+    inner = np.setdiff1d(np.arange(n), starts)
+    seen_pairs = np.zeros((n_tags, n_tags), np.float32)  # used only if every word has its tag
+    np.add.at(seen_pairs, (tags[inner - 1], tags[inner]), 1)
 
     # Features that never occur keep weight 0. The rest are rescaled to a like curvature.
     masses = whole.masses(uses.sum(axis=1))
-    masses[:n_tags] = _STEP**2 * n / n_tags
+    masses[:n_tags] = _TRANSITION**2 * n / n_tags
     kept = np.flatnonzero(masses)
     gains = (1 + _CURVATURE / _PENALTY * masses[kept, None]) ** -0.5
     forward = whole.scaled(kept, gains[:, 0])
-    backward, step = forward.transposed(), _STEP * gains[0, 0]
+    backward = forward.transposed()
+    pair_gain = _TRANSITION * gains[0, 0]
     penalties = np.repeat(_PENALTY * gains**2, n_tags)
 
-    def expect(potentials: np.ndarray, steps: np.ndarray) -> tuple[float, np.ndarray]:
-        log_z = forward_backward(potentials, steps, starts, before, after)
-        return log_z, before.T @ after * steps
+    def expect(potentials: np.ndarray, transitions: np.ndarray) -> tuple[float, np.ndarray]:
+        """log Z and the expected count of each pair. The potentials become the marginals."""
+        log_z = forward_backward(potentials, transitions, starts, before, after)
+        return log_z, before.T @ after * transitions
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         z = flat.reshape(-1, n_tags)
-        pairs = np.maximum(step * (z[:n_tags] - z[:n_tags].max()), -30)
-        scores, steps = gather(forward.table(z), places), np.exp(pairs)
+        pairs = np.maximum(pair_gain * (z[:n_tags] - z[:n_tags].max()), -30)
+        transitions = np.exp(pairs)
+        scores = gather(forward.table(z), places)
+        # The gradient is the excess of the expected counts over those with the given tags.
         excess = np.exp(scores)
         clamped = excess.copy() if given.size < n else None
-        value, pair_excess = expect(excess, steps)
+        value, pair_excess = expect(excess, transitions)
         value -= float(scores[given, tags[given]].sum(dtype=float))
         if clamped is None:
+            value -= float(np.vdot(pairs, seen_pairs))
             excess[given, tags] -= 1
-            value, pair_excess = value - float(np.vdot(pairs, seen)), pair_excess - seen
+            pair_excess -= seen_pairs
         else:
             _clamp(clamped, tags)
-            log_z, expected = expect(clamped, steps)
-            value, pair_excess, excess = value - log_z, pair_excess - expected, excess - clamped
+            log_z, expected_pairs = expect(clamped, transitions)
+            value -= log_z
+            excess -= clamped
+            pair_excess -= expected_pairs
         slope = backward.table(uses @ excess)
-        slope[:n_tags] = step * pair_excess
+        slope[:n_tags] = pair_gain * pair_excess
         return value + add_penalty(slope.ravel(), flat, penalties), slope.ravel()
 
     weights = np.zeros((masses.size, n_tags), np.float32)
-    found = minimise(loss, np.zeros(penalties.size, np.float32), _STEPS)
+    found = minimise(loss, np.zeros(penalties.size, np.float32), _ITERATIONS)
     weights[kept] = gains * found.reshape(-1, n_tags)
     return weights
 
@@ -88,24 +97,22 @@ class Chains(NamedTuple):
         """finish(p, words) for each block. p is given the known tags, and has the weights' last axes."""
         _, n_tags, n_folds = self.weights.shape
         scores = score_map(X, n_tags)
-        if len(self.weights) != scores.names.shape[1]:
+        if len(self.weights) != scores.indicators.shape[1]:
             raise ValueError("The tagger's weights do not fit its features.")
         table = scores.table(self.weights.reshape(len(self.weights), -1))
-        pairs = _STEP * self.weights[:n_tags]
-        steps = np.exp(np.maximum(pairs - pairs.max(axis=(0, 1)), -30))
+        pairs = _TRANSITION * self.weights[:n_tags]
+        transitions = np.exp(np.maximum(pairs - pairs.max(axis=(0, 1)), -30))
 
         def one(sentences: slice) -> np.ndarray:
             starts = text.starts[sentences.start : sentences.stop + 1]
             words = slice(starts[0], starts[-1])
             p = gather(table, X.places[words]).reshape(-1, n_tags, n_folds)
             _clamp(np.exp(p, out=p), tags[words])
-            all_folds(p, steps, starts - starts[0])
+            all_folds(p, transitions, starts - starts[0])
             return finish(p, words)
 
-        blocks = map_blocks(
-            one, spans(text.starts.size - 1, 64) or [slice(0, 0)], brief=tags.size < 4_000
-        )
-        return np.concatenate(blocks)
+        blocks = spans(text.starts.size - 1, 64) or [slice(0, 0)]
+        return np.concatenate(map_blocks(one, blocks, brief=tags.size < 4_000))
 
     def consensus(self, X: Design, text: Text, tags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean of the folds' marginals, and the standard deviation of its best tag's."""
@@ -124,27 +131,27 @@ def fit_chains(
 ) -> tuple[Chains, np.ndarray]:
     """The model of each fold of sentences, and each word's marginals from the one that held it out."""
     vocabulary: Vocabulary = {}
-    X, n_folds, by_word = (
-        design(text, lexicon, vocabulary),
-        folds.max() + 1,
-        folds[text.sentence_of],
-    )
-    scores, threads = score_map(X, n_tags), thread_count()
-    size = scores.names.shape[1] * (2 * n_folds + 20 * threads) + 6 * threads * tags.size
+    X = design(text, lexicon, vocabulary)
+    scores = score_map(X, n_tags)
+    n_folds = folds.max() + 1
+    fold_of_word = folds[text.sentence_of]
+    threads = thread_count()
+    size = scores.indicators.shape[1] * (2 * n_folds + 20 * threads) + 6 * threads * tags.size
     size += 10 * n_folds * len(text.forms)
     require_memory(
         4 * n_tags * size, f"Training on {tags.size:,} words with {n_tags} tags", "Use fewer."
     )
 
-    def one(fold: int) -> np.ndarray:
-        kept, starts = by_word != fold, np.r_[0, np.cumsum(text.lengths[folds != fold])]
+    def train_without(fold: int) -> np.ndarray:
+        kept = fold_of_word != fold
+        starts = np.r_[0, np.cumsum(text.lengths[folds != fold])]
         return _train(scores, X.places[kept], tags[kept], starts, n_tags)
 
-    found: list[np.ndarray] = []
+    def held_out(p: np.ndarray, words: slice) -> np.ndarray:
+        return p[np.arange(len(p)), :, fold_of_word[words]]
+
+    weights: list[np.ndarray] = []
     for span in progress(spans(n_folds, threads), "Fitting"):
-        found += map_blocks(one, range(span.start, span.stop), brief=tags.size < 500)
-    chains = Chains(vocabulary, np.stack(found, axis=2))
-    nothing = np.full(tags.size, -1)
-    return chains, chains.marginals(
-        X, text, nothing, lambda p, words: p[np.arange(len(p)), :, by_word[words]]
-    )
+        weights += map_blocks(train_without, range(span.start, span.stop), brief=tags.size < 500)
+    chains = Chains(vocabulary, np.stack(weights, axis=2))
+    return chains, chains.marginals(X, text, np.full(tags.size, -1), held_out)

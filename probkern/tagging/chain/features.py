@@ -5,8 +5,9 @@ common word with the cluster on either side, and one for the pattern of capitals
 is done once for each distinct form.
 """
 
+from collections.abc import Mapping, Sequence
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,21 +22,22 @@ _CASES = 6
 N_JOINT = 2 * (_COMMON + 1) * _SIDES + _CASES**3
 
 # A feature's value sets how far the penalty lets its weight go: for the word itself, and beside it.
-_KINDS = {
-    "word": (1.2, 0.6),
-    "shape": (1.5, 0.5),
-    "coarse": (0.5, 0.35),
-    "fine": (0.5, 0.35),
-    "last 2": (0.8, 0.3),
-    **dict.fromkeys(("last 1", "last 3", "last 4"), (0.8, 0.0)),
-    **dict.fromkeys(("first 1", "first 2", "first 3", "first 4"), (0.7, 0.0)),
-    "length": (0.5, 0.0),
-    "capitals": (0.7, 0.0),
+_OWN_VALUES = {
+    "word": 1.2,
+    "shape": 1.5,
+    "coarse": 0.5,
+    "fine": 0.5,
+    **dict.fromkeys(("last 2", "last 1", "last 3", "last 4"), 0.8),
+    **dict.fromkeys(("first 1", "first 2", "first 3", "first 4"), 0.7),
+    "length": 0.5,
+    "capitals": 0.7,
 }
+_BESIDE_VALUES = {"word": 0.6, "shape": 0.5, "coarse": 0.35, "fine": 0.35, "last 2": 0.3}
 _OWN_VECTOR, _BESIDE_VECTOR, _AFFIX = 1.4, 0.6, 0.5
 FAR, JOINT = 0.5, 0.8
 
-Vocabulary = dict[str, dict[Any, int]]  # for each kind of feature, the values that have weights
+# For each kind of feature, the values that have weights, numbered.
+Vocabulary = dict[str, dict[str | int, int]]
 
 
 class Design(NamedTuple):
@@ -43,14 +45,13 @@ class Design(NamedTuple):
     beside: sparse.csr_array
     own_vectors: np.ndarray
     beside_vectors: np.ndarray
-    places: (
-        np.ndarray
-    )  # for each word: rows of own, of beside at each offset, and of joint, stacked
+    # For each word: its row of own, of beside at each offset, and of the joint features, stacked.
+    places: np.ndarray
 
 
-def _values(
+def _features(
     forms: list[str], words: list[str], shapes: list[str], rows: np.ndarray, lexicon: Lexicon
-) -> dict[str, list]:
+) -> dict[str, Sequence[str | int]]:
     """Each kind of feature, for all forms at once."""
     coarse, fine = lexicon.clusters[rows].T.tolist()
     capitals = 2 * lexicon.capitals[rows] + [form[:1].isupper() for form in forms]
@@ -66,18 +67,20 @@ def _values(
     }
 
 
-def _matrix(codes: dict[str, np.ndarray], vocabulary: Vocabulary, side: int) -> sparse.csr_array:
-    """A row for each form, from each kind's codes. A code of −1 has no weight."""
-    kinds = [kind for kind, values in _KINDS.items() if values[side]]
+def _indicators(
+    codes: Mapping[str, np.ndarray], vocabulary: Vocabulary, kinds: Mapping[str, float]
+) -> sparse.csr_array:
+    """A row for each form, from each kind's codes and its value. A code of −1 has no weight."""
     starts = np.cumsum([0, *(len(vocabulary[kind]) for kind in kinds)])
     table = np.column_stack([codes[kind] for kind in kinds])
     known = table >= 0
-    values = np.broadcast_to(np.array([_KINDS[kind][side] for kind in kinds], "f"), table.shape)
+    values = np.broadcast_to(np.array([*kinds.values()], np.float32), table.shape)
     cells = values[known], (table + starts[:-1])[known], np.r_[0, np.cumsum(known.sum(axis=1))]
     return sparse.csr_array(cells, shape=(len(table), starts[-1]))
 
 
 def _case(form: str, pattern: str) -> int:
+    """One of `_CASES` codes: no word, all capitals, a capital, lower case, a digit, or a sign."""
     if not form:
         return 0
     if form.isupper() and len(form) > 1:
@@ -85,38 +88,45 @@ def _case(form: str, pattern: str) -> int:
     return {"A": 2, "a": 3, "0": 4}.get(pattern[0], 5)
 
 
+def _joint_features(
+    text: Text, around: Sequence[np.ndarray], shapes: list[str], rows: np.ndarray, lexicon: Lexicon
+) -> list[np.ndarray]:
+    """For each word: itself with the cluster before it, with the one after, and the three cases."""
+    before, after = around[:2]
+    common = np.where(rows < min(_COMMON, len(lexicon.vectors) - 1), rows, _COMMON)[text.words]
+    cluster = lexicon.clusters[rows, 0].astype(np.int64)
+    cluster[0] = _SIDES - 1  # beyond the ends of a sentence
+    case = np.array([*map(_case, text.forms, shapes)])
+    return [
+        common * _SIDES + cluster[before],
+        (_COMMON + 1 + common) * _SIDES + cluster[after],
+        N_JOINT - 1 - ((case[before] * _CASES + case[text.words]) * _CASES + case[after]),
+    ]
+
+
 def design(text: Text, lexicon: Lexicon, vocabulary: Vocabulary) -> Design:
     """An empty vocabulary is filled from this text."""
-    words, shapes = [*map(normal, text.forms)], [*map(shape, text.forms)]
-    rows, codes = lexicon.rows(words), {}
-    for kind, values in _values(text.forms, words, shapes, rows, lexicon).items():
+    words = [*map(normal, text.forms)]
+    shapes = [*map(shape, text.forms)]
+    rows = lexicon.rows(words)
+    n_forms = len(words)
+    codes = {}
+    for kind, values in _features(text.forms, words, shapes, rows, lexicon).items():
         if kind not in vocabulary:
             vocabulary[kind] = {value: i for i, value in enumerate(dict.fromkeys(values))}
-        codes[kind] = np.fromiter(
-            map(vocabulary[kind].get, values, repeat(-1)), np.int64, len(values)
-        )
+        codes[kind] = np.fromiter(map(vocabulary[kind].get, values, repeat(-1)), np.int64, n_forms)
 
-    n, around = len(words), [text.beside(offset) for offset in OFFSETS]
-    common = np.where(rows < min(_COMMON, len(lexicon.vectors) - 1), rows, _COMMON)[text.words]
-    side = lexicon.clusters[rows, 0].astype(np.int64)
-    side[0] = _SIDES - 1
-    case = np.array([*map(_case, text.forms, shapes)])
-    joint = [
-        common * _SIDES + side[around[0]],
-        (_COMMON + 1 + common) * _SIDES + side[around[1]],
-        N_JOINT - 1 - ((case[around[0]] * _CASES + case[text.words]) * _CASES + case[around[1]]),
-    ]
-    places = [text.words, *(n * (1 + i) + forms for i, forms in enumerate(around))]
-    places += [n * (1 + len(OFFSETS)) + place for place in joint]
+    around = [text.beside(offset) for offset in OFFSETS]
+    window = [text.words, *around]
+    places = [i * n_forms + forms for i, forms in enumerate(window)]
+    for joint in _joint_features(text, around, shapes, rows, lexicon):
+        places.append(len(window) * n_forms + joint)
     vectors = lexicon.vectors[rows].astype(np.float32)
+    affixes = np.float32(_AFFIX) * lexicon.affix_flags(words)
     return Design(
-        _matrix(codes, vocabulary, 0),
-        _matrix(codes, vocabulary, 1),
-        np.c_[
-            _OWN_VECTOR * vectors,
-            np.float32(_AFFIX) * lexicon.kinship(words),
-            np.ones(n, np.float32),
-        ],
-        _BESIDE_VECTOR * vectors,
-        np.column_stack(places).astype(np.uint32),
+        own=_indicators(codes, vocabulary, _OWN_VALUES),
+        beside=_indicators(codes, vocabulary, _BESIDE_VALUES),
+        own_vectors=np.c_[_OWN_VECTOR * vectors, affixes, np.ones(n_forms, np.float32)],
+        beside_vectors=_BESIDE_VECTOR * vectors,
+        places=np.column_stack(places).astype(np.uint32),
     )
