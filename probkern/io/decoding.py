@@ -1,83 +1,73 @@
 """Bytes to text: the encodings in which people save files."""
 
 import codecs
-import io
-import os
 import re
-import sys
-from contextlib import nullcontext
+from dataclasses import dataclass
 
-from .opening import copy_stream
+import chardet
 
-MAX_FILE_BYTES = 2**31
-
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark begins this one
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+# Guessing among the other legacy code pages is unreliable.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    "cp1252",
 )
+_ADVICE = "Save the file as UTF-8, or name its encoding with `encoding`."
 
 
-def read_bytes(path: str | os.PathLike) -> tuple[bytes, str]:
-    """The content of a file, or of standard input for "-", and a name for messages."""
-    name, size = ("standard input", 0) if path == "-" else (os.fspath(path), os.stat(path).st_size)
-    _check_size(size, name)
-    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-        if size:
-            return file.read(), name
-        copy_stream(file, content := io.BytesIO(), name, _check_size)
-        return content.getvalue(), name
+@dataclass(frozen=True)
+class GuessedCodePage:
+    """The note for a file that was taken for cp1252, as any legacy code page or damaged UTF-8 is."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name} is not valid Unicode, so it was read as Windows-1252 (cp1252), which is a "
+            "guess. Confirm or correct it with `encoding`, such as cp1252, cp1251 or shift_jis."
+        )
 
 
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_FILE_BYTES:
-        raise ValueError(f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**30} GiB.")
+def choose_encoding(
+    data: bytes, name: str, encoding: str | None
+) -> tuple[str, list[GuessedCodePage]]:
+    """The encoding that was named, or else the one detected, and a note if that is only a guess."""
+    if encoding:
+        try:
+            "".encode(encoding)
+        except LookupError:
+            raise ValueError(f"Unknown encoding {encoding!r}.") from None
+        return encoding, []
+    found = chardet.detect(
+        data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS, compat_names=False
+    )
+    if found["encoding"] is None:
+        raise ValueError(
+            f"{name} is not text: it looks like {found['mime_type']}. Unpack it, or save it as "
+            "plain text. If it is text, name its encoding with `encoding`."
+        )
+    encoding = "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+    return encoding, [GuessedCodePage(name)] if encoding == "cp1252" else []
 
 
-def guess_encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:4096]
-    for encoding, zeros, others in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
-        if head[zeros::2].count(0) > len(head) / 4 > 10 * head[others::2].count(0):
-            return encoding
+def undecodable(name: str, line: int, encoding: str) -> ValueError:
+    return ValueError(f"{name}, line {line}: this is not {encoding} text. {_ADVICE}")
+
+
+def decode(data: bytes, name: str, encoding: str) -> str:
+    """The text, without a byte order mark."""
     try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        # Windows-1252 is rarely valid UTF-8 by chance. If much of it is, it is damaged UTF-8.
-        valid = data.decode("utf-8", "ignore")
-        size = len(valid.encode())
-        return "cp1252" if size - len(valid) < len(data) - size else "utf-8"
-    return "utf-8"
+        return data.decode(encoding).lstrip("\ufeff")
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "ignore").count("\n") + 1
+        raise undecodable(name, line, encoding) from None
 
 
 def exact_encoding(data: bytes, encoding: str) -> tuple[str, bytes]:
     """An encoding that adds no mark and keeps the byte order, and the marks that the data has."""
-    name = codecs.lookup(encoding).name.removesuffix("-sig")
-    if name in ("utf-16", "utf-32"):
-        name += "-be" if data.startswith("\ufeff".encode(f"{name}-be")) else "-le"
-    mark = "\ufeff".encode(name) if name.startswith("utf-") else b""
+    codec = codecs.lookup(encoding).name.removesuffix("-sig")
+    if codec in ("utf-16", "utf-32"):
+        codec += "-be" if data.startswith("\ufeff".encode(f"{codec}-be")) else "-le"
+    mark = "\ufeff".encode(codec) if codec.startswith("utf-") else b""
     marks = re.match(b"(?:%b)*" % re.escape(mark), data)
-    return name, marks[0] if marks else b""
-
-
-def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
-    """The text, and the encoding that gave it."""
-    encoding = encoding or guess_encoding(data)
-    try:
-        text = data.decode(encoding)
-    except LookupError:
-        raise ValueError(f"Unknown encoding {encoding!r}.") from None
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "ignore").count("\n") + 1
-        raise ValueError(
-            f"{name}, line {line}: this is not {encoding} text. Save the file as UTF-8, or name "
-            "its encoding (--encoding on the command line)."
-        ) from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise ValueError(f"{name}, line {line}: a NUL character, so this is not a text table.")
-    return text.lstrip("\ufeff"), encoding
+    return codec, marks[0] if marks else b""

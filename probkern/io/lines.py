@@ -7,44 +7,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from .decoding import exact_encoding, guess_encoding
-from .tables.records import WORKBOOK_MARKS
+from .decoding import choose_encoding, exact_encoding, undecodable
 
 MAX_LINE = 10**7
-_HEAD = 2**20
+_HEAD_BYTES = 2**20
+_GZIP_MARK = b"\x1f\x8b"
 
 
 class Lines:
-    """A file's lines with their numbers and their ends. It can be read again and again."""
+    """A file's lines with their numbers and their ends. It can be read again and again.
+
+    The encoding is that of the first megabyte. `notes` holds what to tell the user about it.
+    """
 
     def __init__(self, file: IO[bytes], name: str, encoding: str | None) -> None:
-        self.name, self._file = name, file
+        self.name = name
+        self._file = file
         file.seek(0)
-        self._zipped = file.read(2) == b"\x1f\x8b"
+        self._zipped = file.read(2) == _GZIP_MARK
         with self._opened() as stream:
-            head = stream.read(_HEAD)
-        if head.startswith((*WORKBOOK_MARKS, b"%PDF")):
-            raise ValueError(
-                f"{name} is a document or an archive, not text. Save it as plain text."
-            )
-        whole = head if len(head) < _HEAD else head[: max(head.rfind(b"\n"), head.rfind(b" "), 4)]
-        self.encoding = encoding or guess_encoding(whole)
-        guessed = not encoding and self.encoding == "cp1252"
-        if guessed and sum(map(head.count, range(0xC0, 0x100))) > max(len(head) / 2, 8):
-            raise ValueError(
-                f"{name} is neither Unicode nor Windows-1252. Name its encoding, such as cp1251 "
-                "(--encoding on the command line)."
-            )
-        try:
-            self._codec, self.mark = exact_encoding(head, self.encoding)
-        except LookupError:
-            raise ValueError(f"Unknown encoding {self.encoding!r}.") from None
+            head = stream.read(_HEAD_BYTES)
+        self.encoding, notes = choose_encoding(head, name, encoding)
+        self.notes = [str(note) for note in notes]
+        self._codec, self.mark = exact_encoding(head, self.encoding)
 
     @contextmanager
-    def _opened(self) -> Iterator[IO[bytes]]:
+    def _opened(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
         self._file.seek(0)
         try:
-            yield gzip.GzipFile(fileobj=self._file, mode="rb") if self._zipped else self._file  # type: ignore[misc]
+            yield gzip.GzipFile(fileobj=self._file, mode="rb") if self._zipped else self._file
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise ValueError(f"{self.name} is a truncated or damaged gzip file: {error}.") from None
 
@@ -58,29 +49,25 @@ class Lines:
             try:
                 while line := text.readline(MAX_LINE + 2):
                     number += 1
-                    long = len(line) > MAX_LINE and len(line.rstrip("\r\n")) > MAX_LINE
-                    if long or "\0" in line:
-                        fault = (
-                            "a NUL character" if "\0" in line else f"over {MAX_LINE:,} characters"
-                        )
-                        raise ValueError(
-                            f"{self.name}, line {number}: {fault}, which no line of text has."
-                        )
+                    if "\0" in line:
+                        raise self._not_text(number, "a NUL character")
+                    if len(line) > MAX_LINE and len(line.rstrip("\r\n")) > MAX_LINE:
+                        raise self._not_text(number, f"over {MAX_LINE:,} characters")
                     if not line.isascii():
-                        line.encode()
+                        line.encode()  # fails on a surrogate
                         line = line.lstrip("\ufeff")  # files that were joined keep their marks
                     yield number, line
             except UnicodeError:
-                raise ValueError(
-                    f"{self.name}, line {max(number, 1)}: this is not {self.encoding} text. Save the file "
-                    "as UTF-8, or name its encoding (--encoding on the command line)."
-                ) from None
+                raise undecodable(self.name, max(number, 1), self.encoding) from None
+
+    def _not_text(self, number: int, fault: str) -> ValueError:
+        return ValueError(f"{self.name}, line {number}: {fault}, which no line of text has.")
 
 
 class _Borrowed(io.BytesIO):
     """A view of a stream that leaves it open, where a text wrapper would close it."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: IO[bytes] | gzip.GzipFile) -> None:
         self._stream = stream
 
     def read1(self, size: int | None = -1) -> bytes:

@@ -6,7 +6,8 @@ import probkern as pk
 
 
 @pytest.mark.parametrize(
-    ("read", "limit"), [(pk.load, "models.MAX_BYTES"), (pk.read_table, "text.MAX_FILE_BYTES")]
+    ("read", "limit"),
+    [(pk.load, "models.files.MAX_BYTES"), (pk.read_table, "tables.reader.MAX_FILE_BYTES")],
 )
 def test_a_pipe_is_refused_as_soon_as_it_passes_the_limit(read, limit, monkeypatch):
     pipe = io.BytesIO(b"PK\x03\x04" + bytes(2**24))

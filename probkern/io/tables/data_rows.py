@@ -1,15 +1,16 @@
-"""Which rows of a sheet are data, and not units, totals or what is written under them."""
+"""Which rows of a table are data, and not units, totals or what is written under them."""
 
 import numpy as np
 
 from ...columns.numbers import parse_number
-from ...columns.spelling import fold
+from ...columns.totals import names_subtotal, names_summary
+from .notes import Finding, Note
 from .raw_table import RawTable
+from .records import is_blank
 
-_SUBTOTALS = {"subtotal", "sub-total", "sub total", "grand total", "zwischensumme"}
-# These can be values too, so they count only at the end, and only if they stand once in their column.
-_TOTALS = {"total", "totals", "sum", "average", "mean", "summe", "gesamt"}
 _MOST_FOOTERS = 8
+_CAPTION_COLUMNS = 2  # a word such as "Total" stands in one of the first columns
+_FEWEST_ROWS_UNDER_UNITS = 20
 
 
 def data_rows(table: RawTable, notes: list[str], target: int | None = None) -> np.ndarray:
@@ -17,54 +18,56 @@ def data_rows(table: RawTable, notes: list[str], target: int | None = None) -> n
 
     `target` is the position of the column of labels, if there is one.
     """
-    stop, kept = len(table.lines), np.ones(len(table.lines), bool)
+    kept = np.ones(len(table.lines), bool)
 
-    def once(row: int, column: int) -> bool:
-        return bool(np.count_nonzero(table.cells[:, column] == table.cells[row, column]) == 1)
-
-    def numbers(row: int) -> np.ndarray:
-        return np.array(
-            [parse_number(c, table.decimal) is not None for c in table.cells[row].tolist()]
-        )
-
-    def totals(row: int) -> bool:
-        starts = enumerate(table.cells[row, :2].tolist())
-        return any(_word(cell) in _TOTALS | _SUBTOTALS and once(row, j) for j, cell in starts)
-
-    def pass_over(row: int, what: str) -> None:
+    def pass_over(row: int, finding: Finding, count: int = 1) -> None:
         kept[row] = False
-        notes.append(f"{table.name}, line {table.lines[row]}: passed over {what}.")
+        caption = table.spelling.tidy(table.cells[row, 0])
+        notes.append(str(Note(finding, table.name, table.lines[row], count, caption)))
 
     # A sign-off such as "Checked by:" may stand under the totals.
-    for row in range(stop - 1, max(stop - 1 - _MOST_FOOTERS, 1), -1):
-        if totals(row):
+    last = kept.size - 1
+    for row in range(last, max(last - _MOST_FOOTERS, 1), -1):
+        if _is_summary(table, row):
             for below in (row + 1 + np.flatnonzero(kept[row + 1 :])).tolist():
-                pass_over(below, f"the note {table.cells[below, 0].strip()!r}")
-            pass_over(row, "a row of totals")
+                pass_over(below, Finding.REMARK)
+            pass_over(row, Finding.TOTALS)
         elif not table.cells[row, 0].strip().endswith(":"):
             break
-    if kept.sum() > 20:
-        numeric = np.all([numbers(row) for row in range(1, 6)], axis=0)
-        filled = [j for j, cell in enumerate(table.cells[0].tolist()) if cell.strip()]
-        if numeric[filled].any() and not numbers(0).any() and all(once(0, j) for j in filled):
-            pass_over(0, "a row of units")
+    if kept.sum() > _FEWEST_ROWS_UNDER_UNITS and _starts_with_units(table):
+        pass_over(0, Finding.UNITS)
     # Where they have labels or are a third of the rows, as on receipts, they are data.
-    inner = np.flatnonzero(_subtotals(table) & kept)
-    labels = [] if target is None else table.cells[inner, target].tolist()
-    if 0 < inner.size < kept.sum() / 3 and not "".join(labels).strip():
-        pass_over(inner[0], f"a subtotal ({inner.size:,} in all)")
-        kept[inner] = False
+    subtotals = np.flatnonzero(_subtotals(table) & kept)
+    labels = [] if target is None else table.cells[subtotals, target].tolist()
+    if 0 < subtotals.size < kept.sum() / 3 and is_blank("".join(labels), table.spelling):
+        pass_over(subtotals[0], Finding.SUBTOTALS, subtotals.size)
+        kept[subtotals] = False
     return np.flatnonzero(kept)
 
 
-def _word(cell: str) -> str:
-    return fold(cell).rstrip(":")
+def _stands_once(table: RawTable, row: int, column: int) -> bool:
+    return bool(np.count_nonzero(table.cells[:, column] == table.cells[row, column]) == 1)
+
+
+def _is_summary(table: RawTable, row: int) -> bool:
+    """A word such as "Total" can be a value too, so it counts only if it is once in its column."""
+    captions = enumerate(table.cells[row, :_CAPTION_COLUMNS].tolist())
+    return any(names_summary(cell) and _stands_once(table, row, j) for j, cell in captions)
+
+
+def _starts_with_units(table: RawTable) -> bool:
+    """Whether the first row has only words of its own, and some stand above numbers."""
+    rows = table.cells[:6].tolist()
+    numbers = np.array([[parse_number(c, table.decimal) is not None for c in row] for row in rows])
+    filled = [j for j, cell in enumerate(rows[0]) if not is_blank(cell, table.spelling)]
+    if numbers[0].any() or not numbers[1:, filled].all(axis=0).any():
+        return False
+    return all(_stands_once(table, 0, j) for j in filled)
 
 
 def _subtotals(table: RawTable) -> np.ndarray:
     found = np.zeros(len(table.lines), bool)
-    for cells in table.cells[:, :2].T:
-        marks = (np.strings.find(cells, part) > 0 for part in ("otal", "OTAL", "umme", "UMME"))
-        likely = np.flatnonzero(np.any(list(marks), axis=0))
-        found[likely] |= np.array([_word(c) in _SUBTOTALS for c in cells[likely].tolist()], bool)
+    for column in table.cells[:, :_CAPTION_COLUMNS].T:
+        for caption in filter(names_subtotal, set(column.tolist())):
+            found |= column == caption
     return found

@@ -15,11 +15,13 @@ from .sheet import Sheet
 
 
 def edit_text(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
-    assert sheet.encoding is not None and sheet.delimiter is not None  # noqa: PT018
-    source, delimiter = sheet._source, sheet.delimiter
+    source = sheet._source
+    delimiter = sheet.delimiter
+    assert delimiter is not None and sheet.encoding is not None  # noqa: PT018
     encoding, mark = exact_encoding(source.data, sheet.encoding)
-    field = re.compile(rf'(?:^|{(d := re.escape(delimiter))})( *(?:"(?:[^"]|"")*")?[^{d}]*)')
-    special = re.compile(rf'["\r\n{d}]')
+    separator = re.escape(delimiter)
+    field = re.compile(rf'(?:^|{separator})( *(?:"(?:[^"]|"")*")?[^{separator}]*)')
+    special = re.compile(rf'["\r\n{separator}]')
     places, added = sheet._places(edits.columns)
     header: list[str] = []
     quote_all = False
@@ -27,18 +29,20 @@ def edit_text(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
     @lru_cache(maxsize=2**16, typed=True)
     def spell(value: Value) -> str:
         text = defused(value) if isinstance(value, str) else str(value).replace(".", sheet.decimal)
-        quoted = special.search(text) or (quote_all and text and isinstance(value, str))
-        quoted = quoted or (delimiter == " " and not text)  # runs of spaces are one separator
+        if not text:
+            return '""' if delimiter == " " else ""  # runs of spaces are one separator
+        quoted = special.search(text) or (quote_all and isinstance(value, str))
         return '"' + text.replace('"', '""') + '"' if quoted else text
 
     file.write(mark)
     encoder = codecs.getincrementalencoder(encoding)()
-    rows, row = [*sheet.lines.tolist(), 0], 0
+    rows = iter(enumerate(sheet.lines.tolist()))
+    row, row_line = next(rows)
     records = _raw_records(source.data[len(mark) :], encoding, delimiter)
     for line, raw, cells in progress(records, "Writing", len(sheet)):
         body = raw.rstrip("\r\n")
         typed = field.findall(body) if '"' in body or delimiter == " " else body.split(delimiter)
-        if line == rows[row]:
+        if line == row_line:
             if len(typed) != len(cells):
                 raise ValueError(
                     f"{sheet.name}, line {line}: its quoting is too odd to write back."
@@ -47,9 +51,10 @@ def edit_text(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
             for place, value in zip(places, edits.cells(row), strict=True):
                 if value is not None:
                     typed[place] = spell(value)
-            row += 1
+            row, row_line = next(rows, (0, 0))
         elif line == sheet.header_line or (header and cells == header):
-            header, quote_all = cells, all(cell.startswith('"') for cell in typed)
+            header = cells
+            quote_all = all(cell.startswith('"') for cell in typed)
             typed.extend(map(spell, added))
         elif len(typed) == source.width:  # a title or an empty row that was padded to full width
             typed += [""] * len(added)

@@ -1,27 +1,33 @@
 """Read a table from a CSV, TSV or workbook."""
 
-import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 
 from ..._run.progress import progress
+from ..._run.types import FilePath
 from ...columns.numbers import decimal_evidence, is_number
-from ...columns.spelling import fold, tidy
-from ..decoding import decode, read_bytes
-from .records import WORKBOOK_MARKS, Record, find_delimiter, text_records, workbook_records
+from ...columns.spelling import CAUTIOUS, UNICODE, Spelling
+from ..decoding import GuessedCodePage, choose_encoding, decode
+from ..opening import read_bytes
+from .delimited import find_delimiter, text_records
+from .header import find_header
+from .notes import Finding, Note
+from .records import Record, is_blank
 from .sheet import Sheet, Source
+from .workbooks.read import is_workbook, workbook_records
 
+MAX_FILE_BYTES = 2**31
 MAX_COLUMNS = 16_384
 _HEAD_RECORDS = 200
 _MOST_NOTES = 8
 _CHUNK_CELLS = 2**18
+_SAMPLE_CELLS = 50_000
 
 
 def read_table(
-    path: str | os.PathLike,
+    path: FilePath,
     *,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -70,7 +76,7 @@ def read_table(
 
 def read_holding(
     columns: Sequence[str],
-    path: str | os.PathLike,
+    path: FilePath,
     sheet: str | None,
     encoding: str | None,
     delimiter: str | None,
@@ -81,56 +87,54 @@ def read_holding(
         raise ValueError(f"decimal must be '.' or ',', got {decimal!r}.")
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise ValueError(f"delimiter must be one character, such as ';', got {delimiter!r}.")
-    data, name = read_bytes(path)
-    if data.startswith(WORKBOOK_MARKS):
+    data, name = read_bytes(path, _check_size)
+    guesses: list[GuessedCodePage] = []
+    notes: list[Note] = []
+    if is_workbook(data):
         sheet, found = workbook_records(data, name, sheet, columns)
         records = iter(found)
+        spelling = UNICODE
         encoding = delimiter = None
     else:
-        text, encoding = decode(data, name, encoding)
+        encoding, guesses = choose_encoding(data, name, encoding)
+        spelling = CAUTIOUS if guesses else UNICODE
+        text = decode(data, name, encoding)
         delimiter = delimiter or find_delimiter(text)
-        records = text_records(text, name, delimiter)
+        records = text_records(text, name, delimiter, spelling)
 
     head = list(islice(records, _HEAD_RECORDS))
     if not head:
         raise ValueError(f"{name} is empty.")
-    start = _find_header(head)
-    start += _is_group_heading(head[start:], columns)
-    header, notes = head[start], list[str]()
-    if len(header.cells) > MAX_COLUMNS:
-        raise ValueError(
-            f"{name}, line {header.line}: {len(header.cells):,} columns, past the limit of "
-            f"{MAX_COLUMNS:,}."
-        )
-    _check_names(header, name)
-    rows = _checked_rows(chain(head[start + 1 :], records), header, name, notes)
+    start = find_header(head, columns)
+    header = head[start]
+    _check_header(header, name, spelling)
+    rows = _checked_rows(chain(head[start + 1 :], records), header, name, spelling, notes)
     cells, lines = _collect(iter(progress(rows, "Reading rows")), len(header.cells))
     if not lines.size:
         raise ValueError(f"{name} has a header on line {header.line}, but no rows.")
 
+    names = [spelling.tidy(cell) for cell in header.cells]
     used = [
         i
-        for i, cell in enumerate(header.cells)
-        if tidy(cell) or "".join(cells[:, i].tolist()).strip()
+        for i, column in enumerate(names)
+        if column or not is_blank("".join(cells[:, i].tolist()), spelling)
     ]
-    cells = cells if len(used) == cells.shape[1] else cells[:, used]
-    names = [tidy(header.cells[i]) or unnamed(n) for n, i in enumerate(used)]
-    preamble = [[*(r.cells[i] if i < len(r.cells) else "" for i in used)] for r in head[:start]]
-    sample = cells[:: max(1, cells.size // 50_000)].ravel().tolist()
-    decimal = decimal or decimal_evidence(sample) or ("," if delimiter == ";" else ".")
-    source = Source(data, sheet, len(header.cells), used)
+    if len(used) < len(names):
+        cells = cells[:, used]
+    sample = cells[:: max(1, cells.size // _SAMPLE_CELLS)].ravel().tolist()
     return Sheet(
-        name,
-        names,
-        cells,
-        lines,
-        header.line,
-        preamble,
-        encoding,
-        delimiter,
-        decimal,
-        notes,
-        source,
+        name=name,
+        columns=[names[i] or unnamed(position) for position, i in enumerate(used)],
+        cells=cells,
+        lines=lines,
+        header_line=header.line,
+        preamble=[[r.cells[i] if i < len(r.cells) else "" for i in used] for r in head[:start]],
+        encoding=encoding,
+        delimiter=delimiter,
+        decimal=decimal or decimal_evidence(sample) or ("," if delimiter == ";" else "."),
+        notes=[str(note) for note in (*guesses, *notes)],
+        _source=Source(data=data, worksheet=sheet, width=len(names), positions=used),
+        _spelling=spelling,
     )
 
 
@@ -139,75 +143,36 @@ def unnamed(position: int) -> str:
     return f"column {position + 1}"
 
 
-def _find_header(head: list[Record]) -> int:
-    """The first record that is as wide as the table, and about as full as its rows."""
-    widths = Counter(len(record.cells) for record in head if record.filled > 1)
-    if not widths:
-        return 0
-    width = widths.most_common(1)[0][0]
-    body = [record for record in head if len(record.cells) == width]
-    used = [i for i in range(width) if sum(bool(r.cells[i].strip()) for r in body) * 2 > len(body)]
-    for position, record in enumerate(head[:-1]):
-        cells = [*record.cells, *[""] * width]
-        if record.cells[0].startswith("#") and len(record.cells) != width:
-            continue
-        named = sum(bool(cells[i].strip()) for i in used)
-        # A grid's corner may be blank, so one name may be missing, but only the first.
-        corner = named == len(used) - 1 > 0 and not cells[used[0]].strip()
-        if len(record.cells) == width and (corner or (named == len(used) and record.filled > 1)):
-            return position
-        # Names right above numbers are a header, even if some are blank or a column lacks one.
-        below = head[position + 1]
-        if (
-            (below.line, len(below.cells)) == (record.line + 1, width)
-            and 2 * record.filled > max(len(used), 2)
-            and _has_numbers(below) > _has_numbers(record)
-        ):
-            return position
-        # Most rows leave off their last empty cells. They are refused, but against the true header.
-        if record.filled == len(record.cells) == len(below.cells) > width and (
-            _has_digits(below) > _has_digits(record)
-        ):
-            return position
-    return next(position for position, record in enumerate(head) if record.filled > 1)
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ValueError(f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**30} GiB.")
 
 
-def _has_numbers(record: Record) -> bool:
-    return any(map(is_number, record.cells))
-
-
-def _has_digits(record: Record) -> bool:
-    return any(cell.strip()[:1].isdigit() for cell in record.cells)
-
-
-def _is_group_heading(head: list[Record], columns: Sequence[str]) -> bool:
-    """Whether the columns sought are named in the second row, and in no other."""
-    wanted = set(map(fold, columns))
-
-    def names_one(record: Record) -> bool:
-        return not wanted.isdisjoint(map(fold, record.cells))
-
-    if len(head) <= 2 or not names_one(head[1]) or _has_digits(head[1]):
-        return False
-    return not any(map(names_one, [head[0], *head[2:]]))
-
-
-def _check_names(header: Record, name: str) -> None:
+def _check_header(header: Record, name: str, spelling: Spelling) -> None:
+    if len(header.cells) > MAX_COLUMNS:
+        raise ValueError(
+            f"{name}, line {header.line}: {len(header.cells):,} columns, past the limit of "
+            f"{MAX_COLUMNS:,}."
+        )
     seen: dict[str, int] = {}
     for i, cell in enumerate(header.cells):
-        if fold(cell) and seen.setdefault(fold(cell), i) != i:
+        key = spelling.fold(cell)
+        if key in seen:
             raise ValueError(
-                f"{name}, line {header.line}: duplicate column name {tidy(cell)!r}, in columns "
-                f"{seen[fold(cell)] + 1} and {i + 1}."
+                f"{name}, line {header.line}: duplicate column name {spelling.tidy(cell)!r}, in "
+                f"columns {seen[key] + 1} and {i + 1}."
             )
+        if key:
+            seen[key] = i
 
 
 def _checked_rows(
-    records: Iterator[Record], header: Record, name: str, notes: list[str]
+    records: Iterator[Record], header: Record, name: str, spelling: Spelling, notes: list[Note]
 ) -> Iterator[Record]:
     """Rows as wide as the header. Lone cells after the last of them are notes."""
-    width, lone = len(header.cells), list[Record]()
-    named = max(i for i, cell in enumerate(header.cells) if cell.strip()) + 1
+    width = len(header.cells)
+    lone: list[Record] = []
+    named = max(i for i, cell in enumerate(header.cells) if not is_blank(cell, spelling)) + 1
 
     def ragged(record: Record) -> ValueError:
         advice = "A cell that holds the separator needs quotation marks."
@@ -220,9 +185,14 @@ def _checked_rows(
 
     previous = header.line
     for record in records:
-        cells, apart = record.cells, record.line > previous + 1
+        cells = record.cells
+        apart = record.line > previous + 1
         previous = record.line + "".join(cells).count("\n")
-        if width > 1 and not "".join(cells[1:]).strip() and (len(cells) == 1 or apart or lone):
+        if (
+            width > 1
+            and (len(cells) == 1 or apart or lone)
+            and is_blank("".join(cells[1:]), spelling)
+        ):
             lone.append(record)
             continue
         for row in lone:
@@ -231,12 +201,16 @@ def _checked_rows(
             yield row
         lone.clear()
         if cells == header.cells:
-            notes.append(f"{name}, line {record.line}: passed over a repeat of the header.")
+            notes.append(Note(Finding.REPEATED_HEADER, name, record.line))
         elif len(cells) == width:
             yield record
         elif named <= len(cells) < width:  # the header ends in a stray separator
             yield Record(record.line, cells + [""] * (width - len(cells)))
-        elif len(cells) > width and not "".join(cells[width:]).strip() and cells[width - 1].strip():
+        elif (
+            len(cells) > width
+            and is_blank("".join(cells[width:]), spelling)
+            and cells[width - 1].strip()
+        ):
             yield Record(record.line, cells[:width])
         else:
             raise ragged(record)
@@ -245,7 +219,7 @@ def _checked_rows(
     if len(full) > _MOST_NOTES or (full and all(is_number(r.cells[0]) for r in full)):
         yield from full
         lone = [record for record in lone if len(record.cells) != width]
-    notes += [f"{name}, line {r.line}: passed over the note {tidy(r.cells[0])!r}." for r in lone]
+    notes += [Note(Finding.REMARK, name, r.line, text=spelling.tidy(r.cells[0])) for r in lone]
 
 
 def _collect(rows: Iterator[Record], width: int) -> tuple[np.ndarray, np.ndarray]:

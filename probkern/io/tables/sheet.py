@@ -2,13 +2,13 @@
 
 import warnings
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._run.checks import listing
 from ..._run.state import cached_property
-from ...columns.spelling import UNICODE, Spelling, fold
+from ...columns.spelling import UNICODE, Spelling
 from .data_rows import data_rows
 from .raw_table import RawTable
 from .typed_columns import read_column
@@ -45,7 +45,7 @@ class Sheet:
         None for a workbook.
     decimal : {".", ","}
     notes : list of str
-        What the reader passed over, in words for the user.
+        What the reader passed over or had to guess, in words for the user.
 
     Examples
     --------
@@ -76,13 +76,14 @@ class Sheet:
 
     def position(self, column: str) -> int:
         """Find a column by its name, whatever the case or outer spaces."""
-        if self._has(column):
-            return self._by_name[fold(column)]
+        for spelling, positions in self._by_name.items():
+            if spelling.fold(column) in positions:
+                return positions[spelling.fold(column)]
         raise ValueError(
             f"{self.name} has no column {column!r}. It has {listing(self.columns, 30)}."
         )
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, np.ndarray | list[str | None]]:
         """Give the columns as ``probkern label`` reads them, for a `Labeller` or a data frame.
 
         Rows of totals or of units are passed over. A column of numbers may have one unit or currency,
@@ -101,7 +102,7 @@ class Sheet:
         """
         notes: list[str] = []
         rows = data_rows(self._raw, notes)
-        found = {}
+        found: dict[str, np.ndarray | list[str | None]] = {}
         for position, name in enumerate(self.columns):
             data, texts = read_column(self._raw, position, rows, notes, None)
             found[name] = data if texts is None else np.array([*texts, None], object)[data].tolist()
@@ -122,11 +123,16 @@ class Sheet:
         )
 
     @cached_property
-    def _by_name(self) -> dict[str, int]:
-        return {fold(name): i for i, name in reversed(list(enumerate(self.columns)))}
+    def _by_name(self) -> dict[Spelling, dict[str, int]]:
+        """A name that was typed in Unicode is found by its rules too, if not by the sheet's own."""
+        last_to_first = list(enumerate(self.columns))[::-1]
+        return {
+            spelling: {spelling.fold(name): i for i, name in last_to_first}
+            for spelling in (self._spelling, UNICODE)
+        }
 
     def _has(self, column: str) -> bool:
-        return fold(column) in self._by_name
+        return any(spelling.fold(column) in names for spelling, names in self._by_name.items())
 
     def _places(self, columns: list[str]) -> tuple[list[int], list[str]]:
         """Where these columns stand in the file once the new ones are appended, and the new ones."""

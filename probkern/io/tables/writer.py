@@ -24,8 +24,10 @@ def choose_writer(sheet: Sheet, path: str) -> tuple[Writer, list[str]]:
     if suffix in (".xls", ".xlsb", ".ods", ".parquet", ".gz", ".zip"):
         raise ValueError(f"{path}: the output can be CSV, TSV or xlsx, but not {suffix}.")
     if sheet.delimiter is not None and suffix not in (".xlsx", ".xlsm"):
-        odd = suffix in (".csv", ".tsv") and (suffix == ".tsv") != (sheet.delimiter == "\t")
-        return edit_text, [f"{path} keeps the input's separator, {sheet.delimiter!r}."] * odd
+        misleading_suffix = ".csv" if sheet.delimiter == "\t" else ".tsv"
+        if suffix == misleading_suffix:
+            return edit_text, [f"{path} keeps the input's separator, {sheet.delimiter!r}."]
+        return edit_text, []
     if suffix in _TEXT:
         return partial(_new_text, delimiter=_TEXT[suffix]), [_CONVERTED]
     if is_xlsx(sheet._source.data):

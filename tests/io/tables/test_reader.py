@@ -118,14 +118,36 @@ def test_one_table_saved_in_many_ways(read, content):
         ("a,b\n1,5,x\n2,5,y\n3,5,z\n", "line 2: 3 cells"),
         ('a,b\n1,2\n3,"4\n5,6\n', "line 3: a quotation mark is never closed"),
         pytest.param("a,b\n1," + "x" * 200_000, "line 2: a cell is longer than", id="long cell"),
-        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "not a text table"),
-        ("a,b\néé,è\nà,ç\n".encode() + b"\xff,1\n", "line 4: this is not utf-8"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "not text: it looks like image/png"),
+        ("a,b\n" + "1,2\n" * 50 + "\0", "line 52: a NUL character"),
+        ("a,b\n1,2\n3,、\n".encode("shift_jis"), "line 3: this is not cp1252 text.*`encoding`"),
         (b"PK\x03\x04broken", "not a workbook"),
     ],
 )
 def test_broken_files(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+def test_a_guessed_code_page_is_noted_and_its_characters_are_kept(read):
+    # As cp1252, the first two names differ only in case, and the third ends in a no-break space.
+    names = ["イカ", "ツカ", "まあ"]
+    data = (",".join(names) + "\n1,2,3\n").encode("shift_jis")
+    sheet = read(data)
+    assert [name.encode("cp1252").decode("shift_jis") for name in sheet.columns] == names
+    assert [sheet.position(name) for name in sheet.columns] == [0, 1, 2]
+    (note,) = sheet.notes
+    assert "cp1252" in note
+    assert "`encoding`" in note
+    named = read(data, encoding="shift_jis")
+    assert (named.columns, named.notes) == (names, [])
+    # In cp866, a letter has the byte of the no-break space.
+    assert len(read("x,y\n1,2\nа,а\n3,4\n".encode("cp866"))) == 3
+    assert read("CATÉGORIE,n\na,1\n".encode("cp1252")).position("catégorie") == 0
+
+
+def test_damaged_utf8_is_noted(read):
+    assert "`encoding`" in read("a,b\néé,è\n".encode() + b"\xff,1\n").notes[0]
 
 
 def test_a_workbook(tmp_path):

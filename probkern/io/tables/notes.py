@@ -1,0 +1,27 @@
+"""What the user is told about rows and cells that were not read just as they stand."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Finding(Enum):
+    """Each value is the wording of its note."""
+
+    REPEATED_HEADER = "passed over a repeat of the header."
+    REMARK = "passed over the note {text!r}."
+    TOTALS = "passed over a row of totals."
+    UNITS = "passed over a row of units."
+    SUBTOTALS = "passed over a subtotal ({count:,} in all)."
+
+
+@dataclass(frozen=True)
+class Note:
+    finding: Finding
+    name: str  # of the file
+    line: int  # of the first case
+    count: int = 1
+    text: str = ""
+
+    def __str__(self) -> str:
+        words = self.finding.value.format(count=self.count, text=self.text)
+        return f"{self.name}, line {self.line}: {words}"
