@@ -3,13 +3,22 @@
 import copy
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.gaussian_process import kernels
 
 from .._run.checks import check_finite, check_integer
+from .._run.types import Matrix
 from ..kernels.base import PriorKernel
+
+
+class UnitGram(NamedTuple):
+    """A Gram matrix, divided by its mean diagonal."""
+
+    K: np.ndarray
+    mean_diagonal: float
+    gradient: np.ndarray  # of K in theta, along the last axis, which is empty unless asked for
 
 
 def built_from(kernel: kernels.Kernel, accepted: Callable[[kernels.Kernel], bool]) -> bool:
@@ -25,13 +34,14 @@ def built_from(kernel: kernels.Kernel, accepted: Callable[[kernels.Kernel], bool
     return accepted(kernel)
 
 
-def leaves(kernel: Any) -> list[Any]:
+def leaves(kernel: kernels.Kernel) -> list[kernels.Kernel]:
+    """The kernels that a sum, product or power is made of."""
     if isinstance(kernel, kernels.KernelOperator):
         return leaves(kernel.k1) + leaves(kernel.k2)
     return leaves(kernel.kernel) if isinstance(kernel, kernels.Exponentiation) else [kernel]
 
 
-def takes_missing(kernel: Any) -> bool:
+def takes_missing(kernel: kernels.Kernel) -> bool:
     blind = kernels.ConstantKernel | kernels.WhiteKernel
     return all(isinstance(k, blind) or getattr(k, "_takes_missing", False) for k in leaves(kernel))
 
@@ -40,7 +50,7 @@ def takes_sparse(kernel: kernels.Kernel) -> bool:
     return isinstance(kernel, PriorKernel | kernels.ConstantKernel | kernels.WhiteKernel)
 
 
-def sampled(kernel: Any, n_draws: int | None, default: int) -> PriorKernel:
+def sampled(kernel: kernels.Kernel, n_draws: int | None, default: int) -> PriorKernel:
     """A copy with that many draws; or else with its own, or the default if it is exact."""
     if not isinstance(kernel, PriorKernel):
         raise TypeError(
@@ -53,7 +63,7 @@ def sampled(kernel: Any, n_draws: int | None, default: int) -> PriorKernel:
     return kernel
 
 
-def check_level(kernel: kernels.Kernel, level: Any) -> float:
+def check_level(kernel: kernels.Kernel, level: float) -> float:
     if not 0 < level < math.inf:
         raise ValueError(
             f"{kernel!r} has mean diagonal {level} on X, so nothing can be learnt from it. "
@@ -63,13 +73,12 @@ def check_level(kernel: kernels.Kernel, level: Any) -> float:
 
 
 def unit_gram(
-    kernel: kernels.Kernel, X: Any, weights: np.ndarray | None = None, *, gradient: bool = False
-) -> tuple[np.ndarray, float, np.ndarray]:
-    """K divided by its mean diagonal, that mean, and the gradient of the quotient in theta."""
+    kernel: kernels.Kernel, X: Matrix, weights: np.ndarray | None = None, *, gradient: bool = False
+) -> UnitGram:
     K, dK = kernel(X, eval_gradient=True) if gradient else (kernel(X), np.empty((0, 0, 0)))
     check_finite(K, f"The Gram matrix of {kernel!r}")
     level = check_level(kernel, np.average(K.diagonal(), weights=weights))
     K /= level
     for i in range(dK.shape[2]):
         dK[:, :, i] = (dK[:, :, i] - K * dK[:, :, i].diagonal().mean()) / level
-    return K, level, dK
+    return UnitGram(K, level, dK)

@@ -1,23 +1,26 @@
 """What every kernel learner shares: its input checks, its default kernel and its scaling."""
 
 import math
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.gaussian_process import kernels
+from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._run.blocks import spans
 from .._run.checks import check_finite
 from .._run.memory import require_memory
 from .._run.progress import progress
+from .._run.types import Matrix, MatrixLike
 from ..kernels.base import PriorKernel
 from .any_kernel import built_from, leaves, takes_missing, takes_sparse
-from .classes import classes_in
-from .default import choose_default, shifted
+from .default_kernel import choose_default, shifted
+from .targets import as_column, as_numbers, classes_in
 
 _BLOCK_VALUES = 2**23  # kernel values that prediction holds at a time
 
@@ -25,32 +28,43 @@ _BLOCK_VALUES = 2**23  # kernel values that prediction holds at a time
 class KernelEstimator(BaseEstimator):
     """An estimator with a kernel, which says what input it takes."""
 
-    kernel: Any
-    kernel_: Any
-    _dtypes: tuple = (np.float64,)
+    kernel: kernels.Kernel | None
+    kernel_: kernels.Kernel
+    offset_: np.ndarray
+    _dtypes: tuple[type, ...] = (np.float64,)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = takes_missing(self.kernel)
         return tags
 
-    def _check_input(self, X: Any, *, reset: bool, rows: Any = None, **options: Any) -> Any:
-        """X as a matrix, or X and y if y is among the options. `rows` numbers the rows for a message."""
+    def _check_input(
+        self,
+        X: MatrixLike,
+        *,
+        reset: bool,
+        rows: Sequence[int] | np.ndarray | None = None,
+        copy: bool = False,
+    ) -> Matrix:
+        """X as a matrix. `reset` notes its columns, and `rows` numbers its rows for a message."""
         kernel = self.kernel if reset else getattr(self, "kernel_", self.kernel)
         for part in leaves(kernel):
-            X = part._as_rows(X, "X") if isinstance(part, PriorKernel) else X
-        options |= {"accept_sparse": "csr", "dtype": self._dtypes, "ensure_all_finite": False}
-        checked = validate_data(self, X, reset=reset, **options)
-        check_finite(
-            checked[0] if "y" in options else checked,
-            "X",
-            missing=takes_missing(kernel),
-            rows=rows,
+            if isinstance(part, PriorKernel):
+                X = part._as_rows(X, "X")
+        matrix = validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=self._dtypes,
+            ensure_all_finite=False,
+            copy=copy,
         )
-        return checked
+        check_finite(matrix, "X", missing=takes_missing(kernel), rows=rows)
+        return matrix
 
-    def set_params(self, **params: Any) -> Self:
+    def set_params(self, **params: object) -> Self:
         """Set parameters, as in scikit-learn. ``kernel__bias`` and the like reach into the kernel."""
         inner = [name for name in params if name.startswith("kernel__")]
         if inner and params.get("kernel", self.kernel) is None:
@@ -60,7 +74,7 @@ class KernelEstimator(BaseEstimator):
             )
         return super().set_params(**params)
 
-    def _set_kernel(self, X: Any, weights: np.ndarray | None = None) -> list[int]:
+    def _set_kernel(self, X: Matrix, weights: np.ndarray | None = None) -> list[int]:
         """Set `kernel_` and `offset_`, and return the whole numbers that were chosen from X."""
         choices: list[int] = []
         if self.kernel is None:
@@ -74,9 +88,9 @@ class KernelEstimator(BaseEstimator):
             )
         return choices
 
-    def _as_kernel_input(self, X: Any) -> Any:
+    def _as_kernel_input(self, X: Matrix) -> Matrix:
         X = shifted(X, self.offset_)
-        if not sparse.issparse(X) or built_from(self.kernel_, takes_sparse):
+        if isinstance(X, np.ndarray) or built_from(self.kernel_, takes_sparse):
             return X
         require_memory(8 * math.prod(X.shape), "A dense copy of X", "Use a probkern kernel.")
         return X.toarray()
@@ -87,11 +101,11 @@ class KernelLearner(KernelEstimator):
 
     kernel_mean_: float
 
-    def _expansion(self) -> tuple[Any, np.ndarray]:
+    def _expansion(self) -> tuple[Matrix, np.ndarray]:
         """The stored rows, and their coefficients on the scaled kernel: a column for each g."""
         raise NotImplementedError
 
-    def alpha(self, weights: Any) -> np.ndarray:
+    def alpha(self, weights: ArrayLike | Mapping[str, ArrayLike]) -> np.ndarray:
         """Evaluate the learnt α(w) = Σ_j γ_j f(x_j, w), for a `ModelKernel`.
 
         The model's g(x) is E α(w) f(x, w) over the prior, plus any ``intercept_``. For a regressor g
@@ -121,30 +135,34 @@ class KernelLearner(KernelEstimator):
         kernel = self.kernel_
         if not isinstance(kernel, PriorKernel):
             raise TypeError(f"α(w) needs a ModelKernel on its own, not {kernel!r}.")
-        weights, (X, gamma) = kernel._given_weights(weights), self._expansion()
+        draws = kernel._given_weights(weights)
+        X, gamma = self._expansion()
         rows, factors = kernel._scaled_rows(X)
         gamma = (gamma.T * factors).T / self.kernel_mean_
         parts = spans(X.shape[0], 256)
         return np.sum(
-            [np.tensordot(kernel._evaluate(rows[s], weights), gamma[s], (0, 0)) for s in parts], 0
+            [np.tensordot(kernel._evaluate(rows[s], draws), gamma[s], (0, 0)) for s in parts], 0
         )
 
     def _check_training(
-        self, X: Any, y: Any, *, numeric: bool = False, reset: bool = True
-    ) -> tuple[Any, np.ndarray]:
-        X, y = self._check_input(X, y=y, reset=reset, y_numeric=numeric, copy=True)
-        if numeric:
-            y = y.astype(float)
-            check_finite(y[:, None], "y")
-        else:
-            classes_in(y)
-        return X, y
+        self, X: MatrixLike, y: ArrayLike, *, reset: bool = True
+    ) -> tuple[Matrix, np.ndarray]:
+        """A copy of X as a matrix, and y as a regressor's numbers or a classifier's labels."""
+        column = as_column(y, type(self).__name__)
+        matrix = self._check_input(X, reset=reset, copy=True)
+        check_consistent_length(matrix, column)
+        if is_regressor(self):
+            return matrix, as_numbers(column)
+        classes_in(column)
+        return matrix, column
 
-    def _rows_for_gram(self, X: Any, matrices: float, *, tune: bool = False) -> Any:
+    def _rows_for_gram(self, X: Matrix, matrices: float, *, tune: bool = False) -> Matrix:
         """X as the kernel takes it, unless that many Gram matrices would not fit."""
         n = X.shape[0]
-        matrices += 2 * tune * self.kernel_.n_dims
-        matrices += 0 if isinstance(self.kernel_, PriorKernel) else 2  # scikit-learn's copies
+        if tune:
+            matrices += 2 * self.kernel_.n_dims
+        if not isinstance(self.kernel_, PriorKernel):
+            matrices += 2  # scikit-learn's copies
         require_memory(
             8 * matrices * n * n,
             f"{type(self).__name__} on {n:,} rows, with a Gram matrix of {8 * n * n / 1e9:,.1f} GB,",
@@ -152,17 +170,17 @@ class KernelLearner(KernelEstimator):
         )
         return self._as_kernel_input(X)
 
-    def _check_new(self, X: Any) -> Any:
+    def _check_new(self, X: MatrixLike) -> Matrix:
         check_is_fitted(self, "kernel_mean_")
         return self._check_input(X, reset=False)
 
-    def _against(self, X: Any, stored: Any) -> np.ndarray:
+    def _against(self, X: Matrix, stored: Matrix) -> np.ndarray:
         """The scaled kernel between new rows and stored ones."""
         K = self.kernel_(X, stored)
         K /= self.kernel_mean_
         return K
 
-    def _blocks(self, X: Any, stored: Any) -> Iterator[tuple[Any, np.ndarray]]:
+    def _blocks(self, X: Matrix, stored: Matrix) -> Iterator[tuple[Matrix, np.ndarray]]:
         """Blocks of new rows, each with its `_against`, so that memory does not grow with X."""
         step = max(1, _BLOCK_VALUES // max(stored.shape[0], 256))
         for span in progress(spans(X.shape[0], step), "Predicting"):

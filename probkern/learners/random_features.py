@@ -1,11 +1,12 @@
 """A sampled kernel as explicit features."""
 
 import copy
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._run.blocks import map_blocks, spans
@@ -13,6 +14,7 @@ from .._run.memory import require_memory
 from .._run.partitions import Partitions, float_type, is_lazy
 from .._run.progress import progress
 from .._run.state import all_or_nothing
+from .._run.types import Matrix, MatrixLike
 from ..kernels.base import PriorKernel
 from .any_kernel import sampled
 from .base import KernelEstimator
@@ -55,13 +57,13 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         self.kernel = kernel
         self.n_draws = n_draws
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Note the columns, and choose the default kernel's bias from a sample of the rows.
 
         Parameters
@@ -73,14 +75,15 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         -------
         self
         """
-        X = sample_rows(self, as_partitions(X), 4096 if self.kernel is None else 1, 0)
-        self._set_kernel(X)
+        count = 4096 if self.kernel is None else 1
+        sample = sample_rows(self, as_partitions(X), count, random_state=0)
+        self._set_kernel(sample)
         kernel = self.kernel_ = sampled(self.kernel_, self.n_draws, 1024)
-        rows = kernel._prepare(kernel._check_rows(self._as_kernel_input(X[:1]), "X"))[0]
+        rows = kernel._prepare(kernel._check_rows(self._as_kernel_input(sample[:1]), "X"))[0]
         self._n_features_out = kernel._feature_count(rows)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: MatrixLike) -> Matrix:
         """Compute the features.
 
         Parameters
@@ -102,8 +105,9 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
             sparse.csr_array(empty) if self.kernel_._has_sparse_features() else empty
         )
 
-    def _transform(self, X: Any) -> Any:
-        X, kernel = self._check_input(X, reset=False), self.kernel_
+    def _transform(self, X: MatrixLike) -> Matrix:
+        X = self._check_input(X, reset=False)
+        kernel = self.kernel_
         rows, factors = kernel._scaled_rows(self._as_kernel_input(X))
         blocks = kernel._weight_blocks(rows)
         if kernel._has_sparse_features():
@@ -114,7 +118,8 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
             f"Holding {self._n_features_out:,} features for each of {X.shape[0]:,} rows",
             "Use fewer draws or float32, or transform the rows in batches.",
         )
-        out, start = np.empty((X.shape[0], self._n_features_out), X.dtype), 0
+        out = np.empty((X.shape[0], self._n_features_out), X.dtype)
+        start = 0
 
         def fill(span: slice) -> int:
             block = kernel._features(rows[span], weights)

@@ -1,19 +1,18 @@
 """Rows that are never all in memory: an array on disk, or a Dask collection."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from .._run.partitions import Partitions, is_lazy, stacked
+from .._run.types import Matrix, MatrixLike
 from ..priors import uniform
 from .base import KernelEstimator
 
 
-def as_partitions(X: Any) -> Partitions:
+def as_partitions(X: MatrixLike) -> Partitions:
     """Anything that can be cut into rows is left as it is, to be checked a tile at a time."""
     if sparse.issparse(X):
-        X = X.tocsr()
+        X = sparse.csr_array(X)
     elif not (is_lazy(X) or isinstance(X, list | tuple) or hasattr(X, "shape")):
         X = np.asarray(X)
     if not is_lazy(X) and getattr(X, "ndim", 1) == 0:
@@ -29,9 +28,10 @@ def pick(n: int, count: int, random_state: int) -> np.ndarray:
     return np.sort(rows[np.sort(np.unique(rows, return_index=True)[1])[:count]])
 
 
-def sample_rows(model: KernelEstimator, rows: Partitions, count: int, random_state: int) -> Any:
+def sample_rows(model: KernelEstimator, rows: Partitions, count: int, random_state: int) -> Matrix:
     """Up to `count` checked rows. The model notes their columns."""
-    if not (n := int(rows.starts[-1])):
+    n = int(rows.starts[-1])
+    if not n:
         raise ValueError("X has no rows.")
     pieces = rows.take(pick(n, count, random_state))
     return stacked([model._check_input(X, reset=True, rows=numbers) for numbers, X in pieces])

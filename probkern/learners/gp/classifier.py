@@ -1,10 +1,11 @@
 """Gaussian-process classification."""
 
 import math
-from itertools import combinations
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.base import ClassifierMixin
 from sklearn.gaussian_process.kernels import Kernel
@@ -12,11 +13,14 @@ from sklearn.gaussian_process.kernels import Kernel
 from ..._run.blocks import map_blocks, spans
 from ..._run.checks import check_flag, check_number
 from ..._run.state import all_or_nothing
+from ..._run.types import Matrix, MatrixLike
 from ..base import KernelLearner
-from ..classes import by_pair, encode_classes
-from .marginal_likelihood import free_parameters, grams, maximise, with_parameters
+from ..one_versus_one import Pair, by_pair, pairs_of
+from ..targets import encode_classes
+from .marginal_likelihood import free_hyperparameters, grams, maximise, with_hyperparameters
 from .probit import Posterior, initial_sites, propagate
 
+T = TypeVar("T")
 _SCALES = (1e-2, 1e3)
 
 
@@ -35,13 +39,13 @@ class GPClassifier(ClassifierMixin, KernelLearner):
     scale : float, optional
         The prior standard deviation of the latent function, up to 1,000. By default it is fitted.
     tune_kernel : bool, default=True
-        Fit the kernel's continuous parameters too. The search finds a local maximum.
+        Fit the kernel's continuous hyperparameters too. The search finds a local maximum.
 
     Attributes
     ----------
     classes_ : ndarray
     kernel_ : Kernel
-        The kernel, with its fitted parameters.
+        The kernel, with its fitted hyperparameters.
     offset_ : ndarray
         Subtracted from each row. It is 0 unless the default kernel met rows far from the origin.
     kernel_mean_ : float
@@ -67,8 +71,8 @@ class GPClassifier(ClassifierMixin, KernelLearner):
         self.tune_kernel = tune_kernel
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit the free parameters by the marginal likelihood, and condition on the data.
+    def fit(self, X: MatrixLike, y: ArrayLike) -> Self:
+        """Fit the free hyperparameters by the marginal likelihood, and condition on the data.
 
         Parameters
         ----------
@@ -89,20 +93,19 @@ class GPClassifier(ClassifierMixin, KernelLearner):
         self.classes_, self._codes = encode_classes(y)
         self._set_kernel(X)
         X = self._rows_for_gram(X, 5, tune=check_flag(self.tune_kernel, "tune_kernel"))
-        theta, theta_bounds = free_parameters(self.kernel_, self.tune_kernel)
+        theta, theta_bounds = free_hyperparameters(self.kernel_, self.tune_kernel)
         # Each step of the search starts from the sites of the last.
-        pairs = [(rows, signs, initial_sites(rows.size)) for _, _, rows, signs in self._pairs()]
+        pairs = [(pair, initial_sites(pair.rows.size)) for pair in self._pairs()]
         gram = grams(self.kernel_, X, bool(theta.size))
 
-        def evidence(point: np.ndarray) -> tuple[float, np.ndarray]:
+        def log_likelihood(point: np.ndarray) -> tuple[float, np.ndarray]:
             K, _, dK = gram(point[1:])
             variance = math.exp(2 * point[0])
 
-            def one_pair(pair: tuple) -> np.ndarray:
-                rows, signs, sites = pair
-                block = np.ix_(rows, rows)
+            def one_pair(pair: Pair, sites: np.ndarray) -> np.ndarray:
+                block = np.ix_(pair.rows, pair.rows)
                 covariance = variance * K[block]
-                value, b, W = propagate(covariance, signs, sites, 1e-3)
+                value, b, W = propagate(covariance, pair.signs, sites, 1e-3)
                 slope = np.outer(b, b)
                 slope -= W.T @ W
                 changes = (variance / 2 * dK[:, :, i][block] for i in range(theta.size))
@@ -113,34 +116,31 @@ class GPClassifier(ClassifierMixin, KernelLearner):
 
         n_terms = y.size * (self.classes_.size - 1)
         own = np.log([10]), bounds
-        point = maximise(evidence, own, (theta, theta_bounds), self.kernel_, n_terms, 1e-5)
+        point = maximise(log_likelihood, own, (theta, theta_bounds), self.kernel_, n_terms, 1e-5)
         self.scale_ = self.scale or math.exp(point[0])
-        self.kernel_ = with_parameters(self.kernel_, point[1:])
+        self.kernel_ = with_hyperparameters(self.kernel_, point[1:])
         K, level, _ = gram(point[1:])
 
-        def condition(pair: tuple) -> Posterior:
-            rows, signs, sites = pair
-            return propagate(self.scale_**2 * K[np.ix_(rows, rows)], signs, sites, 1e-4)
+        def condition(pair: Pair, sites: np.ndarray) -> Posterior:
+            return propagate(
+                self.scale_**2 * K[np.ix_(pair.rows, pair.rows)], pair.signs, sites, 1e-4
+            )
 
-        self._rows, self._posteriors = X, _over_pairs(condition, pairs)
-        self.log_marginal_likelihood_ = sum(p.log_evidence for p in self._posteriors)
+        self._rows = X
+        self._posteriors = _over_pairs(condition, pairs)
+        self.log_marginal_likelihood_ = sum(p.log_marginal_likelihood for p in self._posteriors)
         self.kernel_mean_ = level
         return self
 
-    def _pairs(self) -> list[tuple[int, int, np.ndarray, np.ndarray]]:
-        """For each pair of classes, its rows and their labels: +1 for the later class."""
-        pairs = []
-        for i, j in combinations(range(self.classes_.size), 2):
-            rows = np.flatnonzero((self._codes == i) | (self._codes == j))
-            pairs.append((i, j, rows, np.where(self._codes[rows] == j, 1.0, -1.0)))
-        return pairs
+    def _pairs(self) -> list[Pair]:
+        return list(pairs_of(self._codes, self.classes_.size))
 
-    def _expansion(self) -> tuple[Any, np.ndarray]:
+    def _expansion(self) -> tuple[Matrix, np.ndarray]:
         pairs = zip(self._pairs(), self._posteriors, strict=True)
-        columns = [(rows, self.scale_**2 * b) for (_, _, rows, _), (_, b, _) in pairs]
+        columns = [(pair.rows, self.scale_**2 * posterior.b) for pair, posterior in pairs]
         return self._rows, by_pair(self._codes.size, columns)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: MatrixLike) -> np.ndarray:
         """Give each class's probability.
 
         Parameters
@@ -152,22 +152,25 @@ class GPClassifier(ClassifierMixin, KernelLearner):
         ndarray of shape (n, n_classes)
         """
         X = self._check_new(X)
-        size, pairs, probabilities = self.classes_.size, self._pairs(), []
+        size = self.classes_.size
+        pairs = self._pairs()
+        probabilities = []
         for block, K in self._blocks(X, self._rows):
             K *= self.scale_**2
             prior = self.scale_**2 * self.kernel_.diag(block) / self.kernel_mean_
             for span in spans(K.shape[0], max(1, 2**22 // size**2)):
                 beats = np.zeros((span.stop - span.start, size, size))
-                for (i, j, rows, _), (_, b, W) in zip(pairs, self._posteriors, strict=True):
-                    k = K[span, rows]
-                    v = k @ W.T
+                for pair, posterior in zip(pairs, self._posteriors, strict=True):
+                    k = K[span, pair.rows]
+                    v = k @ posterior.W.T
                     variance = np.maximum(prior[span] - np.einsum("ij,ij->i", v, v), 0)
-                    z = k @ b / np.sqrt(1 + variance)
-                    beats[:, j, i], beats[:, i, j] = special.ndtr(z), special.ndtr(-z)
+                    z = k @ posterior.b / np.sqrt(1 + variance)
+                    beats[:, pair.second, pair.first] = special.ndtr(z)
+                    beats[:, pair.first, pair.second] = special.ndtr(-z)
                 probabilities.append(_couple(beats))
         return np.concatenate(probabilities)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """Predict the most probable class of each row.
 
         Parameters
@@ -182,13 +185,14 @@ class GPClassifier(ClassifierMixin, KernelLearner):
         return self.classes_[best]
 
 
-def _over_pairs(function: Any, pairs: list[tuple]) -> list:
-    # A single pair is better served by BLAS's own threads.
-    if len(pairs) == 1:
-        return [function(pairs[0])]
-    return map_blocks(
-        function, pairs, brief=sum(max(rows.size, 40) ** 2 for rows, *_ in pairs) < 5e4
-    )
+def _over_pairs(
+    function: Callable[[Pair, np.ndarray], T], pairs: list[tuple[Pair, np.ndarray]]
+) -> list[T]:
+    """function(pair, sites) for each pair of classes, on threads."""
+    if len(pairs) == 1:  # better served by BLAS's own threads
+        return [function(*pairs[0])]
+    work = sum(max(pair.rows.size, 40) ** 2 for pair, _ in pairs)
+    return map_blocks(lambda item: function(*item), pairs, brief=work < 5e4)
 
 
 def _couple(beats: np.ndarray) -> np.ndarray:

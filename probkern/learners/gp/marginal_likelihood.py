@@ -1,17 +1,21 @@
-"""Fit a Gaussian process's parameters by its marginal likelihood."""
+"""Fit a Gaussian process's hyperparameters by its marginal likelihood (empirical Bayes)."""
 
 import copy
 import itertools
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import linalg, optimize
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, KernelOperator
 
 from ..._run.progress import progress
-from ..any_kernel import leaves, unit_gram
+from ..._run.types import Matrix
+from ..any_kernel import UnitGram, leaves, unit_gram
+
+# The log marginal likelihood at some hyperparameters, and its gradient in them.
+Objective: TypeAlias = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
 
 def cholesky(matrix: np.ndarray) -> np.ndarray:
@@ -29,14 +33,14 @@ def times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
     return np.einsum("ij,j->i", matrix, vector)
 
 
-def free_parameters(kernel: Kernel, tune: bool) -> tuple[np.ndarray, np.ndarray]:
+def free_hyperparameters(kernel: Kernel, tune: bool) -> tuple[np.ndarray, np.ndarray]:
     """The kernel's theta and its bounds, or none of them."""
     if not tune or not kernel.theta.size:
         return np.empty(0), np.empty((0, 2))
     return kernel.theta, kernel.bounds
 
 
-def with_parameters(kernel: Kernel, theta: np.ndarray) -> Kernel:
+def with_hyperparameters(kernel: Kernel, theta: np.ndarray) -> Kernel:
     return kernel.clone_with_theta(theta) if theta.size else kernel
 
 
@@ -46,11 +50,13 @@ class _Remembered(Kernel):
     def __init__(self, name: str, gram: np.ndarray) -> None:
         self.name, self.gram = name, gram
 
-    def __call__(self, X: Any, Y: Any = None, eval_gradient: bool = False) -> Any:
+    def __call__(
+        self, X: Matrix, Y: None = None, eval_gradient: bool = False
+    ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
         K = self.gram.copy()
         return (K, np.empty((*K.shape, 0))) if eval_gradient else K
 
-    def diag(self, X: Any) -> np.ndarray:
+    def diag(self, X: Matrix) -> np.ndarray:
         return self.gram.diagonal()
 
     def is_stationary(self) -> bool:
@@ -63,8 +69,8 @@ class _Remembered(Kernel):
         return self.name
 
 
-def remembering(kernel: Kernel, X: Any, *, inside: bool = False) -> Kernel:
-    """The kernel with the same theta, whose untuned parts are computed on X once, here."""
+def remembering(kernel: Kernel, X: Matrix, *, inside: bool = False) -> Kernel:
+    """The kernel with the same theta, whose fixed parts are computed on X once, here."""
     if not kernel.n_dims:
         costly = inside and not isinstance(kernel, ConstantKernel)
         return _Remembered(repr(kernel), kernel(X)) if costly else kernel
@@ -74,22 +80,23 @@ def remembering(kernel: Kernel, X: Any, *, inside: bool = False) -> Kernel:
     return kernel
 
 
-def grams(kernel: Kernel, X: Any, tuned: bool) -> Callable[[np.ndarray], tuple]:
+def grams(kernel: Kernel, X: Matrix, tune: bool) -> Callable[[np.ndarray], UnitGram]:
     """`unit_gram` as a function of theta, which is not computed again while theta stays the same."""
-    kernel = remembering(kernel, X) if tuned else kernel
-    last: dict[bytes, tuple] = {}
+    kernel = remembering(kernel, X) if tune else kernel
+    last: dict[bytes, UnitGram] = {}
 
-    def at(theta: np.ndarray) -> tuple:
-        if (key := theta.tobytes()) not in last:
+    def at(theta: np.ndarray) -> UnitGram:
+        key = theta.tobytes()
+        if key not in last:
             last.clear()
-            last[key] = unit_gram(with_parameters(kernel, theta), X, gradient=tuned)
+            last[key] = unit_gram(with_hyperparameters(kernel, theta), X, gradient=tune)
         return last[key]
 
     return at
 
 
 def maximise(
-    evidence: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    log_likelihood: Objective,
     own: tuple[np.ndarray, np.ndarray],
     theta: tuple[np.ndarray, np.ndarray],
     kernel: Kernel,
@@ -98,25 +105,25 @@ def maximise(
 ) -> np.ndarray:
     """The best of the learner's own parameters and then theta, each given as a start and bounds."""
     start, bounds = np.r_[own[0], theta[0]], np.r_[own[1], theta[1]]
-    climb = partial(_climb, evidence, n_rows=n_rows, tolerance=tolerance)
+    climb = partial(_climb, log_likelihood, n_rows=n_rows, tolerance=tolerance)
     sampled = (k.n_dims and getattr(k, "_draw_count", None) for k in leaves(kernel))
     if not theta[0].size or not any(sampled):
         return climb(start, bounds)[1]
-    # Fixed draws make the evidence bumpy in theta, so a climb can end under the untuned kernel's.
+    # Fixed draws make the likelihood bumpy in theta, so a climb can end under the given kernel's.
     held = np.clip(theta[0], *theta[1].T)
-    untuned, base = climb(start, np.r_[own[1], np.c_[held, held]])
+    held_value, base = climb(start, np.r_[own[1], np.c_[held, held]])
     value, point = climb(start, bounds)
-    return point if value >= untuned else climb(base, bounds)[1]
+    return point if value >= held_value else climb(base, bounds)[1]
 
 
 def _climb(
-    evidence: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    log_likelihood: Objective,
     start: np.ndarray,
     bounds: np.ndarray,
     n_rows: int,
     tolerance: float,
 ) -> tuple[float, np.ndarray]:
-    """A peak of the evidence for each row, and its place. Equal bounds hold a parameter fixed."""
+    """A peak of the log likelihood for each row, and its place. Equal bounds hold a parameter fixed."""
     free = bounds[:, 0] < bounds[:, 1]
     point = np.clip(start, *bounds.T)
     if not free.any():
@@ -127,7 +134,7 @@ def _climb(
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         next(steps)
         point[free] = values
-        value, gradient = evidence(point)
+        value, gradient = log_likelihood(point)
         return -value / n_rows, -gradient[free] / n_rows
 
     options = {"ftol": tolerance, "gtol": 10 * tolerance, "maxiter": 200}

@@ -21,7 +21,7 @@ _MOST_SWEEPS = 300
 class Posterior(NamedTuple):
     """At a new row with covariances k, the latent mean is k·b and its variance falls by ‖W k‖²."""
 
-    log_evidence: float
+    log_marginal_likelihood: float
     b: np.ndarray
     W: np.ndarray
 
@@ -33,7 +33,8 @@ def initial_sites(n: int) -> np.ndarray:
 
 def propagate(K: np.ndarray, y: np.ndarray, sites: np.ndarray, tolerance: float) -> Posterior:
     """Move `sites`, in place, to their fixed point for labels ±1 and prior covariance K."""
-    damping, last_change = 0.8, math.inf
+    damping = 0.8
+    last_change = math.inf
     for _ in range(_MOST_SWEEPS):
         tau, nu = sites
         root = np.sqrt(tau)
@@ -69,5 +70,5 @@ def propagate(K: np.ndarray, y: np.ndarray, sites: np.ndarray, tolerance: float)
             ConvergenceWarning,
             stacklevel=2,
         )
-    log_evidence = (log_mass + np.log(W.diagonal()) - np.log(kept) / 2 - b * mean / 2).sum()
-    return Posterior(float(log_evidence), b, W * root)
+    terms = log_mass + np.log(W.diagonal()) - np.log(kept) / 2 - b * mean / 2
+    return Posterior(float(terms.sum()), b, W * root)

@@ -2,9 +2,10 @@
 
 import math
 from itertools import product
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import linalg
 from sklearn.base import RegressorMixin
 from sklearn.gaussian_process.kernels import Kernel
@@ -12,10 +13,18 @@ from sklearn.gaussian_process.kernels import Kernel
 from ..._run.checks import check_flag, check_integer, check_number, check_positive
 from ..._run.memory import require_memory
 from ..._run.state import all_or_nothing
+from ..._run.types import Matrix, MatrixLike
 from ...priors import Normal
 from ..any_kernel import unit_gram
 from ..base import KernelLearner
-from .marginal_likelihood import cholesky, free_parameters, grams, maximise, times, with_parameters
+from .marginal_likelihood import (
+    cholesky,
+    free_hyperparameters,
+    grams,
+    maximise,
+    times,
+    with_hyperparameters,
+)
 
 _JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
 
@@ -36,21 +45,21 @@ class GPRegressor(RegressorMixin, KernelLearner):
     scale : float, optional
         The prior standard deviation of the function, in the units of y. By default it is fitted.
     tune_kernel : bool, default=True
-        Fit the kernel's continuous parameters too. The search finds a local maximum.
+        Fit the kernel's continuous hyperparameters too. The search finds a local maximum.
     center : bool, default=True
         Take the mean of y as the prior mean. Otherwise it is 0.
 
     Attributes
     ----------
     kernel_ : Kernel
-        The kernel, with its fitted parameters.
+        The kernel, with its fitted hyperparameters.
     offset_ : ndarray
         Subtracted from each row. It is 0 unless the default kernel met rows far from the origin.
     kernel_mean_ : float
         The mean diagonal, by which the kernel is divided.
     noise_, scale_ : float
     log_marginal_likelihood_ : float
-        log p(y | X) at these parameters. Compare kernels on the same data by it.
+        log p(y | X) at these hyperparameters. Compare kernels on the same data by it.
 
     Examples
     --------
@@ -78,8 +87,8 @@ class GPRegressor(RegressorMixin, KernelLearner):
         self.center = center
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit the free parameters by the marginal likelihood, and condition on the data.
+    def fit(self, X: MatrixLike, y: ArrayLike) -> Self:
+        """Fit the free hyperparameters by the marginal likelihood, and condition on the data.
 
         Parameters
         ----------
@@ -94,7 +103,7 @@ class GPRegressor(RegressorMixin, KernelLearner):
             check_number(self.noise, "noise", "None, or a number of 0 or more", lambda v: v >= 0)
         if self.scale is not None:
             check_positive(self.scale, "scale")
-        X, y = self._check_training(X, y, numeric=True)
+        X, y = self._check_training(X, y)
         check_flag(self.center, "center")
         self._set_kernel(X)
         X = self._rows_for_gram(X, 4, tune=check_flag(self.tune_kernel, "tune_kernel"))
@@ -102,7 +111,7 @@ class GPRegressor(RegressorMixin, KernelLearner):
 
         point = self._search(X, y)
         scale, noise = np.exp(point[:2])
-        self.kernel_ = with_parameters(self.kernel_, point[2:])
+        self.kernel_ = with_hyperparameters(self.kernel_, point[2:])
         K, level, _ = unit_gram(self.kernel_, X)
         value, self._factor, self._coefficients = _condition(K, y, scale, noise)
         self._rows = X
@@ -121,9 +130,9 @@ class GPRegressor(RegressorMixin, KernelLearner):
         self._mean, self._unit = mean * largest, spread * largest
         return (y - mean) / spread
 
-    def _search(self, X: Any, y: np.ndarray) -> np.ndarray:
+    def _search(self, X: Matrix, y: np.ndarray) -> np.ndarray:
         """The best (log scale, log noise, theta), for standardised y."""
-        theta, theta_bounds = free_parameters(self.kernel_, self.tune_kernel)
+        theta, theta_bounds = free_hyperparameters(self.kernel_, self.tune_kernel)
         bounds = np.log([(1e-4, 1e5), (1e-5, 1e1)])
         for i, given in enumerate((self.scale, self.noise)):
             if given is not None:
@@ -138,7 +147,7 @@ class GPRegressor(RegressorMixin, KernelLearner):
             values = [_condition(gram(theta)[0], y, *np.exp(point))[0] for point in starts]
             start = starts[np.argmax(values)]
 
-        def evidence(point: np.ndarray) -> tuple[float, np.ndarray]:
+        def log_likelihood(point: np.ndarray) -> tuple[float, np.ndarray]:
             scale, noise = np.exp(point[:2])
             K, _, dK = gram(point[2:])
             value, factor, b = _condition(K, y, scale, noise)
@@ -159,17 +168,17 @@ class GPRegressor(RegressorMixin, KernelLearner):
             ]
 
         return maximise(
-            evidence, (start, bounds), (theta, theta_bounds), self.kernel_, y.size, 1e-7
+            log_likelihood, (start, bounds), (theta, theta_bounds), self.kernel_, y.size, 1e-7
         )
 
     def predict(
         self,
-        X: Any,
+        X: MatrixLike,
         return_std: bool = False,
         *,
         return_cov: bool = False,
         include_noise: bool = True,
-    ) -> Any:
+    ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
         """Predict the mean, and on request its deviation or covariance.
 
         Parameters
@@ -205,7 +214,12 @@ class GPRegressor(RegressorMixin, KernelLearner):
         return np.concatenate(means)
 
     def sample_y(
-        self, X: Any, n_samples: int = 1, *, random_state: int = 0, include_noise: bool = True
+        self,
+        X: MatrixLike,
+        n_samples: int = 1,
+        *,
+        random_state: int = 0,
+        include_noise: bool = True,
     ) -> np.ndarray:
         """Draw from the posterior, jointly over the rows of X.
 
@@ -241,11 +255,13 @@ class GPRegressor(RegressorMixin, KernelLearner):
         """The prior mean."""
         return float(self._mean)
 
-    def _expansion(self) -> tuple[Any, np.ndarray]:
+    def _expansion(self) -> tuple[Matrix, np.ndarray]:
         return self._rows, self._unit * self._variances()[0] * self._coefficients
 
     def _variances(self, include_noise: bool = True) -> tuple[float, float]:
-        return (self.scale_ / self._unit) ** 2, include_noise * (self.noise_ / self._unit) ** 2
+        """Those of the function and of the noise, for standardised y."""
+        noise = self.noise_ if include_noise else 0.0
+        return (self.scale_ / self._unit) ** 2, (noise / self._unit) ** 2
 
     def _mean_from(self, K: np.ndarray) -> np.ndarray:
         return self._mean + self._unit * (self._variances()[0] * (K @ self._coefficients))
@@ -254,7 +270,7 @@ class GPRegressor(RegressorMixin, KernelLearner):
         v = linalg.solve_triangular(self._factor, K.T, lower=True, check_finite=False)
         return self._variances()[0] * v
 
-    def _joint(self, X: Any, include_noise: bool) -> tuple[np.ndarray, np.ndarray]:
+    def _joint(self, X: Matrix, include_noise: bool) -> tuple[np.ndarray, np.ndarray]:
         """The posterior mean, and the covariance of standardised y."""
         n = X.shape[0]
         require_memory(

@@ -1,23 +1,20 @@
 """Any kernel between many rows and a fixed set of centres, on all cores."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.gaussian_process import kernels
 
 from ..._run.blocks import map_blocks, spans
+from ..._run.types import Matrix
 from ...kernels.base import PriorKernel
 
 
-def cross(kernel: kernels.Kernel, X: Any, centres: Any) -> np.ndarray:
+def cross(kernel: kernels.Kernel, X: Matrix, centres: Matrix) -> np.ndarray:
     """kernel(X, centres). scikit-learn's RBF goes pair by pair, many times slower than a product."""
     if isinstance(kernel, PriorKernel):
         return kernel(X, centres)
     if type(kernel) in (kernels.Sum, kernels.Product):
-        K, operation = (
-            cross(kernel.k1, X, centres),
-            np.add if type(kernel) is kernels.Sum else np.multiply,
-        )
+        operation = np.add if type(kernel) is kernels.Sum else np.multiply
+        K = cross(kernel.k1, X, centres)
         return operation(K, cross(kernel.k2, X, centres), out=K)
     if type(kernel) is kernels.Exponentiation:
         return cross(kernel.kernel, X, centres) ** kernel.exponent

@@ -1,17 +1,19 @@
 """Kernel learners for any number of rows, on a fixed set of centres."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.gaussian_process.kernels import Kernel
 from sklearn.metrics import accuracy_score, r2_score
 
-from ..._run.checks import check_finite, listing
+from ..._run.checks import listing
 from ..._run.partitions import Partitions
-from ..classes import check_classes, classes_in
+from ..._run.types import Matrix, MatrixLike
 from ..streamed import pick
-from .base import NystromLearner
+from ..targets import as_numbers, check_classes, classes_in
+from .base import NystromLearner, Outputs
 
 
 class NystromRegressor(RegressorMixin, NystromLearner):
@@ -57,7 +59,7 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         kernel: Kernel | None = None,
         *,
         n_centers: int = 1000,
-        centers: Any = None,
+        centers: MatrixLike | None = None,
         ridge: float | None = None,
         random_state: int = 0,
     ) -> None:
@@ -67,7 +69,7 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         self.ridge = ridge
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike) -> Self:
         """Pick the centres, sum over the rows, and solve.
 
         Parameters
@@ -79,10 +81,9 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         -------
         self
         """
-        _ = self._learn(X, y, afresh=True)._solution
-        return self
+        return self._learn(X, y, afresh=True)._solve()
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: MatrixLike, y: ArrayLike) -> Self:
         """Add rows to the sums. The solution is found when it is next needed.
 
         The centres come from the first rows, until there are `n_centers` of them. If those are not
@@ -106,7 +107,7 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         """
         return self._learn(X, y, afresh=not hasattr(self, "kernel_mean_"))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Give R². For a Dask collection, y and the predictions must fit in memory.
 
         Parameters
@@ -121,18 +122,18 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         """
         return float(r2_score(*self._beside_predictions(X, y), sample_weight=sample_weight))
 
-    def _begin(self, y: Partitions, classes: None) -> int:
+    def _begin(self, y: Partitions, classes: ArrayLike | None) -> int:
         # Sums of squares lose their digits unless the targets are near 0 and of a size near 1.
         pieces = y.take(pick(int(y.starts[-1]), 256, 0))
-        sample = np.concatenate([_numbers(values, rows) for rows, values in pieces])
+        sample = np.concatenate([as_numbers(values, rows) for rows, values in pieces])
         self._origin = float(np.median(sample))
         self._unit = float(abs(sample - self._origin).max()) or 1.0
         return 1
 
     def _targets(self, y: np.ndarray, rows: range) -> np.ndarray:
-        return (_numbers(y, rows) - self._origin) / self._unit
+        return (as_numbers(y, rows)[:, None] - self._origin) / self._unit
 
-    def _expansion(self) -> tuple[Any, np.ndarray]:
+    def _expansion(self) -> tuple[Matrix, np.ndarray]:
         return self._centres, self._unit * super()._expansion()[1]
 
     @property
@@ -145,7 +146,9 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         """The deviation of the noise, with what the centres miss on a typical row."""
         return self._unit * float(self._solution.noise[0])
 
-    def predict(self, X: Any, return_std: bool = False, *, include_noise: bool = True) -> Any:
+    def predict(
+        self, X: MatrixLike, return_std: bool = False, *, include_noise: bool = True
+    ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
         """Predict the mean, and on request its deviation. A Dask collection gives lazy arrays.
 
         Parameters
@@ -161,13 +164,15 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         std : ndarray of shape (n,)
             Only if asked for. It is the approximate model's own, and no guarantee.
         """
-        results, empty = self._outputs(X, return_std), np.empty(0)
-        mean = self._origin + self._unit * results.array(empty, lambda result: result[0][:, 0])
+        outputs = self._outputs(X, return_std)
+        values = outputs.array(np.empty(0), lambda part: part.values[:, 0])
+        mean = self._origin + self._unit * values
         if not return_std:
             return mean
-        return mean, self.noise_ * np.sqrt(
-            results.array(empty, lambda r: r[1]) + bool(include_noise)
-        )
+        variances = outputs.array(np.empty(0), lambda part: part.variances)
+        if include_noise:
+            variances = variances + 1
+        return mean, self.noise_ * np.sqrt(variances)
 
 
 class NystromClassifier(ClassifierMixin, NystromLearner):
@@ -202,7 +207,7 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
         kernel: Kernel | None = None,
         *,
         n_centers: int = 1000,
-        centers: Any = None,
+        centers: MatrixLike | None = None,
         ridge: float | None = 0.001,
         random_state: int = 0,
     ) -> None:
@@ -212,7 +217,7 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
         self.ridge = ridge
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike) -> Self:
         """Pick the centres, sum over the rows, and solve.
 
         Parameters
@@ -224,10 +229,9 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
         -------
         self
         """
-        _ = self._learn(X, y, afresh=True)._solution
-        return self
+        return self._learn(X, y, afresh=True)._solve()
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: MatrixLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Add rows to the sums, as `NystromRegressor.partial_fit` does.
 
         Parameters
@@ -248,7 +252,7 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
             )
         return self._learn(X, y, afresh=afresh, classes=classes)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Give the accuracy. For a Dask collection, y and the predictions must fit in memory.
 
         Parameters
@@ -263,26 +267,29 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
         """
         return float(accuracy_score(*self._beside_predictions(X, y), sample_weight=sample_weight))
 
-    def _begin(self, y: Partitions, classes: Any) -> int:
+    def _begin(self, y: Partitions, classes: ArrayLike | None) -> int:
         found = y.map(_classes_of).reduce(np.union1d) if classes is None else np.unique(classes)
         self.classes_ = check_classes(found)
         return 1 if found.size == 2 else found.size
 
     def _targets(self, y: np.ndarray, rows: range) -> np.ndarray:
         members = y.reshape(-1, 1) == self.classes_
-        if not (known := members.any(axis=1)).all():
+        known = members.any(axis=1)
+        if not known.all():
             raise ValueError(
                 f"y has {y[~known].tolist()[0]!r} at row {rows[known.argmin()]}, but the classes are "
                 f"{listing(self.classes_.tolist())}. Give the first partial_fit all of them."
             )
-        return np.where(members[:, -self._width :], 1.0, -1.0)
+        return np.where(members[:, -self._n_outputs :], 1.0, -1.0)
 
     @property
-    def intercept_(self) -> Any:
+    def intercept_(self) -> float | np.ndarray:
         """The constant in each class's score, or in the one score of two classes."""
         return self._intercepts().squeeze()[()]
 
-    def decision_function(self, X: Any, return_std: bool = False) -> Any:
+    def decision_function(
+        self, X: MatrixLike, return_std: bool = False
+    ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
         """Score the classes. A Dask collection gives lazy arrays.
 
         Parameters
@@ -298,14 +305,15 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
         std : ndarray of the same shape
             Only if asked for.
         """
-        results, columns = self._outputs(X, return_std), 0 if self._width == 1 else slice(None)
-        scores = results.array(np.empty((0, self._width)), lambda result: result[0])[:, columns]
+        outputs = self._outputs(X, return_std)
+        columns = 0 if self._n_outputs == 1 else slice(None)
+        scores = outputs.array(np.empty((0, self._n_outputs)), lambda part: part.values)[:, columns]
         if not return_std:
             return scores
-        factors = results.array(np.empty(0), lambda result: result[1])
-        return scores, (np.sqrt(factors)[:, None] * self._solution.noise)[:, columns]
+        variances = outputs.array(np.empty(0), lambda part: part.variances)
+        return scores, (np.sqrt(variances)[:, None] * self._solution.noise)[:, columns]
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """Predict a class for each row. A Dask collection gives a lazy array.
 
         Parameters
@@ -316,23 +324,15 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
         -------
         ndarray of shape (n,)
         """
-        results, classes = self._outputs(X, False), self.classes_
+        outputs = self._outputs(X, deviation=False)
+        classes = self.classes_
 
-        def best(result: tuple) -> np.ndarray:
-            scores = result[0]
-            return classes[scores.argmax(axis=1) if classes.size > 2 else (scores[:, 0] > 0) * 1]
+        def best(part: Outputs) -> np.ndarray:
+            if classes.size == 2:
+                return classes[(part.values[:, 0] > 0).astype(int)]
+            return classes[part.values.argmax(axis=1)]
 
-        return results.array(classes[:0], best)
-
-
-def _numbers(y: np.ndarray, rows: Any) -> np.ndarray:
-    if y.dtype.kind == "c" or y.size != len(y):
-        raise ValueError(
-            f"y must be one real number for each row, got {y.dtype} of shape {y.shape}."
-        )
-    values = y.astype(float).reshape(-1, 1)
-    check_finite(values, "y", rows=rows)
-    return values
+        return outputs.array(classes[:0], best)
 
 
 def _classes_of(_: None, y: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ class Solution(NamedTuple):
     noise: np.ndarray  # a deviation for each target
 
 
-class Spread(NamedTuple):
+class Uncertainty(NamedTuple):
     """What the predictive deviation needs."""
 
     posterior: np.ndarray  # Cholesky factors
@@ -45,16 +45,17 @@ def add_outer(sums: np.ndarray, Z: np.ndarray) -> None:
     map_blocks(add, tiles, brief=Z.size * Z.shape[1] < 1e9)
 
 
-def _factor(sums: np.ndarray, own: np.ndarray, ridge: float) -> np.ndarray:
+def _factor(sums: np.ndarray, gram: np.ndarray, ridge: float) -> np.ndarray:
     """The lower Cholesky factor of the centred Σ k kᵀ + ridge · K."""
-    m = len(own)
-    totals, n = sums[:m, m], sums[m, m]
+    m = len(gram)
+    n = sums[m, m]
+    totals = sums[:m, m]
     # Rounding in the sums hides the directions below about this size, so they are damped.
     floor = 1e-15 * sums.diagonal()[:m].sum() + ridge * _JITTER
     for boost in (1, 1e2, 1e4, 1e6):
         A = np.empty((m, m))
         for span in spans(m, 128):
-            A[span] = sums[span, :m] + ridge * own[span] - np.outer(totals[span] / n, totals)
+            A[span] = sums[span, :m] + ridge * gram[span] - np.outer(totals[span] / n, totals)
         A.flat[:: m + 1] += boost * floor
         try:
             return linalg.cholesky(A.T, lower=True, overwrite_a=True, check_finite=False)
@@ -63,10 +64,13 @@ def _factor(sums: np.ndarray, own: np.ndarray, ridge: float) -> np.ndarray:
     raise ValueError("The kernel is not positive semi-definite on the centres.")
 
 
-def _at(sums: np.ndarray, own: np.ndarray, ridge: float) -> tuple[Solution, float]:
+def _at(sums: np.ndarray, gram: np.ndarray, ridge: float) -> tuple[Solution, float]:
     """The solution, and −2 log of the marginal likelihood, up to a constant."""
-    m, factor = len(own), _factor(sums, own, ridge)
-    n, totals, means = sums[m, m], sums[:m, m], sums[m, m + 2 :] / sums[m, m]
+    m = len(gram)
+    n = sums[m, m]
+    totals = sums[:m, m]
+    means = sums[m, m + 2 :] / n
+    factor = _factor(sums, gram, ridge)
     right = sums[:m, m + 2 :] - np.outer(totals, means)
     weights = linalg.cho_solve((factor, True), right, check_finite=False)
     squares = sums.diagonal()[m + 2 :] - n * means**2
@@ -76,15 +80,16 @@ def _at(sums: np.ndarray, own: np.ndarray, ridge: float) -> tuple[Solution, floa
     return Solution(weights, means - totals @ weights / n, ridge, np.sqrt(variance)), cost
 
 
-def solve(sums: np.ndarray, own: np.ndarray, ridge: float | None) -> Solution:
+def solve(sums: np.ndarray, gram: np.ndarray, ridge: float | None) -> Solution:
     """Minimise Σ (y − b − k·β)² + ridge · βᵀ K β. With no ridge given, take the most likely one."""
     if ridge is None:
         # A search on whole steps ends at the same place whatever the rounding of the sums.
         costs: dict[int, float] = {}
 
         def cost(place: float) -> float:
-            if (step := round(place)) not in costs:
-                costs[step] = _at(sums, own, 2.0**step)[1]
+            step = round(place)
+            if step not in costs:
+                costs[step] = _at(sums, gram, 2.0**step)[1]
             return costs[step]
 
         optimize.minimize_scalar(cost, bounds=(-26, 12), options={"xatol": 1.0})
@@ -93,15 +98,18 @@ def solve(sums: np.ndarray, own: np.ndarray, ridge: float | None) -> Solution:
             while -26 <= best + way <= 12 and cost(best + way) < cost(best) - 1e-3:
                 best += way
         ridge = 2.0**best
-    return _at(sums, own, ridge)[0]
+    return _at(sums, gram, ridge)[0]
 
 
-def spread_of(sums: np.ndarray, own: np.ndarray, shift: np.ndarray, ridge: float) -> Spread:
-    m = len(own)
-    n, mean = sums[m, m], sums[:m, m] / sums[m, m]
-    posterior = _factor(sums, own, ridge)
-    own.flat[:: m + 1] += 100 * _JITTER
-    prior = linalg.cholesky(own.T, lower=True, overwrite_a=True, check_finite=False)
+def uncertainty_of(
+    sums: np.ndarray, gram: np.ndarray, shift: np.ndarray, ridge: float
+) -> Uncertainty:
+    m = len(gram)
+    n = sums[m, m]
+    mean = sums[:m, m] / n
+    posterior = _factor(sums, gram, ridge)
+    gram.flat[:: m + 1] += 100 * _JITTER
+    prior = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
 
     def explained(columns: np.ndarray) -> float:
         return float(
@@ -111,11 +119,11 @@ def spread_of(sums: np.ndarray, own: np.ndarray, shift: np.ndarray, ridge: float
     # posterior posteriorᵀ is the centred Σ k kᵀ plus ridge · K, and the second part explains ridge · m.
     scatter = sum(explained(posterior[:, span]) for span in spans(m, 512)) - ridge * m
     unexplained = (sums[m, m + 1] - scatter) / n - explained(mean + shift)
-    return Spread(posterior, prior, mean, max(unexplained, 0), n)
+    return Uncertainty(posterior, prior, mean, max(unexplained, 0), n)
 
 
 def variance_factors(
-    spread: Spread, ridge: float, k: np.ndarray, shift: np.ndarray, diag: np.ndarray
+    uncertainty: Uncertainty, ridge: float, k: np.ndarray, shift: np.ndarray, diag: np.ndarray
 ) -> np.ndarray:
     """The variance of the function at each row, in units of the noise's."""
 
@@ -125,6 +133,6 @@ def variance_factors(
 
     # What the centres miss on a typical training row has been counted as noise already. So it
     # cannot exceed the noise, which limits the prior variance that a small ridge would imply.
-    missed = np.maximum(diag - squares(spread.prior, k + shift) - spread.unexplained, 0)
-    fitted = squares(spread.posterior, k - spread.mean) + 1 / spread.n_rows
-    return fitted + missed / max(ridge, spread.unexplained)
+    missed = np.maximum(diag - squares(uncertainty.prior, k + shift) - uncertainty.unexplained, 0)
+    fitted = squares(uncertainty.posterior, k - uncertainty.mean) + 1 / uncertainty.n_rows
+    return fitted + missed / max(ridge, uncertainty.unexplained)

@@ -1,6 +1,7 @@
 """Unbiased estimates of g(x) = Σ_j γ_j K(x_j, x), from fresh draws of the weights."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,24 +22,27 @@ class Sample(NamedTuple):
     rows: Any
     factors: np.ndarray
 
-    def alpha(self, gamma: np.ndarray, weights: Any) -> np.ndarray:
+    def alpha(self, gamma: np.ndarray, weights: object) -> np.ndarray:
         """Σ_j γ_j times the features of row j, for the first rows."""
         terms = (
             (gamma[span] * self.factors[span]) @ self.kernel._features(self.rows[span], weights)
             for span in spans(gamma.size, _ROWS)
         )
-        return sum(terms)  # type: ignore[return-value]
+        return reduce(np.add, terms)
 
-    def batch(self, span: slice, weights: Any, alpha: np.ndarray | None) -> tuple[Any, ...]:
+    def batch(
+        self, span: slice, weights: object, alpha: np.ndarray | None
+    ) -> tuple[np.ndarray, ...]:
         """One block of draws' share of the batch's predictions and Gram matrix, and its features."""
-        Z, factors = self.kernel._features(self.rows[span], weights), self.factors[span]
+        Z = self.kernel._features(self.rows[span], weights)
+        factors = self.factors[span]
         predictions = np.zeros(factors.size) if alpha is None else factors * (Z @ alpha)
         return predictions, factors[:, None] * tile_product(Z, Z) * factors, Z
 
     def summed(self, gamma: np.ndarray, span: slice, first: int) -> tuple[np.ndarray, np.ndarray]:
         """The predictions and the Gram matrix of a batch, on the draws from `first` on."""
 
-        def of_block(draws: Any) -> tuple[Any, ...]:
+        def of_block(draws: range) -> tuple[np.ndarray, ...]:
             weights = self.kernel._draw(draws, self.rows.shape[1])
             return self.batch(span, weights, self.alpha(gamma, weights) if gamma.size else None)[:2]
 
@@ -49,7 +53,8 @@ class Sample(NamedTuple):
 
     def doubly_sampled(self, gamma: np.ndarray, row: int, first: int) -> float:
         """(‖γ‖₁ / m) Σ_k sign(γ_j) f(x_j, w_k) f(x, w_k), where each k has its own j, drawn ∝ |γ_j|."""
-        m, ends = self.kernel._draw_count, np.cumsum(abs(gamma))
+        m = self.kernel._draw_count
+        ends = np.cumsum(abs(gamma))
         if not gamma.any():
             return 0.0
         u = uniform(range(first, first + m), (), self.kernel.random_state, 2**40)

@@ -2,9 +2,10 @@
 
 import math
 from functools import partial
-from typing import Any, Self
+from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
 from ..._run.blocks import spans
@@ -12,11 +13,12 @@ from ..._run.checks import check_choice, check_flag, check_integer, check_positi
 from ..._run.partitions import stacked
 from ..._run.progress import progress
 from ..._run.state import all_or_nothing
+from ..._run.types import Matrix, MatrixLike
 from ...kernels.base import PriorKernel
 from ...priors import uniform
 from ..any_kernel import check_level, sampled
 from ..base import KernelLearner
-from ..default import shifted
+from ..default_kernel import shifted
 from .estimates import Sample
 
 _SETTLED = 256  # rows from which the mean and the scale are good enough to keep
@@ -71,17 +73,16 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
     array([1.])
     """
 
-    _rows: Any
+    _rows: Matrix
     _targets: np.ndarray
     _n_first: int
     intercept_: float
-    offset_: np.ndarray
 
     def __init__(
         self,
         kernel: PriorKernel | None = None,
         *,
-        method: str = "summed",
+        method: Literal["summed", "double"] = "summed",
         n_draws: int | None = None,
         batch_size: int = 32,
         learning_rate: float | None = None,
@@ -96,7 +97,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         self.center = center
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike) -> Self:
         """Start afresh, and learn from each row once.
 
         Parameters
@@ -110,7 +111,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         """
         return self._attempt(X, y, afresh=True)
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: MatrixLike, y: ArrayLike) -> Self:
         """Go on learning from more rows, which the model keeps. A call that fails changes nothing.
 
         The mean and the scale come from the first rows. Until those are 256 or more, the model starts
@@ -135,54 +136,51 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         return self._attempt(X, y, afresh=not hasattr(self, "kernel_mean_"))
 
     @all_or_nothing
-    def _attempt(self, X: Any, y: Any, *, afresh: bool) -> Self:
+    def _attempt(self, X: MatrixLike, y: ArrayLike, *, afresh: bool) -> Self:
         check_choice(self.method, "method", ("summed", "double"))
         check_integer(self.batch_size, "batch_size", 1)
         check_integer(self.random_state, "random_state", 0)
         check_flag(self.center, "center")
         if self.learning_rate is not None:
             check_positive(self.learning_rate, "learning_rate")
-        X, y = self._check_training(X, y, numeric=True, reset=afresh)
+        X, y = self._check_training(X, y, reset=afresh)
         if (
             not afresh
             and self._n_first < _SETTLED
             and self._targets.size + y.size >= 2 * self._n_first
         ):
-            X, y = (
-                stacked([shifted(self._rows, -self.offset_), X]),
-                np.r_[self._targets + self.intercept_, y],
-            )
+            X = stacked([shifted(self._rows, -self.offset_), X])
+            y = np.r_[self._targets + self.intercept_, y]
             afresh = True
         self._learn(X, y, afresh)
         return self
 
-    def _learn(self, X: Any, y: np.ndarray, first: bool) -> None:
+    def _learn(self, X: Matrix, y: np.ndarray, first: bool) -> None:
         if first:
             self._start(X, y)
-        sampler, X = sampled(self.kernel_, self.n_draws, 256), self._as_kernel_input(X)
-        X = self.kernel_._check_rows(X, "X")
-        level = (
-            check_level(self.kernel_, self.kernel_.diag(X).mean()) if first else self.kernel_mean_
-        )
+        sampler = sampled(self.kernel_, self.n_draws, 256)
+        X = self.kernel_._check_rows(self._as_kernel_input(X), "X")
+        if first:
+            self.kernel_mean_ = check_level(self.kernel_, self.kernel_.diag(X).mean())
 
         seen = self._targets.size
         order = np.argsort(uniform(range(seen, seen + y.size), (), self.random_state, 2**41))
-        X, y = (
-            X[order] if first else stacked([self._rows, X[order]]),
-            np.r_[self._targets, y[order] - self.intercept_],
-        )
+        X = X[order] if first else stacked([self._rows, X[order]])
+        y = np.r_[self._targets, y[order] - self.intercept_]
         rows, factors = self.kernel_._scaled_rows(X)
-        sample = Sample(sampler, rows, factors / math.sqrt(level))
-        gamma, steps, next_draw = self._descend(sample, y)
-        coefficients = _averaged(gamma, steps, 0 if self.method == "double" else len(steps) // 2)
+        fresh = Sample(sampler, rows, factors / math.sqrt(self.kernel_mean_))
+        fixed = fresh._replace(kernel=self.kernel_)
+        self._descend(fresh, y)
+        first_averaged = 0 if self.method == "double" else len(self._steps) // 2
+        coefficients = _averaged(self._gamma, self._steps, first_averaged)
         if self.method == "summed" and self.kernel_._draw_count is not None:
-            coefficients = self._corrected(sample._replace(kernel=self.kernel_), y, coefficients)
-        self._rows, self._targets, self._gamma, self._steps = X, y, gamma, steps
-        self._next_draw, self._coefficients = next_draw, coefficients
-        self._alpha = self._fixed_alpha(sample._replace(kernel=self.kernel_), coefficients)
-        self.n_shrinks_, self.kernel_mean_ = int(steps[:, 1].sum()), level
+            coefficients = self._corrected(fixed, y, coefficients)
+        self._rows, self._targets = X, y
+        self._coefficients = coefficients
+        self._alpha = self._fixed_alpha(fixed, coefficients)
+        self.n_shrinks_ = int(self._steps[:, 1].sum())
 
-    def _start(self, X: Any, y: np.ndarray) -> None:
+    def _start(self, X: Matrix, y: np.ndarray) -> None:
         self._set_kernel(X)
         self._n_first = y.size
         self.intercept_ = float(y.mean()) if self.center else 0.0
@@ -190,29 +188,39 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         self._steps = np.empty((0, 2), np.int64)  # the rows after each step, and whether it shrank
         self._next_draw = 2**32  # far past the fixed draws
 
-    def _descend(self, sample: Sample, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
-        """Each row's γ as it was set, the steps, and the first draw not yet used."""
-        m, seen, double = sample.kernel._draw_count, self._gamma.size, self.method == "double"
-        rate = self.learning_rate or min(
-            1, 3 * math.sqrt(m) / y.size if double else math.sqrt(m / y.size)
-        )
+    def _rate(self, n_draws: int, n_rows: int) -> float:
+        if self.learning_rate is not None:
+            return self.learning_rate
+        if self.method == "double":
+            return min(1, 3 * math.sqrt(n_draws) / n_rows)
+        return min(1, math.sqrt(n_draws / n_rows))
+
+    def _descend(self, sample: Sample, y: np.ndarray) -> None:
+        """Take steps on the new rows. `_gamma` keeps each row's γ as it was set, before any shrink."""
+        n_draws = sample.kernel._draw_count
+        rate = self._rate(n_draws, y.size)
+        size = 1 if self.method == "double" else self.batch_size
+        limit = 16 * abs(y).max()
+        seen = self._gamma.size
         latest = _averaged(self._gamma, self._steps, len(self._steps) - 1)
         original, now = (np.pad(gamma, (0, y.size - seen)) for gamma in (self._gamma, latest))
-        steps, limit, draw = self._steps.tolist(), 16 * abs(y).max(), self._next_draw
-        for start in progress(range(seen, y.size, 1 if double else self.batch_size), "Descending"):
-            batch = slice(start, min(start + (1 if double else self.batch_size), y.size))
-            if double:
-                estimates, gram = np.array([sample.doubly_sampled(now[:start], start, draw)]), None
+        steps = self._steps.tolist()
+        for start in progress(range(seen, y.size, size), "Descending"):
+            batch = slice(start, min(start + size, y.size))
+            if self.method == "double":
+                estimates = np.array([sample.doubly_sampled(now[:start], start, self._next_draw)])
+                gram = None
             else:
-                estimates, gram = sample.summed(now[:start], batch, draw)
+                estimates, gram = sample.summed(now[:start], batch, self._next_draw)
             shrink = limit > 0 and not abs(estimates).max() < limit
             if shrink:
                 now /= 4
             else:
                 original[batch] = now[batch] = _step(y[batch] - estimates, gram, rate)
             steps.append([batch.stop, shrink])
-            draw += 2 * m + 64  # with room for a kernel that rounds its draws up
-        return original, np.array(steps, np.int64), draw
+            self._next_draw += 2 * n_draws + 64  # with room for a kernel that rounds its draws up
+        self._gamma = original
+        self._steps = np.array(steps, np.int64)
 
     def _fixed_alpha(self, sample: Sample, gamma: np.ndarray) -> np.ndarray | None:
         if sample.kernel._draw_count is None:
@@ -223,7 +231,8 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
     def _corrected(self, sample: Sample, y: np.ndarray, gamma: np.ndarray) -> np.ndarray:
         """One more pass, on the draws that will predict, whose own error would otherwise dominate."""
         blocks = partial(sample.kernel._weight_blocks, sample.rows)  # drawn anew, never all held
-        alphas, change = [sample.alpha(gamma, weights) for weights in blocks()], np.zeros(y.size)
+        alphas = [sample.alpha(gamma, weights) for weights in blocks()]
+        change = np.zeros(y.size)
         batches = spans(y.size, self.batch_size)
         for batch in batches:
             parts = [sample.batch(batch, *pair) for pair in zip(blocks(), alphas, strict=True)]
@@ -234,10 +243,10 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         steps = np.array([[batch.stop, 0] for batch in batches])
         return gamma + _averaged(change, steps, len(steps) // 2)
 
-    def _expansion(self) -> tuple[Any, np.ndarray]:
+    def _expansion(self) -> tuple[Matrix, np.ndarray]:
         return self._rows, self._coefficients
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """Predict a number for each row.
 
         Parameters
@@ -248,11 +257,13 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         -------
         ndarray of shape (n,)
         """
-        X, kernel = self._check_new(X), self.kernel_
+        X = self._check_new(X)
+        kernel = self.kernel_
         if self._alpha is None:
             parts = [K @ self._coefficients for _, K in self._blocks(X, self._rows)]
             return self.intercept_ + np.concatenate(parts)
-        (rows, factors), total = kernel._scaled_rows(self._as_kernel_input(X)), np.zeros(X.shape[0])
+        rows, factors = kernel._scaled_rows(self._as_kernel_input(X))
+        total = np.zeros(X.shape[0])
         alpha = self._alpha
         for weights in kernel._weight_blocks(rows):
             for span in spans(X.shape[0], 4096):
@@ -271,8 +282,12 @@ def _step(errors: np.ndarray, gram: np.ndarray | None, rate: float) -> np.ndarra
 
 def _averaged(gamma: np.ndarray, steps: np.ndarray, first: int) -> np.ndarray:
     """The mean of γ after each step from `first` on, with the shrinks since each row's own step."""
-    shares, share = np.zeros(len(steps)), 0.0
-    for t in reversed(range(len(steps))):
-        shares[t] = share = share + (t >= first) / (len(steps) - first)
-        share /= 4 if steps[t, 1] else 1
+    shares = np.zeros(len(steps))
+    share = 0.0
+    for step in reversed(range(len(steps))):
+        if step >= first:
+            share += 1 / (len(steps) - first)
+        shares[step] = share
+        if steps[step, 1]:  # it shrank every earlier γ
+            share /= 4
     return gamma * np.repeat(shares, np.diff(steps[:, 0], prepend=0))

@@ -1,10 +1,12 @@
 """The support vector machine."""
 
 import math
+from collections.abc import Hashable
 from itertools import combinations
-from typing import Any, Self
+from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.gaussian_process import kernels
@@ -16,11 +18,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._run.checks import check_confidence, check_positive
 from ..._run.state import all_or_nothing
+from ..._run.types import Matrix, MatrixLike
 from ...kernels.base import PriorKernel
 from ..any_kernel import built_from, unit_gram
 from ..base import KernelLearner
-from ..classes import by_pair, encode_classes
-from .margin_bound import Duel, error_bound
+from ..one_versus_one import by_pair, pairs_of
+from ..targets import encode_classes
+from .margin_bound import PairFit, error_bound
 
 
 class SVMClassifier(ClassifierMixin, KernelLearner):
@@ -71,7 +75,7 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         kernel: Kernel | None = None,
         *,
         C: float = 10.0,
-        class_weight: dict | str | None = None,
+        class_weight: dict[Hashable, float] | Literal["balanced"] | None = None,
         tol: float = 1e-9,
     ) -> None:
         self.kernel = kernel
@@ -80,7 +84,7 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         self.tol = tol
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the machine.
 
         Parameters
@@ -98,7 +102,8 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         X, y = self._check_training(X, y)
         weights = _check_weights(sample_weight, y)
         kept = np.flatnonzero(weights)
-        self._n_rows, self._n_dropped = y.size, y.size - kept.size
+        self._n_rows = y.size
+        self._n_dropped = y.size - kept.size
         X, y, weights = X[kept], y[kept], weights[kept]
         self.classes_, codes = encode_classes(y)
         self._choices = self._set_kernel(X, weights)
@@ -112,7 +117,8 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         sign = 1 if self.classes_.size == 2 else -1
         self._starts = np.concatenate([[0], np.cumsum(solver.n_support_)])
         self._coefficients, self._intercepts = sign * solver.dual_coef_, sign * solver.intercept_
-        self._vectors, self.support_ = X[solver.support_], kept[solver.support_]
+        self._vectors = X[solver.support_]
+        self.support_ = kept[solver.support_]
         self.kernel_mean_ = level
         self._measure(K, codes, solver.support_)
         return self
@@ -125,39 +131,45 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
             check_positive(factor, f"The class_weight of {label!r}")
         return factors
 
-    def _pairs(self) -> list[tuple[int, int, np.ndarray, np.ndarray]]:
+    def _machines(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each pair of classes, its support vectors (as positions) and their coefficients."""
-        pairs = []
+        machines = []
         for i, j in combinations(range(self.classes_.size), 2):
             first, second = (np.arange(*self._starts[c : c + 2]) for c in (i, j))
-            gamma = np.concatenate(
-                [self._coefficients[j - 1, first], self._coefficients[i, second]]
-            )
-            pairs.append((i, j, np.concatenate([first, second])[gamma != 0], gamma[gamma != 0]))
-        return pairs
+            gamma = np.r_[self._coefficients[j - 1, first], self._coefficients[i, second]]
+            used = gamma != 0
+            machines.append((np.r_[first, second][used], gamma[used]))
+        return machines
 
     @property
-    def intercept_(self) -> Any:
+    def intercept_(self) -> float | np.ndarray:
         """b, or with more than two classes one for each pair."""
         return self._intercepts.squeeze()[()]
 
-    def _expansion(self) -> tuple[Any, np.ndarray]:
-        columns = [(vectors, gamma) for _, _, vectors, gamma in self._pairs()]
-        return self._vectors, by_pair(self._vectors.shape[0], columns)
+    def _expansion(self) -> tuple[Matrix, np.ndarray]:
+        return self._vectors, by_pair(self._vectors.shape[0], self._machines())
 
     def _measure(self, K: np.ndarray, codes: np.ndarray, support: np.ndarray) -> None:
-        norms, self._duels = [], []
-        for (i, j, vectors, gamma), b in zip(self._pairs(), self._intercepts, strict=True):
-            rows, columns = np.flatnonzero((codes == i) | (codes == j)), support[vectors]
+        """Note each pair's norm and margins."""
+        norms = []
+        self._pair_fits = []
+        pairs = pairs_of(codes, self.classes_.size)
+        for pair, (vectors, gamma), b in zip(
+            pairs, self._machines(), self._intercepts, strict=True
+        ):
+            columns = support[vectors]
             # As a sparse row, since picking the rows of K would copy them.
             (g,) = sparse.csr_array((gamma, columns, [0, gamma.size]), (1, codes.size)) @ K
             square = gamma @ g[columns]  # negative only if the kernel is indefinite
-            norms.append(
-                math.sqrt(max(square, 0)) if square > -1e-9 * (gamma @ gamma) else math.nan
+            norm = math.sqrt(max(square, 0)) if square > -1e-9 * (gamma @ gamma) else math.nan
+            norms.append(norm)
+            fit = PairFit(
+                norm=norm / math.sqrt(self.kernel_mean_),
+                intercept=b,
+                trace=K.diagonal()[pair.rows].sum() * self.kernel_mean_,
+                margins=pair.signs * (g[pair.rows] + b),
             )
-            margins = np.where(codes[rows] == j, 1, -1) * (g[rows] + b)
-            trace = K.diagonal()[rows].sum() * self.kernel_mean_
-            self._duels.append(Duel(norms[-1] / math.sqrt(self.kernel_mean_), b, trace, margins))
+            self._pair_fits.append(fit)
         with np.errstate(divide="ignore"):
             self.alpha_norm_ = np.array(norms).squeeze()[()]
             self.margin_ = 1 / self.alpha_norm_
@@ -194,9 +206,9 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
                 "known to be one."
             )
         delta = 1 - check_confidence(confidence)
-        return error_bound(self._duels, self._n_rows, self._n_dropped, delta, self._choices)
+        return error_bound(self._pair_fits, self._n_rows, self._n_dropped, delta, self._choices)
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: MatrixLike) -> np.ndarray:
         """Score the classes.
 
         Parameters
@@ -210,10 +222,12 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
             plus less than a third of a vote that grows with its summed g and breaks ties.
         """
         X = self._check_new(X)
-        pairs, scores = self._pairs(), []
+        pairs = list(combinations(range(self.classes_.size), 2))
+        machines = self._machines()
+        scores = []
         for _, K in self._blocks(X, self._vectors):
             votes, total = np.zeros((2, K.shape[0], self.classes_.size))
-            for (i, j, vectors, gamma), b in zip(pairs, self._intercepts, strict=True):
+            for (i, j), (vectors, gamma), b in zip(pairs, machines, self._intercepts, strict=True):
                 g = K[:, vectors] @ gamma + b
                 votes[:, i] += g <= 0
                 votes[:, j] += g > 0
@@ -222,7 +236,7 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
             scores.append(total[:, 1] if len(pairs) == 1 else votes + total / (3 * abs(total) + 3))
         return np.concatenate(scores)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """Predict a class for each row.
 
         Parameters
@@ -234,9 +248,8 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         ndarray of shape (n,)
         """
         scores = self.decision_function(X)
-        return self.classes_[
-            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        ]
+        best = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        return self.classes_[best]
 
 
 def _is_positive(kernel: Kernel) -> bool:
@@ -246,7 +259,7 @@ def _is_positive(kernel: Kernel) -> bool:
     return isinstance(kernel, PriorKernel | standard | kernels.WhiteKernel)
 
 
-def _check_weights(sample_weight: Any, y: np.ndarray) -> np.ndarray:
+def _check_weights(sample_weight: ArrayLike | None, y: np.ndarray) -> np.ndarray:
     if sample_weight is None:
         return np.ones(y.size)
     weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")

@@ -12,8 +12,8 @@ import numpy as np
 _STEPS = 4  # grid points to each doubling of a norm or an intercept
 
 
-class Duel(NamedTuple):
-    """One pair of classes: g = ⟨α, f(x, ·)⟩ + b, with the kernel unscaled."""
+class PairFit(NamedTuple):
+    """The machine of a one-versus-one pair: g = ⟨α, f(x, ·)⟩ + b, with the kernel unscaled."""
 
     norm: float  # ‖α‖
     intercept: float
@@ -32,22 +32,25 @@ def _round_up(value: float) -> tuple[float, float]:
     return 2.0 ** (k / _STEPS), surprise(k)
 
 
-def error_bound(duels: list[Duel], n: int, dropped: int, delta: float, choices: list[int]) -> float:
-    """Bound the chance that a new row loses any duel.
+def error_bound(
+    pairs: list[PairFit], n: int, dropped: int, delta: float, choices: list[int]
+) -> float:
+    """Bound the chance that a new row loses in any pair.
 
-    `dropped` of the n rows are in no duel, and `choices` are the integers that chose the kernel.
+    `dropped` of the n rows are in no pair, and `choices` are the integers that chose the kernel.
     """
     best = 1.0
     # The union covers every multiple of g, so the best one may be picked afterwards.
     for stretch in 2.0 ** np.arange(-8, 4.1, 0.25):
         # A dropped row may be an error, and adds at most a half to the complexity.
-        ramp, complexity = float(dropped), dropped / 2
+        ramp = float(dropped)
+        complexity = dropped / 2
         price = math.log(2 / delta) + sum(map(surprise, choices))
-        for duel in duels:
-            norm, norm_price = _round_up(stretch * duel.norm)
-            intercept, intercept_price = _round_up(max(stretch * abs(duel.intercept), 2.0**-4))
-            ramp += np.clip(1 - stretch * duel.margins, 0, 1).sum()
-            complexity += norm * math.sqrt(duel.trace) + intercept * math.sqrt(duel.margins.size)
+        for pair in pairs:
+            norm, norm_price = _round_up(stretch * pair.norm)
+            intercept, intercept_price = _round_up(max(stretch * abs(pair.intercept), 2.0**-4))
+            ramp += np.clip(1 - stretch * pair.margins, 0, 1).sum()
+            complexity += norm * math.sqrt(pair.trace) + intercept * math.sqrt(pair.margins.size)
             price += norm_price + intercept_price
         best = min(best, (ramp + 2 * complexity) / n + 3 * math.sqrt(price / (2 * n)))
     return float(best)

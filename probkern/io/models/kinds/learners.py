@@ -20,20 +20,20 @@ KINDS = {
         "probkern.learners.svm.classifier:SVMClassifier",
         arguments="kernel C class_weight tol",
         state="n_features_in_ kernel_ kernel_mean_ offset_ classes_ support_ alpha_norm_ margin_ "
-        "_n_rows _n_dropped _starts _coefficients _intercepts _vectors _duels _choices",
+        "_n_rows _n_dropped _starts _coefficients _intercepts _vectors _duels=_pair_fits _choices",
         optional="feature_names_in_",
     ),
     "NystromClassifier": Kind(
         "probkern.learners.nystrom.estimators:NystromClassifier",
         arguments="kernel n_centers centers ridge random_state",
-        state="n_features_in_ kernel_ kernel_mean_ offset_ _centres _shift _width _sums _kept "
+        state="n_features_in_ kernel_ kernel_mean_ offset_ _centres _shift _width=_n_outputs _sums _kept "
         "_ridge classes_",
         optional="feature_names_in_ _solution",
     ),
     "NystromRegressor": Kind(
         "probkern.learners.nystrom.estimators:NystromRegressor",
         arguments="kernel n_centers centers ridge random_state",
-        state="n_features_in_ kernel_ kernel_mean_ offset_ _centres _shift _width _sums _kept "
+        state="n_features_in_ kernel_ kernel_mean_ offset_ _centres _shift _width=_n_outputs _sums _kept "
         "_ridge _origin _unit",
         optional="feature_names_in_ _solution",
     ),
@@ -41,7 +41,7 @@ KINDS = {
         "probkern.learners.nystrom.moments:Solution", arguments="weights intercepts ridge noise"
     ),
     "duel": Kind(
-        "probkern.learners.svm.margin_bound:Duel", arguments="norm intercept trace margins"
+        "probkern.learners.svm.margin_bound:PairFit", arguments="norm intercept trace margins"
     ),
     "GPRegressor": Kind(
         "probkern.learners.gp.regressor:GPRegressor",
@@ -57,5 +57,8 @@ KINDS = {
         "_codes _rows _posteriors",
         optional="feature_names_in_",
     ),
-    "posterior": Kind("probkern.learners.gp.probit:Posterior", arguments="log_evidence b W"),
+    "posterior": Kind(
+        "probkern.learners.gp.probit:Posterior",
+        arguments="log_evidence=log_marginal_likelihood b W",
+    ),
 }

@@ -4,12 +4,13 @@ Every choice here is a whole number, so that the SVM's generalisation bound can 
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._run.checks import check_matrix
+from .._run.types import Matrix
 from ..kernels.deep.directions import split
 from ..kernels.deep.kernel import DeepKernel
 
@@ -20,7 +21,7 @@ class Default(NamedTuple):
     choices: list[int]
 
 
-def shifted(X: Any, offset: np.ndarray) -> Any:
+def shifted(X: Matrix, offset: np.ndarray) -> Matrix:
     """X − offset in each row. Sparse X stays sparse in the columns whose offset is 0."""
     if not offset.any():
         return X
@@ -31,7 +32,7 @@ def shifted(X: Any, offset: np.ndarray) -> Any:
     return X - offset
 
 
-def choose_default(X: Any, weights: np.ndarray | None) -> Default:
+def choose_default(X: Matrix, weights: np.ndarray | None) -> Default:
     """A bias of the power of two nearest the mean length of a row.
 
     Rows that crowd far from the origin are almost parallel, so they are first moved next to it.
@@ -40,11 +41,12 @@ def choose_default(X: Any, weights: np.ndarray | None) -> Default:
     shares = np.ones(X.shape[0]) if weights is None else weights
     shares = shares / shares.sum()
 
-    def measure(rows: Any) -> tuple[np.ndarray, int | None]:
+    def measure(rows: Matrix) -> tuple[np.ndarray, int | None]:
         lengths = np.minimum(split(rows, 0.0)[1], 1e300)
         return lengths, round(math.log2(max(shares @ lengths, 1e-300))) if lengths.any() else None
 
-    (lengths, power), mean = measure(X), shares @ X
+    mean = shares @ X
+    lengths, power = measure(X)
     power = power or 0
     # Crowded means that the mean row is three times as long as the rows' deviation from it.
     if np.sum((mean / 2.0**power) ** 2) > 0.9 * (shares @ (lengths / 2.0**power) ** 2):
