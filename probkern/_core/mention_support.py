@@ -21,16 +21,24 @@ def supports(
     n_entities, n_mentions = pair_starts.size - 1, starts.size - 1
     q = np.empty((n_entities, n_mentions))
     best, pairs = np.empty(q.shape, np.int32), np.empty(q.shape, np.int32)
-    bonus, pair_of = np.zeros(n_entities), np.full(n_entities, -1, np.int32)
+    bonus = np.zeros(n_entities)  # each entity's pair score with e
+    pair_of = np.full(n_entities, -1, np.int32)
     for e in range(n_entities):
         for p in range(pair_starts[e], pair_starts[e + 1]):
-            bonus[partners[p]], pair_of[partners[p]] = pair_scores[p], p
+            bonus[partners[p]] = pair_scores[p]
+            pair_of[partners[p]] = p
         for j in range(n_mentions):
-            top, chosen = -np.inf, starts[j]
+            top = -np.inf
+            chosen = starts[j]
             for c in range(starts[j], starts[j + 1]):
                 score = local[np.uint64(c)] + bonus[entities[np.uint64(c)]]
-                chosen, top = c if score > top else chosen, score if score > top else top
-            q[e, j], best[e, j], pairs[e, j] = top, chosen, pair_of[entities[chosen]]
+                # Written as selections, which compile to no branch.
+                chosen = c if score > top else chosen
+                top = score if score > top else top
+            q[e, j] = top
+            best[e, j] = chosen
+            pairs[e, j] = pair_of[entities[chosen]]
         for p in range(pair_starts[e], pair_starts[e + 1]):
-            bonus[partners[p]], pair_of[partners[p]] = 0, -1
+            bonus[partners[p]] = 0
+            pair_of[partners[p]] = -1
     return q, best, pairs

@@ -19,7 +19,9 @@ _CAPPED = 60  # an exponent past which a weight is 1, however small the part of 
 def _select(scores: np.ndarray, i: int, count: int, lanes: np.ndarray, top: np.ndarray) -> None:
     """Put row i's `count` largest scores in top[i], largest first."""
     n = scores.shape[1]
-    bar, size, stride = scores.dtype.type(-np.inf), 0, _LANES if n >= 2 * _LANES else 1
+    bar = scores.dtype.type(-np.inf)  # no lower score is among the largest
+    size = 0  # of what is in top[i] so far
+    stride = _LANES if n >= 2 * _LANES else 1
     if stride > 1:  # the count-th largest of the lanes' maxima rules out most lanes
         for j in range(_LANES):
             lanes[j] = bar
@@ -33,13 +35,17 @@ def _select(scores: np.ndarray, i: int, count: int, lanes: np.ndarray, top: np.n
                 rank = np.int32(rank + (lanes[other] >= lanes[j]))
             bar = max(bar, lanes[j]) if rank >= count else bar
     for lane in range(stride):
-        for j in range(lane, n if stride == 1 or lanes[lane] >= bar else 0, stride):
+        if stride > 1 and lanes[lane] < bar:
+            continue
+        for j in range(lane, n, stride):
             u = scores[i, np.uint64(j)]
             if u < bar or (size == count and u == bar):
                 continue
-            at, size = min(size, count - 1), min(size + 1, count)
+            at = min(size, count - 1)
+            size = min(size + 1, count)
             while at and top[i, np.uint64(at - 1)] < u:
-                top[i, np.uint64(at)], at = top[i, np.uint64(at - 1)], at - 1
+                top[i, np.uint64(at)] = top[i, np.uint64(at - 1)]
+                at -= 1
             top[i, np.uint64(at)] = u
             if size == count:
                 bar = top[i, np.uint64(count - 1)]
@@ -48,25 +54,30 @@ def _select(scores: np.ndarray, i: int, count: int, lanes: np.ndarray, top: np.n
 @jit
 def shift(
     scores: np.ndarray, k: np.ndarray, beta: float, top: np.ndarray, out: np.ndarray
-) -> tuple:
+) -> tuple[np.ndarray, np.ndarray]:
     """Write the scores' exponents, and return each row's pivot and the exponents of those above it.
 
     A row whose live scores all get 1 has the pivot −inf. One with NaN or +inf has the pivot NaN.
     """
-    n, real = scores.shape[1], scores.dtype.type
-    pivots, above = np.empty(k.size, scores.dtype), np.zeros_like(top)
-    lanes, nothing, most = np.empty(_LANES, scores.dtype), real(-np.inf), real(_CAPPED)
+    n = scores.shape[1]
+    real = scores.dtype.type
+    pivots = np.empty(k.size, scores.dtype)
+    above = np.zeros_like(top)
+    lanes = np.empty(_LANES, scores.dtype)
+    masked = real(-np.inf)
+    most = real(_CAPPED)
     least = real(math.log(np.finfo(scores.dtype).tiny))  # smaller results would be slow subnormals
-    rate, hard = real(min(beta, np.finfo(scores.dtype).max)), beta == np.inf
+    rate = real(min(beta, np.finfo(scores.dtype).max))
+    hard = beta == np.inf
     for i in range(k.size):
         live, valid = np.int32(0), np.int32(0)
         for j in range(n):
-            live = np.int32(live + (scores[i, j] > nothing))
-            valid = np.int32(valid + (scores[i, j] < -nothing))
+            live = np.int32(live + (scores[i, j] > masked))
+            valid = np.int32(valid + (scores[i, j] < real(np.inf)))
         if valid < n or k[i] >= live:
-            pivots[i] = nothing if valid == n else np.nan
+            pivots[i] = masked if valid == n else np.nan
             for j in range(n):
-                out[i, j] = 0 if scores[i, j] > nothing else nothing
+                out[i, j] = 0 if scores[i, j] > masked else masked
             continue
         count = math.ceil(k[i])
         if top.shape[1] <= FEW:
@@ -75,7 +86,7 @@ def shift(
         for j in range(n):
             exponent = min(rate * (scores[i, j] - pivot), most)
             kept = (exponent >= least) & ((scores[i, j] == pivot) | (not hard))
-            out[i, j] = exponent if kept else nothing
+            out[i, j] = exponent if kept else masked
         for r in range(count):
             above[i, r] = most if hard else min(rate * (top[i, r] - pivot), most)
     return pivots, above
@@ -83,7 +94,9 @@ def shift(
 
 @jit_sum
 def _total(rows: np.ndarray, scores: np.ndarray, i: int, pivot: float) -> float:
-    total, zero = 0.0, rows.dtype.type(0)
+    """The sum of row i, over the scores up to the pivot."""
+    total = 0.0
+    zero = rows.dtype.type(0)
     for j in range(rows.shape[1]):
         own = rows[i, j]
         total += own if scores[i, j] <= pivot else zero
@@ -96,8 +109,10 @@ def _keep_free(scores: np.ndarray, i: int, least: float, out: np.ndarray) -> Non
     between = False
     for j in range(out.shape[1]):
         between |= 0 < out[i, j] < 1
+    if not between:
+        return
     under = 1 - np.finfo(out.dtype).epsneg
-    for j in range(out.shape[1] if between else 0):
+    for j in range(out.shape[1]):
         if out[i, j] == 1 and scores[i, j] < least:
             out[i, j] = under
 
@@ -113,21 +128,26 @@ def share(
     out: np.ndarray,
 ) -> np.ndarray:
     """Turn the exponentials in `out` into weights, and return each row's value."""
-    values, real = np.zeros(k.size), out.dtype.type
+    values = np.zeros(k.size)
+    real = out.dtype.type
+    one = real(1)
     for i in range(k.size):
         pivot = pivots[i]
         if pivot == -np.inf:
             for j in range(out.shape[1]):
                 values[i] += scores[i, j] if out[i, j] else 0
             continue
-        total, capped = _total(out, scores, i, pivot), math.ceil(k[i]) - 1
+        total = _total(out, scores, i, pivot)
+        capped = math.ceil(k[i]) - 1
         while capped and top[i, capped - 1] == pivot:
             capped -= 1
         # The r-th largest is free if (K − r) times its exponential is within the rest.
         while capped and (k[i] - capped) * above[i, capped - 1] <= total:
-            total, capped = total + above[i, capped - 1], capped - 1
-        rest, least = k[i] - capped, top[i, capped - 1] if capped else real(np.inf)
-        factor, one = real(rest / total), real(1)
+            total += above[i, capped - 1]
+            capped -= 1
+        rest = k[i] - capped
+        least = top[i, capped - 1] if capped else real(np.inf)  # of the capped scores
+        factor = real(rest / total)
         for j in range(out.shape[1]):
             free = min(out[i, j] * factor, one)
             out[i, j] = one if scores[i, j] >= least else free
@@ -153,6 +173,5 @@ def pull_back(weights: np.ndarray, cotangent: np.ndarray, beta: float, out: np.n
         mean = real(moment / mass if mass > 0 else 0)
         for j in range(weights.shape[1]):
             z = weights[i, j]
-            out[i, j] = (
-                real(beta) * (z * (cotangent[i, j] - mean)) if (z > 0) & (z < 1) else real(0)
-            )
+            free = (z > 0) & (z < 1)
+            out[i, j] = real(beta) * (z * (cotangent[i, j] - mean)) if free else real(0)

@@ -38,8 +38,11 @@ def forward_backward(
     `before` and `after` are filled so that beforeᵀ after, times `steps`, is the expected count of
     each pair of tags.
     """
-    tags, into, log_z = len(steps), steps.T.copy(), 0.0
-    inverses, beta = np.empty(len(potentials), np.float32), np.empty(tags, np.float32)
+    tags = len(steps)
+    into = steps.T.copy()
+    inverses = np.empty(len(potentials), np.float32)  # of the sum of each word's α
+    beta = np.empty(tags, np.float32)
+    log_z = 0.0
     for s in range(starts.size - 1):
         first, last = starts[s], starts[s + 1] - 1
         for i in range(first, last + 1):  # `after` holds α for now
@@ -47,17 +50,20 @@ def forward_backward(
             for t in range(tags):
                 before[i, t] = after[i - 1, t] * inverses[i - 1] if i > first else np.float32(0)
             for t in range(tags):
-                reach = np.float32(i == first)
+                reach = np.float32(1 if i == first else 0)
                 for r in range(tags):
                     reach += before[i, r] * into[t, r]
                 after[i, t] = reach * potentials[i, t]
                 total += after[i, t]
-            inverses[i], log_z = np.float32(1) / total, log_z + np.log(total)
+            inverses[i] = np.float32(1) / total
+            log_z += np.log(total)
         beta[:] = 1
         for i in range(last, first - 1, -1):
             for t in range(tags):
                 scaled = beta[t] * inverses[i]
-                after[i, t], potentials[i, t] = potentials[i, t] * scaled, after[i, t] * scaled
+                alpha = after[i, t]
+                after[i, t] = potentials[i, t] * scaled
+                potentials[i, t] = alpha * scaled
             for t in range(tags):
                 reach = np.float32(0)
                 for r in range(tags):
@@ -82,17 +88,22 @@ def _step(twice: np.ndarray, diagonals: np.ndarray, folds: int, out: np.ndarray)
 def all_folds(potentials: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> None:
     """Marginals for every fold in one pass, in place. Shapes are (words or tags, tags, folds)."""
     n, tags, folds = potentials.shape
-    flat, size = potentials.reshape(n, tags * folds), tags * folds
-    padded = -(-tags // 3) * 3, -(-size // 32) * 32  # so that `_step` has no remainders
+    size = tags * folds
+    flat = potentials.reshape(n, size)
+    # Rounded up, so that `_step` has no remainders.
+    padded = (tags + 2) // 3 * 3, (size + 31) // 32 * 32
     forward, backward = np.zeros(padded, np.float32), np.zeros(padded, np.float32)
     for d in range(tags):
         for j in range(size):
             t, f = j // folds, j % folds
-            forward[d, j], backward[d, j] = steps[(t + d) % tags, t, f], steps[t, (t + d) % tags, f]
+            forward[d, j] = steps[(t + d) % tags, t, f]
+            backward[d, j] = steps[t, (t + d) % tags, f]
     longest = (starts[1:] - starts[:-1]).max() if starts.size > 1 else 0
     alpha, inverses = np.empty((longest, size), np.float32), np.empty((longest, size), np.float32)
-    beta, twice = np.empty(padded[1], np.float32), np.zeros(2 * padded[1] + 3 * folds, np.float32)
-    again = np.uint64(size)
+    beta = np.empty(padded[1], np.float32)
+    # A word's vector is laid down twice, end to end, so that a diagonal never wraps round.
+    twice = np.zeros(2 * padded[1] + 3 * folds, np.float32)
+    again = np.uint64(size)  # where the second copy starts
     for s in range(starts.size - 1):
         first, length = starts[s], starts[s + 1] - starts[s]
         beta[:] = 1

@@ -7,7 +7,8 @@ from ..jit import jit_sum
 
 @jit_sum
 def _add_then_dot(move: np.ndarray, factor: float, added: np.ndarray, other: np.ndarray) -> float:
-    scale, total = np.float32(factor), np.float32(0)
+    scale = np.float32(factor)
+    total = np.float32(0)
     for i in range(move.size):
         move[i] += scale * added[i]
         total += move[i] * other[i]
@@ -19,10 +20,12 @@ def direction(
     slope: np.ndarray, moves: np.ndarray, changes: np.ndarray, curvatures: np.ndarray, kept: int
 ) -> np.ndarray:
     """−H·slope, from the last pairs of a move and its change of slope. Pair k is in row k % rows."""
-    move, slots = np.zeros_like(slope), np.arange(max(kept - len(moves), 0), kept) % len(moves)
+    move = np.zeros_like(slope)
     if not kept:
         return move - slope * np.float32(1 / max(np.sqrt(np.dot(slope, slope)), 1e-15))
-    shares, factor, added = np.empty(len(moves)), -1.0, slope
+    slots = np.arange(max(kept - len(moves), 0), kept) % len(moves)  # the oldest pair first
+    shares = np.empty(len(moves))
+    factor, added = -1.0, slope  # the term that is still to be added to the move
     for k in slots[::-1]:
         shares[k] = _add_then_dot(move, factor, added, moves[k]) / curvatures[k]
         factor, added = -shares[k], changes[k]

@@ -4,6 +4,8 @@ import numpy as np
 
 from ..jit import jit
 
+_ROUNDING = 1e-9
+
 
 @jit
 def nearest(products: np.ndarray, halves: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -12,19 +14,17 @@ def nearest(products: np.ndarray, halves: np.ndarray, k: int) -> tuple[np.ndarra
     Values within rounding of each other go by column, so the result does not depend on how BLAS
     blocked the product. Categorical rows tie all the time.
     """
-    where, least = (
-        np.zeros((products.shape[0], k), np.int64),
-        np.full((products.shape[0], k), np.inf),
-    )
+    where = np.zeros((products.shape[0], k), np.int64)
+    least = np.full((products.shape[0], k), np.inf)
     for row in range(products.shape[0]):
         bar = np.inf
         for column in range(halves.size):
             value = halves[column] - products[row, column]
             if value < bar:
                 i = k - 1
-                while i and value < least[row, i - 1] - 1e-9:
+                while i and value < least[row, i - 1] - _ROUNDING:
                     where[row, i], least[row, i] = where[row, i - 1], least[row, i - 1]
                     i -= 1
                 where[row, i], least[row, i] = column, value
-                bar = least[row, k - 1] - 1e-9
+                bar = least[row, k - 1] - _ROUNDING
     return where, least

@@ -9,6 +9,8 @@ import numpy as np
 from ..jit import jit
 from ..random import uniforms
 
+_BLOCK = 128  # rows that descend a tree together
+
 
 @jit
 def _purity(counts: np.ndarray, total: np.ndarray) -> float:
@@ -16,13 +18,15 @@ def _purity(counts: np.ndarray, total: np.ndarray) -> float:
     n_left = n_right = left = right = 0.0
     for c in range(total.size):
         rest = total[c] - counts[c]
-        n_left, left = n_left + counts[c], left + counts[c] * counts[c]
-        n_right, right = n_right + rest, right + rest * rest
+        n_left += counts[c]
+        left += counts[c] * counts[c]
+        n_right += rest
+        right += rest * rest
     return left / n_left + right / n_right
 
 
 @jit
-def _best_cut(
+def _best_split(
     columns: np.ndarray,
     labels: np.ndarray,
     rows: np.ndarray,
@@ -31,9 +35,12 @@ def _best_cut(
     tries: int,
     u: np.ndarray,
 ) -> tuple[int, float]:
-    """The best of random cuts on `tries` features that vary; feature −1 if none does."""
-    counts, values = np.empty(total.size), np.empty(rows.size, np.float32)
-    best, feature, threshold, tried = -1.0, -1, 0.0, 0
+    """The best of random splits on `tries` features that vary; feature −1 if none does."""
+    counts = np.empty(total.size)
+    values = np.empty(rows.size, np.float32)
+    best_purity = -1.0
+    feature, threshold = -1, 0.0
+    tried = 0
     for i in range(order.size):
         j = i + int(u[i % u.size] * (order.size - i))
         order[i], order[j] = order[j], order[i]
@@ -47,8 +54,9 @@ def _best_cut(
         for k in range(rows.size):
             counts[labels[rows[k]]] += values[k] <= cut
         purity = _purity(counts, total)
-        if purity > best:
-            best, feature, threshold = purity, order[i], float(cut)
+        if purity > best_purity:
+            best_purity = purity
+            feature, threshold = order[i], float(cut)
         tried += 1
         if tried == tries:
             break
@@ -70,9 +78,13 @@ def grow(
     Node i sends a row to node child[i], or to the next if its feature exceeds the threshold. A leaf
     has feature −1, and its class in place of a child.
     """
-    order, most = np.arange(columns.shape[0]), 2 * rows.size
-    feature, child = np.full(most, -1, np.int32), np.zeros(most, np.int32)
-    threshold, nodes, total = np.zeros(most, np.float32), [rows], np.zeros(n_classes)
+    order = np.arange(columns.shape[0])
+    most = 2 * rows.size
+    feature = np.full(most, -1, np.int32)
+    threshold = np.zeros(most, np.float32)
+    child = np.zeros(most, np.int32)
+    nodes = [rows]  # the rows that reach each
+    total = np.zeros(n_classes)
     for node in range(most):
         if node == len(nodes):
             break
@@ -83,7 +95,7 @@ def grow(
         child[node] = total.argmax()
         if total[child[node]] < mine.size:
             u = uniforms(seed, stream, np.uint64(4 * tries * node), 4 * tries)
-            feature[node], threshold[node] = _best_cut(
+            feature[node], threshold[node] = _best_split(
                 columns, labels, mine, total, order, tries, u
             )
         if feature[node] >= 0:
@@ -106,15 +118,16 @@ def votes(
 ) -> np.ndarray:
     """Each forest's votes for each row and class. `roots` has a row of trees for each forest."""
     out = np.zeros((roots.shape[0], X.shape[0], n_classes))
-    at, waiting = np.empty(128, np.uint32), np.empty(128, np.uint32)
-    for start in range(0, X.shape[0], 128):
-        block = X[start : start + 128]
+    at, waiting = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    for start in range(0, X.shape[0], _BLOCK):
+        block = X[start : start + _BLOCK]
         for forest in range(roots.shape[0]):
             for root in roots[forest]:
                 # All rows descend a level together, so that no step waits on a guessed branch.
                 n = block.shape[0] if feature[root] >= 0 else 0
                 for i in range(block.shape[0]):
-                    at[i], waiting[i] = root, i
+                    at[i] = root
+                    waiting[i] = i
                 while n:
                     still = 0
                     for k in range(n):
@@ -122,7 +135,8 @@ def votes(
                         node = at[i]
                         above = block[i, np.uint32(feature[node])] > threshold[node]
                         node = np.uint32(child[node] + above)
-                        at[i], waiting[still] = node, i
+                        at[i] = node
+                        waiting[still] = i
                         still += feature[node] >= 0
                     n = still
                 for i in range(block.shape[0]):
