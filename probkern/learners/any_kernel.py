@@ -1,6 +1,5 @@
 """What a learner asks of a kernel, which may be ours, scikit-learn's, or a sum or product of them."""
 
-import copy
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.gaussian_process import kernels
 
-from .._run.checks import check_finite, check_integer
+from .._run.checks import check_finite
 from .._run.types import Matrix
 from ..kernels.base import PriorKernel
+from ..kernels.view import KernelView
 
 
 class UnitGram(NamedTuple):
@@ -41,9 +41,18 @@ def leaves(kernel: kernels.Kernel) -> list[kernels.Kernel]:
     return leaves(kernel.kernel) if isinstance(kernel, kernels.Exponentiation) else [kernel]
 
 
+def views(kernel: kernels.Kernel) -> list[KernelView]:
+    """One for each of probkern's own kernels among the leaves."""
+    return [KernelView(leaf) for leaf in leaves(kernel) if isinstance(leaf, PriorKernel)]
+
+
 def takes_missing(kernel: kernels.Kernel) -> bool:
-    blind = kernels.ConstantKernel | kernels.WhiteKernel
-    return all(isinstance(k, blind) or getattr(k, "_takes_missing", False) for k in leaves(kernel))
+    return all(
+        KernelView(leaf).takes_missing
+        if isinstance(leaf, PriorKernel)
+        else isinstance(leaf, kernels.ConstantKernel | kernels.WhiteKernel)
+        for leaf in leaves(kernel)
+    )
 
 
 def takes_sparse(kernel: kernels.Kernel) -> bool:
@@ -56,11 +65,10 @@ def sampled(kernel: kernels.Kernel, n_draws: int | None, default: int) -> PriorK
         raise TypeError(
             f"Only one of probkern's own kernels can be sampled, and not a sum or product: got {kernel!r}."
         )
-    kernel = copy.copy(kernel)
-    own = kernel._draw_count or default
-    kernel.n_draws = own if n_draws is None else check_integer(n_draws, "n_draws", 1)
-    kernel._check_parameters()
-    return kernel
+    view = KernelView(kernel)
+    if n_draws is None:
+        n_draws = view.n_draws or default
+    return view.with_draws(n_draws)
 
 
 def check_level(kernel: kernels.Kernel, level: float) -> float:

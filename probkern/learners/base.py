@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.gaussian_process import kernels
 from sklearn.utils import Tags, check_consistent_length
@@ -18,7 +17,8 @@ from .._run.memory import require_memory
 from .._run.progress import progress
 from .._run.types import Matrix, MatrixLike
 from ..kernels.base import PriorKernel
-from .any_kernel import built_from, leaves, takes_missing, takes_sparse
+from ..kernels.view import KernelView
+from .any_kernel import built_from, takes_missing, takes_sparse, views
 from .default_kernel import choose_default, shifted
 from .targets import as_column, as_numbers, classes_in
 
@@ -49,9 +49,8 @@ class KernelEstimator(BaseEstimator):
     ) -> Matrix:
         """X as a matrix. `reset` notes its columns, and `rows` numbers its rows for a message."""
         kernel = self.kernel if reset else getattr(self, "kernel_", self.kernel)
-        for part in leaves(kernel):
-            if isinstance(part, PriorKernel):
-                X = part._as_rows(X, "X")
+        for view in views(kernel):
+            X = view.as_rows(X)
         matrix = validate_data(
             self,
             X,
@@ -135,13 +134,13 @@ class KernelLearner(KernelEstimator):
         kernel = self.kernel_
         if not isinstance(kernel, PriorKernel):
             raise TypeError(f"α(w) needs a ModelKernel on its own, not {kernel!r}.")
-        draws = kernel._given_weights(weights)
+        view = KernelView(kernel)
         X, gamma = self._expansion()
-        rows, factors = kernel._scaled_rows(X)
+        rows, factors = view.prepare(X)
         gamma = (gamma.T * factors).T / self.kernel_mean_
         parts = spans(X.shape[0], 256)
         return np.sum(
-            [np.tensordot(kernel._evaluate(rows[s], draws), gamma[s], (0, 0)) for s in parts], 0
+            [np.tensordot(view.at_weights(rows[s], weights), gamma[s], (0, 0)) for s in parts], 0
         )
 
     def _check_training(

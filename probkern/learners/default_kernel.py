@@ -11,7 +11,7 @@ from scipy import sparse
 
 from .._run.checks import check_matrix
 from .._run.types import Matrix
-from ..kernels.deep.directions import split
+from ..kernels.deep.directions import row_lengths
 from ..kernels.deep.kernel import DeepKernel
 
 
@@ -42,7 +42,7 @@ def choose_default(X: Matrix, weights: np.ndarray | None) -> Default:
     shares = shares / shares.sum()
 
     def measure(rows: Matrix) -> tuple[np.ndarray, int | None]:
-        lengths = np.minimum(split(rows, 0.0)[1], 1e300)
+        lengths = np.minimum(row_lengths(rows), 1e300)
         return lengths, round(math.log2(max(shares @ lengths, 1e-300))) if lengths.any() else None
 
     mean = shares @ X

@@ -16,6 +16,7 @@ from .._run.progress import progress
 from .._run.state import all_or_nothing
 from .._run.types import Matrix, MatrixLike
 from ..kernels.base import PriorKernel
+from ..kernels.view import KernelView
 from .any_kernel import sampled
 from .base import KernelEstimator
 from .streamed import as_partitions, sample_rows
@@ -78,9 +79,10 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         count = 4096 if self.kernel is None else 1
         sample = sample_rows(self, as_partitions(X), count, random_state=0)
         self._set_kernel(sample)
-        kernel = self.kernel_ = sampled(self.kernel_, self.n_draws, 1024)
-        rows = kernel._prepare(kernel._check_rows(self._as_kernel_input(sample[:1]), "X"))[0]
-        self._n_features_out = kernel._feature_count(rows)
+        self.kernel_ = sampled(self.kernel_, self.n_draws, 1024)
+        self._n_features_out = KernelView(self.kernel_).n_features(
+            self._as_kernel_input(sample[:1])
+        )
         return self
 
     def transform(self, X: MatrixLike) -> Matrix:
@@ -101,17 +103,17 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
             return self._transform(X)
         empty = np.empty((0, self._n_features_out), float_type(X))
         blocks = Partitions.of(X).map(type(self)._transform, copy.copy(self))
-        return blocks.array(
-            sparse.csr_array(empty) if self.kernel_._has_sparse_features() else empty
-        )
+        if KernelView(self.kernel_).sparse_features:
+            return blocks.array(sparse.csr_array(empty))
+        return blocks.array(empty)
 
     def _transform(self, X: MatrixLike) -> Matrix:
         X = self._check_input(X, reset=False)
-        kernel = self.kernel_
-        rows, factors = kernel._scaled_rows(self._as_kernel_input(X))
-        blocks = kernel._weight_blocks(rows)
-        if kernel._has_sparse_features():
-            features = sparse.hstack([kernel._features(rows, weights) for weights in blocks])
+        view = KernelView(self.kernel_)
+        rows, factors = view.prepare(self._as_kernel_input(X))
+        blocks = view.weight_blocks(rows)
+        if view.sparse_features:
+            features = sparse.hstack([view.features(rows, weights) for weights in blocks])
             return sparse.csr_array(sparse.diags_array(factors) @ features, dtype=X.dtype)
         require_memory(
             X.shape[0] * self._n_features_out * X.dtype.itemsize,
@@ -122,14 +124,14 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         start = 0
 
         def fill(span: slice) -> int:
-            block = kernel._features(rows[span], weights)
+            block = view.features(rows[span], weights)
             place = out[span, start : start + block.shape[1]]
             np.multiply(
                 block, factors[span, None].astype(block.dtype), out=place, casting="same_kind"
             )
             return block.shape[1]
 
-        parts = spans(X.shape[0], min(kernel._rows_per_block(), _ROWS))
+        parts = spans(X.shape[0], min(view.rows_per_block, _ROWS))
         for weights in progress(blocks, "Computing features"):  # noqa: B007
-            start += map_blocks(fill, parts, brief=not kernel._shares_threads())[0]
+            start += map_blocks(fill, parts, brief=not view.thread_safe)[0]
         return out

@@ -12,6 +12,8 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, KernelOpera
 
 from ..._run.progress import progress
 from ..._run.types import Matrix
+from ...kernels.base import PriorKernel
+from ...kernels.view import KernelView
 from ..any_kernel import UnitGram, leaves, unit_gram
 
 # The log marginal likelihood at some hyperparameters, and its gradient in them.
@@ -106,7 +108,11 @@ def maximise(
     """The best of the learner's own parameters and then theta, each given as a start and bounds."""
     start, bounds = np.r_[own[0], theta[0]], np.r_[own[1], theta[1]]
     climb = partial(_climb, log_likelihood, n_rows=n_rows, tolerance=tolerance)
-    sampled = (k.n_dims and getattr(k, "_draw_count", None) for k in leaves(kernel))
+    sampled = (
+        KernelView(leaf).n_draws is not None
+        for leaf in leaves(kernel)
+        if isinstance(leaf, PriorKernel) and leaf.n_dims
+    )
     if not theta[0].size or not any(sampled):
         return climb(start, bounds)[1]
     # Fixed draws make the likelihood bumpy in theta, so a climb can end under the given kernel's.

@@ -15,6 +15,7 @@ from ..._run.progress import progress
 from ..._run.state import all_or_nothing
 from ..._run.types import Matrix, MatrixLike
 from ...kernels.base import PriorKernel
+from ...kernels.view import KernelView
 from ...priors import uniform
 from ..any_kernel import check_level, sampled
 from ..base import KernelLearner
@@ -159,7 +160,8 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         if first:
             self._start(X, y)
         sampler = sampled(self.kernel_, self.n_draws, 256)
-        X = self.kernel_._check_rows(self._as_kernel_input(X), "X")
+        view = KernelView(self.kernel_)
+        X = view.check_rows(self._as_kernel_input(X))
         if first:
             self.kernel_mean_ = check_level(self.kernel_, self.kernel_.diag(X).mean())
 
@@ -167,13 +169,13 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         order = np.argsort(uniform(range(seen, seen + y.size), (), self.random_state, 2**41))
         X = X[order] if first else stacked([self._rows, X[order]])
         y = np.r_[self._targets, y[order] - self.intercept_]
-        rows, factors = self.kernel_._scaled_rows(X)
+        rows, factors = view.prepare(X)
         fresh = Sample(sampler, rows, factors / math.sqrt(self.kernel_mean_))
-        fixed = fresh._replace(kernel=self.kernel_)
+        fixed = Sample(self.kernel_, rows, fresh.factors)
         self._descend(fresh, y)
         first_averaged = 0 if self.method == "double" else len(self._steps) // 2
         coefficients = _averaged(self._gamma, self._steps, first_averaged)
-        if self.method == "summed" and self.kernel_._draw_count is not None:
+        if self.method == "summed" and view.n_draws is not None:
             coefficients = self._corrected(fixed, y, coefficients)
         self._rows, self._targets = X, y
         self._coefficients = coefficients
@@ -197,7 +199,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
 
     def _descend(self, sample: Sample, y: np.ndarray) -> None:
         """Take steps on the new rows. `_gamma` keeps each row's γ as it was set, before any shrink."""
-        n_draws = sample.kernel._draw_count
+        n_draws = sample.n_draws
         rate = self._rate(n_draws, y.size)
         size = 1 if self.method == "double" else self.batch_size
         limit = 16 * abs(y).max()
@@ -223,14 +225,14 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         self._steps = np.array(steps, np.int64)
 
     def _fixed_alpha(self, sample: Sample, gamma: np.ndarray) -> np.ndarray | None:
-        if sample.kernel._draw_count is None:
+        if sample.view.n_draws is None:
             return None
-        blocks = sample.kernel._weight_blocks(sample.rows)
+        blocks = sample.view.weight_blocks(sample.rows)
         return np.concatenate([sample.alpha(gamma, weights) for weights in blocks])
 
     def _corrected(self, sample: Sample, y: np.ndarray, gamma: np.ndarray) -> np.ndarray:
         """One more pass, on the draws that will predict, whose own error would otherwise dominate."""
-        blocks = partial(sample.kernel._weight_blocks, sample.rows)  # drawn anew, never all held
+        blocks = partial(sample.view.weight_blocks, sample.rows)  # drawn anew, never all held
         alphas = [sample.alpha(gamma, weights) for weights in blocks()]
         change = np.zeros(y.size)
         batches = spans(y.size, self.batch_size)
@@ -258,16 +260,16 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         ndarray of shape (n,)
         """
         X = self._check_new(X)
-        kernel = self.kernel_
+        view = KernelView(self.kernel_)
         if self._alpha is None:
             parts = [K @ self._coefficients for _, K in self._blocks(X, self._rows)]
             return self.intercept_ + np.concatenate(parts)
-        rows, factors = kernel._scaled_rows(self._as_kernel_input(X))
+        rows, factors = view.prepare(self._as_kernel_input(X))
         total = np.zeros(X.shape[0])
         alpha = self._alpha
-        for weights in kernel._weight_blocks(rows):
+        for weights in view.weight_blocks(rows):
             for span in spans(X.shape[0], 4096):
-                Z = kernel._features(rows[span], weights)
+                Z = view.features(rows[span], weights)
                 total[span] += Z @ alpha[: Z.shape[1]]
             alpha = alpha[Z.shape[1] :]
         return self.intercept_ + total * factors / math.sqrt(self.kernel_mean_)
