@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from ...columns.spelling import UNICODE, Spelling
+from ...columns.spelling import Spelling
+from .notes import Finding, Note
 from .records import Record, is_blank
 
 DELIMITERS = ("\t", ";", ",", "|")
@@ -25,11 +26,8 @@ def _lines(text: str) -> Iterator[str]:
     yield from io.StringIO(text[start:] + "\n\0", newline="")
 
 
-def text_records(text: str, name: str, delimiter: str, spelling: Spelling) -> Iterator[Record]:
-    """The records that hold anything. Empty lines and lines of separators are no rows."""
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise ValueError(f"{name}, line {line}: a NUL character, so this is not a text table.")
+def _split(text: str, name: str, delimiter: str) -> Iterator[tuple[Record, int]]:
+    """Each record, and how many lines it takes."""
     reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
@@ -42,13 +40,54 @@ def text_records(text: str, name: str, delimiter: str, spelling: Spelling) -> It
                 return
             if cells and cells[-1].endswith("\0"):
                 raise ValueError(f"{name}, line {line}: a quotation mark is never closed.")
-            if not is_blank("".join(cells), spelling):
-                yield Record(line, cells)
-            line = reader.line_num + 1
+            following = reader.line_num + 1
+            yield Record(line, cells), following - line
+            line = following
     except csv.Error as error:
         raise ValueError(
             f"{name}, line {line}: a cell is longer than {csv.field_size_limit():,} characters, "
             f"or a quotation mark is never closed ({error})."
+        ) from None
+
+
+def text_records(
+    text: str, name: str, delimiter: str, spelling: Spelling, notes: list[Note]
+) -> Iterator[Record]:
+    """The records that hold anything. Empty lines and lines of separators are no rows."""
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ValueError(f"{name}, line {line}: a NUL character, so this is not a text table.")
+    raw_lines = _lines(text)
+    lines_taken = 0
+    joined = []
+    for record, n_lines in _split(text, name, delimiter):
+        if n_lines > 1 and _may_join_rows(record.cells, delimiter):
+            skipped = record.line - 1 - lines_taken
+            _check_quoting(islice(raw_lines, skipped, skipped + n_lines), record, name, delimiter)
+            lines_taken += skipped + n_lines
+            joined.append(record.line)
+        if not is_blank("".join(record.cells), spelling):
+            yield record
+    if joined:
+        notes.append(Note(Finding.JOINED_LINES, name, joined[0], len(joined)))
+
+
+def _may_join_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether a cell holds line breaks and a whole row's separators, as after a stray mark."""
+    return any(
+        cell.count(delimiter) >= len(cells) - 1 and ("\n" in cell or "\r" in cell) for cell in cells
+    )
+
+
+def _check_quoting(lines: Iterator[str], record: Record, name: str, delimiter: str) -> None:
+    """A mark that closes in the middle of a cell was never meant as quoting."""
+    trimmed = (re.sub(r'" +(?=[\r\n,;|\t])', '"', line) for line in lines)
+    try:
+        list(csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise ValueError(
+            f"{name}, line {record.line}: a quotation mark opens a cell, and runs on into the rows "
+            "below. If it is part of the text, double it and put the whole cell in marks."
         ) from None
 
 
@@ -59,16 +98,20 @@ def find_delimiter(text: str) -> str:
     """
     if hint := _EXCEL_HINT.match(text):
         return hint[1]
-
-    def score(delimiter: str) -> int:
-        widths: Counter[int] = Counter()
-        try:
-            records = text_records(text[:_SAMPLE_CHARACTERS], "", delimiter, UNICODE)
-            widths.update(len(record.cells) for record in islice(records, _SAMPLE_RECORDS))
-        except ValueError:
-            pass  # the records before the fault still count
-        return max((count for width, count in widths.items() if width > 1), default=0)
-
+    sample = text[:_SAMPLE_CHARACTERS]
+    scores = {delimiter: _rows_of_one_width(sample, delimiter) for delimiter in DELIMITERS}
     # A tie goes to the rarer separator: a comma may as well be part of a number or a name.
-    best = max(DELIMITERS, key=score)
-    return best if score(best) else ","
+    best = max(DELIMITERS, key=scores.__getitem__)
+    return best if scores[best] else ","
+
+
+def _rows_of_one_width(sample: str, delimiter: str) -> int:
+    widths: Counter[int] = Counter()
+    try:
+        rows = (r.cells for r, _ in _split(sample, "", delimiter) if "".join(r.cells).strip())
+        widths.update(map(len, islice(rows, _SAMPLE_RECORDS)))
+    except ValueError:
+        # A stray quotation mark must not make another separator win, and so go unnoticed.
+        lines = islice(_lines(sample), _SAMPLE_RECORDS)
+        widths |= Counter(line.count(delimiter) + 1 for line in lines)
+    return max((count for width, count in widths.items() if width > 1), default=0)

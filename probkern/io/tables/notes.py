@@ -7,6 +7,18 @@ from enum import Enum
 class Finding(Enum):
     """Each value is the wording of its note."""
 
+    ROWS_ABOVE_HEADER = (
+        "took this for the header, and passed over the rows above it ({count:,} in all)."
+    )
+    NUMBERS_AS_HEADER = "took this for the header, though it starts with a number."
+    JOINED_LINES = (
+        "quotation marks make one row of several lines that could each be a row ({count:,} in "
+        "all). If a mark is part of the text, double it and put the whole cell in marks."
+    )
+    EXTRA_SEPARATOR = (
+        "passed over a separator at the end of the row ({count:,} in all). If a cell holds the "
+        "separator, it needs quotation marks."
+    )
     REPEATED_HEADER = "passed over a repeat of the header."
     REMARK = "passed over the note {text!r}."
     TOTALS = "passed over a row of totals."

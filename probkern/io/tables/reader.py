@@ -12,8 +12,9 @@ from ...columns.spelling import CAUTIOUS, UNICODE, Spelling
 from ..decoding import GuessedCodePage, choose_encoding, decode
 from ..opening import read_bytes
 from .delimited import find_delimiter, text_records
-from .header import find_header
+from .header import doubts_on_header, find_header, usual_width
 from .notes import Finding, Note
+from .other_formats import refuse_other_formats
 from .records import Record, is_blank
 from .sheet import Sheet, Source
 from .workbooks.read import is_workbook, workbook_records
@@ -99,8 +100,10 @@ def read_holding(
         encoding, guesses = choose_encoding(data, name, encoding)
         spelling = CAUTIOUS if guesses else UNICODE
         text = decode(data, name, encoding)
-        delimiter = delimiter or find_delimiter(text)
-        records = text_records(text, name, delimiter, spelling)
+        if delimiter is None:
+            delimiter = find_delimiter(text)
+            refuse_other_formats(text, name, delimiter)
+        records = text_records(text, name, delimiter, spelling, notes)
 
     head = list(islice(records, _HEAD_RECORDS))
     if not head:
@@ -108,7 +111,9 @@ def read_holding(
     start = find_header(head, columns)
     header = head[start]
     _check_header(header, name, spelling)
-    rows = _checked_rows(chain(head[start + 1 :], records), header, name, spelling, notes)
+    notes += doubts_on_header(head, start, name)
+    below = head[start + 1 :]
+    rows = _checked_rows(chain(below, records), header, usual_width(below), name, spelling, notes)
     cells, lines = _collect(iter(progress(rows, "Reading rows")), len(header.cells))
     if not lines.size:
         raise ValueError(f"{name} has a header on line {header.line}, but no rows.")
@@ -167,11 +172,20 @@ def _check_header(header: Record, name: str, spelling: Spelling) -> None:
 
 
 def _checked_rows(
-    records: Iterator[Record], header: Record, name: str, spelling: Spelling, notes: list[Note]
+    records: Iterator[Record],
+    header: Record,
+    usual: int,
+    name: str,
+    spelling: Spelling,
+    notes: list[Note],
 ) -> Iterator[Record]:
-    """Rows as wide as the header. Lone cells after the last of them are notes."""
+    """Rows as wide as the header. Lone cells after the last of them are notes.
+
+    `usual` is the width of most rows. It is more than the header's if they end in a separator.
+    """
     width = len(header.cells)
     lone: list[Record] = []
+    overlong: list[int] = []
     named = max(i for i, cell in enumerate(header.cells) if not is_blank(cell, spelling)) + 1
 
     def ragged(record: Record) -> ValueError:
@@ -185,6 +199,13 @@ def _checked_rows(
 
     previous = header.line
     for record in records:
+        if len(record.cells) > width and is_blank("".join(record.cells[width:]), spelling):
+            # An unquoted separator in a row whose last cell is empty looks just the same.
+            if len(record.cells) <= usual:
+                record = Record(record.line, record.cells[:width])
+            elif usual <= width and record.extent == width:
+                record = Record(record.line, record.cells[:width])
+                overlong.append(record.line)
         cells = record.cells
         apart = record.line > previous + 1
         previous = record.line + "".join(cells).count("\n")
@@ -206,14 +227,10 @@ def _checked_rows(
             yield record
         elif named <= len(cells) < width:  # the header ends in a stray separator
             yield Record(record.line, cells + [""] * (width - len(cells)))
-        elif (
-            len(cells) > width
-            and is_blank("".join(cells[width:]), spelling)
-            and cells[width - 1].strip()
-        ):
-            yield Record(record.line, cells[:width])
         else:
             raise ragged(record)
+    if overlong:
+        notes.append(Note(Finding.EXTRA_SEPARATOR, name, overlong[0], len(overlong)))
     # Unlabelled rows of a narrow table look like notes too, but they are many, or numbers.
     full = [record for record in lone if len(record.cells) == width]
     if len(full) > _MOST_NOTES or (full and all(is_number(r.cells[0]) for r in full)):

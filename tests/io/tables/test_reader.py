@@ -18,16 +18,6 @@ from probkern.columns.frames import read_frame, spell
 from tests.io.damage import members_of, zipped
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return pk.read_table(path, **options)
-
-    return read
-
-
 def columns_of(sheet):
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return {name.lower(): values for name, values in sheet.to_dict().items()}
