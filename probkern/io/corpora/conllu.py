@@ -1,7 +1,8 @@
 """CoNLL-U, kept as its raw lines, so that all but the tags and our own items comes back as it was."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -11,8 +12,11 @@ from ...tagging.tokenisation import Token, Words
 
 NumberedLines = Iterable[tuple[int, str]]
 
-COLUMNS = {"upos": 3, "xpos": 4}
-_FORM, _MISC = 1, 9
+COLUMNS = ("upos", "xpos")  # that hold tags
+METADATA = re.compile(r"#\s*([\w.]+\s*=|new(doc|par)\b)")
+GLOBAL_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")  # of CoNLL-U Plus
+_NAMES = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_STANDARD = {name: at for at, name in enumerate(_NAMES)}
 _RANGE = re.compile(r"([1-9]\d{0,8})-([1-9]\d{0,8})", re.ASCII)
 _EMPTY_NODE = re.compile(r"\d+\.[1-9]\d*", re.ASCII)
 UNIVERSAL_TAGS = frozenset(
@@ -30,19 +34,26 @@ class Block:
     lines: list[str] = field(default_factory=list)
     places: list[int] = field(default_factory=list)  # of the words' lines
     fields: list[list[str]] = field(default_factory=list)  # of the words
+    columns: Mapping[str, int] = field(default_factory=lambda: _STANDARD)  # their places, by name
+
+    def values(self, column: str) -> list[str]:
+        """Each word's value, which is _ if the file has no such column."""
+        at = self.columns.get(column)
+        if at is None:
+            return ["_"] * len(self.fields)
+        return [fields[at] for fields in self.fields]
 
     @property
     def words(self) -> list[str]:
-        return [fields[_FORM] for fields in self.fields]
+        return self.values("form")
 
     def tags(self, column: str) -> list[str | None]:
-        at = COLUMNS[column]
-        tags = [fields[at].strip() for fields in self.fields]
-        return [None if tag in ("", "_") else tag for tag in tags]
+        return [None if tag in ("", "_") else tag for tag in map(str.strip, self.values(column))]
 
     def written(self) -> Words:
         """The words, with the tokens and the spaces that the file records."""
         words = self.words
+        form, misc = self.columns["form"], self.columns.get("misc")
         tokens = []
         covered = 0
         for text in self.lines:
@@ -50,8 +61,8 @@ class Block:
             first, _, last = fields[0].partition("-")
             if first.isdecimal() and int(first) > covered:
                 covered = int(last or first)
-                own = tuple(words[int(first) - 1 : covered])
-                tokens.append(Token(fields[_FORM], own, "SpaceAfter=No" not in fields[_MISC]))
+                spaced = misc is None or "SpaceAfter=No" not in fields[misc]
+                tokens.append(Token(fields[form], tuple(words[int(first) - 1 : covered]), spaced))
         return Words(words, tokens)
 
 
@@ -65,6 +76,7 @@ def check_length(n_words: int, name: str, line: int) -> None:
 
 def read_blocks(lines: NumberedLines, name: str) -> Iterator[Block]:
     block = Block()
+    width, form = len(_STANDARD), _STANDARD["form"]
     range_end = range_line = 0  # of the sentence's last multiword token
 
     def check_range() -> None:
@@ -75,38 +87,56 @@ def read_blocks(lines: NumberedLines, name: str) -> Iterator[Block]:
 
     for number, text in lines:
         block.lines.append(text)
-        if text.isspace():
+        if not text or text.isspace():
+            check_range()
             if block.fields:
-                check_range()
                 yield block
-                block = Block()
+                block = Block(columns=block.columns)
                 range_end = 0
-        elif text and text[0] != "#":
+        elif text[0] != "#":
             fields = text.rstrip("\r\n").split("\t")
             expected = len(block.fields) + 1
-            if len(fields) == 10 and fields[0] == str(expected) and fields[_FORM]:
+            if len(fields) == width and fields[0] == str(expected) and fields[form]:
                 block.line = block.line or number
                 check_length(expected, name, block.line)
                 block.places.append(len(block.lines) - 1)
                 block.fields.append(fields)
-            elif fault := _fault(fields, expected):
+            elif fault := _fault(fields, expected, block.columns):
                 raise ValueError(f"{name}, line {number}: {fault}")
             elif span := _RANGE.fullmatch(fields[0]):
                 range_end, range_line = int(span[2]), number
+        elif declared := GLOBAL_COLUMNS.match(text):
+            block.columns = _declared_columns(declared[1], block, f"{name}, line {number}")
+            width, form = len(block.columns), block.columns["form"]
     if block.lines:
         check_range()
         yield block
 
 
-def _fault(fields: list[str], expected: int) -> str | None:
+def _declared_columns(declaration: str, block: Block, place: str) -> dict[str, int]:
+    names = declaration.lower().split()
+    if any(line.strip() and line[0] != "#" for line in block.lines):
+        raise ValueError(f"{place}: global.columns stands inside a sentence.")
+    if names[:1] != ["id"] or "form" not in names or len(set(names)) < len(names):
+        raise ValueError(
+            f"{place}: global.columns must begin with ID, include FORM, and name no column twice."
+        )
+    return {name: at for at, name in enumerate(names)}
+
+
+def _fault(fields: list[str], expected: int, columns: Mapping[str, int]) -> str | None:
     """What is wrong with a line that is not the next word; None for a range or an empty node."""
     word_id = fields[0]
-    if len(fields) < 10 <= len(" ".join(fields).split()) and (len(fields) < 6 or " " in word_id):
+    width = len(columns)
+    spaces_fill_it = len(fields) < width <= len(" ".join(fields).split())
+    if spaces_fill_it and (len(fields) <= width / 2 or " " in word_id):
         return "its columns are separated by spaces, but CoNLL-U needs tabs."
-    if len(fields) != 10:
-        columns = "1 column" if len(fields) == 1 else f"{len(fields)} columns"
-        return f"{columns}, but CoNLL-U has 10."
-    if not fields[_FORM]:
+    if len(fields) != width:
+        found = "1 column" if len(fields) == 1 else f"{len(fields)} columns"
+        return (
+            f"{found}, but {'CoNLL-U' if columns is _STANDARD else 'global.columns'} has {width}."
+        )
+    if not fields[columns["form"]]:
         return "the word is empty."
     if span := _RANGE.fullmatch(word_id):
         if int(span[1]) == expected <= int(span[2]):
@@ -136,7 +166,7 @@ def new_block(
         for number, word in enumerate(words, first):
             fields = [str(number), word, *unknown, misc]
             if tags:
-                fields[COLUMNS[column]] = tags[number - 1] or "_"
+                fields[_STANDARD[column]] = tags[number - 1] or "_"
             block.places.append(len(block.lines))
             block.fields.append(fields)
             block.lines.append("\t".join(fields) + "\n")
@@ -168,13 +198,14 @@ class History(NamedTuple):
 def read_history(block: Block, column: str) -> History:
     tags, name = block.tags(column), item_name(column)
     marks: list[str | None] = [None] * len(tags)
+    miscs = block.values("misc")
     touched = [
         i
-        for i, fields in enumerate(block.fields)
-        if name in fields[9] and any(_is_ours(item, name) for item in fields[9].strip().split("|"))
+        for i, misc in enumerate(miscs)
+        if name in misc and any(_is_ours(item, name) for item in misc.strip().split("|"))
     ]
     for i in touched:
-        items = dict(item.partition("=")[::2] for item in block.fields[i][9].strip().split("|"))
+        items = dict(item.partition("=")[::2] for item in miscs[i].strip().split("|"))
         if name in items and unquote(items[name]) == tags[i]:
             tags[i] = None
         elif tags[i] is not None:
@@ -184,18 +215,30 @@ def read_history(block: Block, column: str) -> History:
     return History(tags, marks, bool(touched))
 
 
+def check_writable(block: Block, column: str, name: str) -> None:
+    for needed in (column, "misc"):
+        if block.fields and needed not in block.columns:
+            raise ValueError(
+                f"{name}, line {block.line}: global.columns has no {needed.upper()} column to write in."
+            )
+
+
 def rewritten(block: Block, column: str, changes: Iterable[tuple[str, str] | None]) -> str:
-    """The block with each word's (tag, items) put in, in place of an earlier run's."""
-    at, name, lines = COLUMNS[column], item_name(column), block.lines.copy()
+    """The block in NFC, with each word's (tag, items) put in, in place of an earlier run's."""
+    name = item_name(column)
+    lines = block.lines.copy()
     for place, fields, change in zip(block.places, block.fields, changes, strict=True):
         if change is None:
             continue
-        misc = "" if fields[9].strip() == "_" else fields[9]
+        tag, items = change
+        misc = fields[block.columns["misc"]]
         if name in misc:
             misc = "|".join(item for item in misc.split("|") if not _is_ours(item, name))
-        end, misc = (
-            lines[place][len(lines[place].rstrip("\r\n")) :],
-            "|".join(filter(None, (misc, change[1]))),
-        )
-        lines[place] = "\t".join([*fields[:at], change[0], *fields[at + 1 : 9], misc or "_"]) + end
-    return "".join(lines)
+        if misc.strip() not in ("", "_"):
+            items = f"{misc}|{items}"
+        fields = fields.copy()
+        fields[block.columns[column]] = tag
+        fields[block.columns["misc"]] = items
+        line_end = lines[place][len(lines[place].rstrip("\r\n")) :]
+        lines[place] = "\t".join(fields) + line_end
+    return unicodedata.normalize("NFC", "".join(lines))

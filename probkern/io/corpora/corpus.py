@@ -1,21 +1,24 @@
 """Read a corpus in any of its formats."""
 
-import os
+import unicodedata
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
 from ..._run.checks import check_choice
+from ..._run.types import FilePath
 from ...tagging.tokenisation import Splitter, learn_splitter
 from ..lines import Lines
 from ..opening import rereadable
 from .conllu import COLUMNS, Block, read_blocks, read_history
-from .formats import FORMATS, find_format, find_separator
+from .formats import FORMATS, HEAD_LINES, Format, find_format, find_separator
+from .notes import Choice, ReadingNote
 from .plain_text import read_plain
 from .word_lists import read_slash, read_two_columns
 
-_HEAD_LINES, _HEAD_CHARACTERS = 400, 2**18
+_HEAD_CHARACTERS = 2**18
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Reading:
     """How a corpus is to be read."""
 
     column: str = "upos"
-    format: str | None = None
+    format: Format | None = None
     encoding: str | None = None
     pretokenized: bool = False
     splitter: Splitter = field(default_factory=lambda: learn_splitter([]))
@@ -32,36 +35,60 @@ class Reading:
 
 def _head(lines: Lines) -> list[str]:
     """Enough to tell the format. A small gzip file can hold gigabytes in its first lines."""
-    head, room = [], _HEAD_CHARACTERS
-    for _, text in islice(lines, _HEAD_LINES):
+    head = []
+    room = _HEAD_CHARACTERS
+    for _, text in islice(lines, HEAD_LINES):
         head.append(text[:room])
-        if (room := room - len(text)) <= 0:
+        room -= len(text)
+        if room <= 0:
             break
     return head
 
 
 class CorpusFile:
-    """A file as CoNLL-U blocks, a sentence at a time."""
+    """A file as CoNLL-U blocks in NFC, a sentence at a time."""
 
     def __init__(self, lines: Lines, reading: Reading) -> None:
-        self.lines, self.name, self.reading = lines, lines.name, reading
+        self.lines = lines
+        self.name = lines.name
+        self.reading = reading
+        self._choices: dict[Choice, int] = {}  # and the first line of each
         head = _head(lines)
         self.format = reading.format or find_format(head, self.name, reading.splitter, reading.tags)
-        usual = "\t" if any("\t" in text for text in head) else " "
-        self._separator = find_separator(head, reading.tags) or usual
         if reading.pretokenized and not reading.format and self.format == "prose":
             self.format = "lines"
+        self._separator = find_separator(head, reading.tags)
+
+    @property
+    def notes(self) -> list[str]:
+        """What to tell the user about the part that has been read."""
+        choices = [ReadingNote(choice, self.name, line) for choice, line in self._choices.items()]
+        return [*self.lines.notes, *map(str, choices)]
+
+    def _tell(self, choice: Choice, line: int) -> None:
+        self._choices.setdefault(choice, line)
+
+    def _normal_lines(self) -> Iterator[tuple[int, str]]:
+        for number, text in self.lines:
+            if text.isascii():
+                yield number, text
+                continue
+            normal = unicodedata.normalize("NFC", text)
+            if normal != text and self.format == "conllu":  # which otherwise comes back as it was
+                self._tell(Choice.NORMALISED, number)
+            yield number, normal
 
     def __iter__(self) -> Iterator[Block]:
+        lines = self._normal_lines()
         column = self.reading.column
         if self.format == "conllu":
-            return read_blocks(self.lines, self.name)
+            return read_blocks(lines, self.name)
         if self.format == "two_columns":
-            return read_two_columns(self.lines, self.name, column, self._separator)
+            return read_two_columns(lines, self.name, column, self._separator, self._tell)
         if self.format == "slash":
-            return read_slash(self.lines, self.name, column)
+            return read_slash(lines, self.name, column)
         return read_plain(
-            self.lines,
+            lines,
             self.name,
             column,
             self.reading.splitter,
@@ -71,7 +98,7 @@ class CorpusFile:
 
 
 @contextmanager
-def open_corpus(path: str | os.PathLike, reading: Reading) -> Iterator[CorpusFile]:
+def open_corpus(path: FilePath, reading: Reading) -> Iterator[CorpusFile]:
     with rereadable(path) as (file, name):
         yield CorpusFile(Lines(file, name, reading.encoding), reading)
 
@@ -83,7 +110,7 @@ class Corpus:
     Attributes
     ----------
     sentences : list of list of str
-        The words. Multiword tokens and empty nodes are not words.
+        The words, in Unicode's normal form NFC. Multiword tokens and empty nodes are not words.
     tags : list of list
         None for a word with no tag, or with one that ``probkern tag`` wrote and no one changed.
     suggested : list of bool
@@ -115,11 +142,36 @@ class Corpus:
         return len(self.sentences)
 
 
+def read_whole(file: CorpusFile) -> Corpus:
+    corpus = Corpus(
+        sentences=[],
+        tags=[],
+        suggested=[],
+        lines=[],
+        format=file.format,
+        encoding=file.lines.encoding,
+    )
+    for block in file:
+        if block.fields:
+            history = read_history(block, file.reading.column)
+            corpus.sentences.append(block.written() if file.format == "conllu" else block.words)
+            corpus.tags.append(history.tags)
+            corpus.suggested.append(history.touched)
+            corpus.lines.append(block.line)
+    return corpus
+
+
+def check_options(column: str, format: str | None) -> None:
+    check_choice(column, "column", COLUMNS)
+    if format is not None:
+        check_choice(format, "format", FORMATS)
+
+
 def read_corpus(
-    path: str | os.PathLike,
+    path: FilePath,
     *,
     column: str = "upos",
-    format: str | None = None,
+    format: Format | None = None,
     encoding: str | None = None,
     pretokenized: bool = False,
     like: Corpus | None = None,
@@ -148,7 +200,12 @@ def read_corpus(
     Raises
     ------
     ValueError
-        If a line is malformed. The message gives its number and the cause.
+        If a line is malformed, with its number and the cause, or the file is in another format.
+
+    Warns
+    -----
+    UserWarning
+        If the encoding is a guess, or a line could be read in two ways.
 
     Examples
     --------
@@ -159,18 +216,18 @@ def read_corpus(
     ...     pk.read_corpus(path).sentences
     [['John', 'hit', 'the', 'ball', '.'], ['It', 'flew', '!']]
     """
-    check_choice(column, "column", tuple(COLUMNS))
-    if format is not None:
-        check_choice(format, "format", tuple(FORMATS))
+    check_options(column, format)
     if not isinstance(like, Corpus | None):
         raise TypeError(f"like must be a Corpus, got {type(like).__name__}.")
-    splitter = learn_splitter(like.sentences if like else [])
-    with open_corpus(path, Reading(column, format, encoding, pretokenized, splitter)) as file:
-        corpus = Corpus([], [], [], [], file.format, file.lines.encoding)
-        for block in (block for block in file if block.fields):
-            history = read_history(block, column)
-            corpus.sentences.append(block.written() if file.format == "conllu" else block.words)
-            corpus.tags.append(history.tags)
-            corpus.suggested.append(history.touched)
-            corpus.lines.append(block.line)
+    reading = Reading(
+        column=column,
+        format=format,
+        encoding=encoding,
+        pretokenized=pretokenized,
+        splitter=learn_splitter(like.sentences if like else []),
+    )
+    with open_corpus(path, reading) as file:
+        corpus = read_whole(file)
+    for note in file.notes:
+        warnings.warn(str(note), stacklevel=2)
     return corpus

@@ -1,16 +1,40 @@
-"""Tell a corpus's format from its first lines."""
+"""Tell a corpus's format from its first lines, and refuse the formats that no reader takes."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import pairwise
+from typing import Literal, get_args
 
 from ...tagging.tokenisation import UNSPACED, Splitter
+from .conllu import GLOBAL_COLUMNS, METADATA, UNIVERSAL_TAGS
 from .plain_text import END, chunks_of, sentences_in
 from .word_lists import fields_of
 
-FORMATS = ("conllu", "two_columns", "slash", "lines", "prose")
+Format = Literal["conllu", "two_columns", "slash", "lines", "prose"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+HEAD_LINES = 400
+
 _ID = re.compile(r"\d+([-.]\d+)?")
-_COMMENT = re.compile(r"#( |$|\w+ ?=)")
+_COMMENT = re.compile(r"#( |$|[\w.]+ ?=)")
+_CONLLU_NAME = re.compile(r"(?i)\.conllu(\.gz)?$")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_QUOTED = r"""("[^"\n]*"|'[^'\n]*')"""
+# Formats that are known by how they begin.
+_BEGINNINGS = {
+    "JSON": re.compile(
+        rf"[\[\s]*\{{\s*{_QUOTED}\s*:|\[[\[\s(]*{_QUOTED}\s*(\]|,\s*[\"'])",
+    ),
+    "XML or HTML": re.compile(
+        r"""(?s)<[?!][\w-]|<[\w:.-]+\s+[\w:.-]+=["']|<[\w:.-]+>(?!\t).*</[\w:.-]+>"""
+    ),
+    "PDF": re.compile(r"%PDF-"),
+    "RTF": re.compile(r"\{\\rtf"),
+    "LaTeX": re.compile(r"(%.*\s+)?\\documentclass"),
+    "subtitles": re.compile(r"WEBVTT|\d+\s+[\d:,.]+ --> "),
+    "bracketed trees": re.compile(r"(\(\s*)?\([A-Z][\w=-]*\s+\([A-Z][\w$=-]*\s"),
+    "CoNLL-2003": re.compile(r"-DOCSTART-[ \t]+\S+[ \t]+\S"),
+}
 
 
 def _most(flags: Iterable[object], share: float, least: int = 1) -> bool:
@@ -32,6 +56,12 @@ def _is_tag(text: str, known: Collection[str]) -> bool:
     return text == "_" or text in known or (text.isascii() and text.isupper())
 
 
+def _are_tags(texts: list[str], known: Collection[str]) -> bool:
+    """Whether most of these look like tags, and not like one word, such as "I", again and again."""
+    tags = [text for text in texts if _is_tag(text, known)]
+    return len(tags) >= 0.6 * len(texts) and len(set(tags)) > 1
+
+
 def find_separator(head: list[str], known: Collection[str]) -> str | None:
     """What stands between word and tag, if the lines are two columns with some tags."""
     lines = _content(head)
@@ -39,49 +69,140 @@ def find_separator(head: list[str], known: Collection[str]) -> str | None:
         return "\t" if _most((len(line.split()) <= 4 for line in lines), 0.8) else None
     for separator in " ;,":
         rows = [fields_of(line, separator) for line in lines]
+        if not _most((len(row) <= 2 and " " not in "".join(row) for row in rows), 0.9):
+            continue
         tags = [row[1] for row in rows if len(row) == 2]
         # Tags of an unknown set give themselves away by being few.
         few = len(tags) >= 20 and len(set(tags)) <= 0.35 * len(tags)
-        narrow = _most((len(row) <= 2 and " " not in "".join(row) for row in rows), 0.9)
-        if narrow and (
-            few or _most((_is_tag(tag, known) for tag in tags), 0.6, len(rows) // 10 + 1)
-        ):
+        if few or _most((_is_tag(tag, known) for tag in tags), 0.6, len(rows) // 10 + 1):
             return separator
     return None
 
 
-def find_format(head: list[str], name: str, splitter: Splitter, known: Collection[str]) -> str:
-    """`known` holds the tags that are expected, if any are."""
-    lines = _content(head)
-    if (
-        _most(map(_is_word_line, lines), 0.5)
-        or re.search(r"(?i)\.conllu(\.gz)?$", name)
-        or not lines
-    ):
-        return "conllu"
-    if (separator := find_separator(head, known)) == "\t":
-        return "two_columns"
-    tokens = [token.rpartition("/") for line in lines for token in line.split()]
-    tags = [tag if word and "//" not in f"{word}/" else "" for word, _, tag in tokens]
-    if _most(tags, 0.6) or _most((len(tag) > 1 and _is_tag(tag, known) for tag in tags), 0.15, 2):
-        return "slash"
-    if separator:
-        return "two_columns"
-    upright = _most(
-        (len(line.split()) == 1 and not UNSPACED.search(line[4:]) for line in lines), 0.98, 3
+def _is_conllu(head: list[str], lines: list[str], name: str) -> bool:
+    if _CONLLU_NAME.search(name) or any(map(GLOBAL_COLUMNS.match, head)):
+        return True
+    if lines:
+        return _most(map(_is_word_line, lines), 0.5)
+    # With nothing but comments, they are the text unless they are CoNLL-U's, or more may follow.
+    comments = [line for line in head if line.strip()]
+    return not comments or len(head) == HEAD_LINES or any(map(METADATA.match, comments))
+
+
+def _is_slash(lines: list[str], known: Collection[str]) -> bool:
+    tags = []
+    for token in " ".join(lines).split():
+        word, _, tag = token.rpartition("/")
+        is_address = "//" in f"{word}/"
+        tags.append(tag if word and not is_address else "")
+    return _most(tags, 0.6) or _most(
+        (len(tag) > 1 and _is_tag(tag, known) for tag in tags), 0.15, 2
     )
-    if (
-        upright
+
+
+def _is_word_list(head: list[str], lines: list[str]) -> bool:
+    """A word on each line with no tags, as against short sentences or a blank line after each."""
+    single = (len(line.split()) == 1 and not UNSPACED.search(line[4:]) for line in lines)
+    return (
+        _most(single, 0.98, 3)
         and len(head) < 2 * len(lines) - 1
         and not _most((END.search(line[1:]) for line in lines), 0.5)
-    ):
-        return "two_columns"
+    )
+
+
+def _is_prose(head: list[str], lines: list[str], splitter: Splitter) -> bool:
     several = (len(list(sentences_in(chunks_of(line), splitter))) > 1 for line in lines)
     # A line that was wrapped is long, has no final stop, and goes on in lower case.
     wrapped = (
-        len(a) > 40 and not END.search(a.rstrip()) and b.lstrip()[:1].islower()
-        for a, b in pairwise(head)
-        if a.strip() and b.strip()
+        len(line) > 40 and not END.search(line.rstrip()) and following.lstrip()[:1].islower()
+        for line, following in pairwise(head)
+        if line.strip() and following.strip()
     )
-    capitals = any(c.isupper() for line in lines[:50] for c in line)
-    return "prose" if _most(several, 0.3) or (capitals and _most(wrapped, 0.4)) else "lines"
+    has_capitals = any(character.isupper() for line in lines[:50] for character in line)
+    return _most(several, 0.3) or (has_capitals and _most(wrapped, 0.4))
+
+
+def _likeliest(head: list[str], name: str, splitter: Splitter, known: Collection[str]) -> Format:
+    lines = _content(head)
+    if _is_conllu(head, lines, name):
+        return "conllu"
+    separator = find_separator(head, known)
+    if separator == "\t":
+        return "two_columns"
+    if _is_slash(lines, known):
+        return "slash"
+    if separator or _is_word_list(head, lines):
+        return "two_columns"
+    return "prose" if _is_prose(head, lines, splitter) else "lines"
+
+
+def _is_table(lines: list[str], known: Collection[str]) -> bool:
+    """Whether nearly every line has the same columns, as no text does."""
+    if _most(("\t" in line for line in lines), 0.8, 2):
+        return True
+    for separator in ",;| ":
+        # In text a comma has a space after it, or stands in a number.
+        bare = (_THOUSANDS.sub("", line).replace(f"{separator} ", " ") for line in lines)
+        rows = [fields_of(line, separator) for line in bare]
+        for width, count in Counter(map(len, rows)).most_common(1):
+            if width < 2 or count < max(0.9 * len(rows), 3):
+                continue
+            if separator != " ":
+                # Text in a script without spaces has none after its commas either.
+                return width > 2 or not UNSPACED.search(lines[0])
+            columns = zip(*(row for row in rows if len(row) == width), strict=True)
+            tagged = [_are_tags(list(column), known) for column in columns]
+            return any(tagged) and not all(tagged)
+    return False
+
+
+def _joins_tags(tokens: list[str], mark: str, known: Collection[str]) -> bool:
+    """Whether most tokens are a word, this mark, and a tag."""
+    parts = (token.rpartition(mark) for token in tokens)
+    return _are_tags([tag if word else "" for word, _, tag in parts], known)
+
+
+def _other_format(head: list[str], likeliest: Format, known: Collection[str]) -> str | None:
+    """The name of a format that the file is plainly in, and that no reader takes."""
+    lines = _content(head)
+    beginning = "\n".join(lines)
+    for name, pattern in _BEGINNINGS.items():
+        if pattern.match(beginning):
+            return name
+    if likeliest == "conllu":
+        rows = [line.split("\t") for line in lines]
+        # Where CoNLL-U has DEPS and MISC, CoNLL-X has a second head and its relation.
+        has_heads = _most((len(row) == 10 and row[8].isdecimal() for row in rows), 0.9)
+        return "CoNLL-X" if has_heads and not any(map(GLOBAL_COLUMNS.match, head)) else None
+    tokens = beginning.split()
+    if likeliest == "two_columns":
+        separator = find_separator(head, known) or " "
+        pairs = [row for line in lines if len(row := fields_of(line, separator)) == 2]
+        tags_first = _most((a in UNIVERSAL_TAGS and b not in UNIVERSAL_TAGS for a, b in pairs), 0.7)
+        if tags_first:
+            return "a list with each tag before its word"
+        firsts = [first for first, _ in pairs]
+        counts_up = (a.isdecimal() and b in ("1", str(int(a[:9]) + 1)) for a, b in pairwise(firsts))
+        if _most(counts_up, 0.9, 2) and not _are_tags([second for _, second in pairs], known):
+            return "a numbered list"
+        if pairs:
+            return None
+    if likeliest == "slash":
+        several = _most((token.count("/") > 1 for token in tokens), 0.9, 3)
+        return "text with several fields to a word" if several else None
+    for mark in "_|\\":
+        if _joins_tags(tokens, mark, known):
+            return f"word{mark}TAG"
+    return "a table" if _is_table(lines, known) else None
+
+
+def find_format(head: list[str], name: str, splitter: Splitter, known: Collection[str]) -> Format:
+    """`known` holds the tags that are expected, if any are."""
+    likeliest = _likeliest(head, name, splitter, known)
+    if other := _other_format(head, likeliest, known):
+        raise ValueError(
+            f"{name} looks like {other}, which is not supported. Convert it to CoNLL-U, a word and "
+            "its tag on each line, word/TAG or plain text. If it is one of those, say which with "
+            "`format`."
+        )
+    return likeliest

@@ -62,11 +62,12 @@ def _prose(lines: NumberedLines, splitter: Splitter) -> Iterator[tuple[int, list
         yield first, waiting
 
 
-def _each(lines: NumberedLines) -> Iterator[tuple[int, list[str]]]:
-    """A sentence for each line that is not blank."""
+def split_lines(lines: NumberedLines) -> Iterator[tuple[int, list[str]]]:
+    """The stretches of each line that is not blank. A word processor's line breaks count too."""
     for number, text in lines:
-        if chunks := text.split():
-            yield number, chunks
+        for line in text.splitlines():
+            if chunks := line.split():
+                yield number, chunks
 
 
 def _check_in_pieces(text: str, splitter: Splitter, name: str, line: int) -> None:
@@ -86,7 +87,8 @@ def read_plain(
     prose: bool,
     pretokenized: bool,
 ) -> Iterator[Block]:
-    for count, (number, chunks) in enumerate(_prose(lines, splitter) if prose else _each(lines), 1):
+    sentences = _prose(lines, splitter) if prose else split_lines(lines)
+    for count, (number, chunks) in enumerate(sentences, 1):
         check_length(len(chunks), name, number)
         text = " ".join(chunks)
         if pretokenized:

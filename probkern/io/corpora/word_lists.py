@@ -2,79 +2,132 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 
-from ...tagging.tokenisation import Token
-from .conllu import Block, check_length, new_block
+from ...tagging.tokenisation import whole_tokens
+from .conllu import METADATA, Block, NumberedLines, check_length, new_block
+from .notes import Choice, Tell
+from .plain_text import END, split_lines
 
-Numbered = Iterable[tuple[int, str]]
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_HASHTAG = re.compile(r"#.+")
+_LONG_SENTENCE = 200  # words
+_HEADER = re.compile(r"(?i)(words?|tokens?|forms?|text)\t(tags?|labels?|[ux]?pos([ _]?tags?)?)")
 
 
 def fields_of(line: str, separator: str) -> list[str]:
     """Without empty fields at the end, or the quotation marks that a spreadsheet adds."""
     if separator == " ":
         return line.split()
-    if separator == "\t":  # a lone quotation mark is a word here
-        parts = (field.strip() for field in line.split("\t"))
-        fields = [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(f)) else f for f in parts]
-    else:
-        fields = [
-            field.strip() for field in next(csv.reader([line[:100_000]], delimiter=separator), [])
-        ]
+    fields = line.split(separator)
+    if '"' in line and separator == "\t":
+        fields = [_unquoted(field.strip()) for field in fields]
+    elif '"' in line:
+        with suppress(csv.Error):  # a quotation mark that is never closed is a word
+            fields = next(csv.reader([line.rstrip()], delimiter=separator, strict=True))
+    fields = [field.strip() for field in fields]
     while fields and not fields[-1]:
         fields.pop()
     return fields
 
 
-def _tagged(
-    line: int, pairs: list[tuple[str, str | None]], column: str, comments: list[str]
-) -> Block:
-    tokens = [Token(word, (word,)) for word, _ in pairs]
-    return new_block(line, tokens, [tag for _, tag in pairs], column, comments)
+def _unquoted(field: str) -> str:
+    quoted = _QUOTED.fullmatch(field)
+    return quoted[1].replace('""', '"') if quoted else field
 
 
-def read_two_columns(lines: Numbered, name: str, column: str, separator: str) -> Iterator[Block]:
-    """A word and its tag on each line, and a blank line after each sentence."""
-    pairs: list[tuple[str, str | None]] = []
-    comments, first = list[str](), 0
+def _is_comment(fields: list[str], separator: str) -> bool:
+    """Whether a line is plainly no word and tag. "#" and "#hashtag" can be words."""
+    if not fields[0].startswith("#"):
+        return False
+    if separator == " ":
+        return len(fields) > 2 or bool(METADATA.match(" ".join(fields)))
+    if len(fields) == 1 or separator != "\t":
+        return " " in fields[0] or bool(METADATA.match(fields[0]))
+    return " " in fields[0] and bool(METADATA.match(fields[0]))
+
+
+def _fault(fields: list[str], has_separator: bool) -> str | None:
+    """What keeps a line from being a word with a tag or none."""
+    if not fields[0]:
+        return "no word, where a word and its tag should be."
+    if len(fields) > 2:
+        return f"{len(fields)} columns, where a word and its tag should be."
+    is_whole_word = has_separator and len(fields) == 1
+    if " " in fields[-1] and not is_whole_word:
+        return f"{fields[-1]!r} has a space where a tab should be."
+    return None
+
+
+def _sentences(
+    lines: NumberedLines, name: str, column: str, separator: str | None, tell: Tell
+) -> Iterator[Block]:
+    words: list[str] = []
+    tags: list[str | None] = []
+    comments: list[str] = []
+    first = 0  # the line of the last sentence's first word
     for number, text in lines:
         text = text.rstrip("\r\n")
-        fields = fields_of(text, separator)
-        remark = len(fields) > 2 if separator == " " else separator not in text and len(text) > 1
+        between = separator or ("\t" if "\t" in text else " ")
+        fields = fields_of(text, between)
         if not fields:
-            if pairs:
-                yield _tagged(first, pairs, column, comments)
-                pairs, comments = [], []
-        elif text[0] == "#" and remark and not pairs:
+            if words:
+                yield new_block(first, whole_tokens(words), tags, column, comments)
+                words, tags, comments = [], [], []
+        elif _is_comment(fields, between):
+            if words:
+                raise ValueError(
+                    f"{name}, line {number}: a comment inside a sentence. Is a blank line missing "
+                    "before it?"
+                )
+            comments.append(text if text[0] == "#" else " ".join(fields))
+        elif not words and between != " " and _HASHTAG.fullmatch(text) and between not in text:
+            tell(Choice.COMMENT, number)
             comments.append(text)
-        elif len(fields) > 2 or not fields[0]:
-            fault = f"{len(fields)} columns" if fields[0] else "no word"
-            raise ValueError(f"{name}, line {number}: {fault}, where a word and its tag should be.")
-        elif " " in fields[-1] and not (separator in text and len(fields) == 1):
-            raise ValueError(
-                f"{name}, line {number}: {fields[-1]!r} has a space where a tab should be."
-            )
+        elif not first and _HEADER.fullmatch("\t".join(fields)):
+            tell(Choice.HEADER, number)
+        elif fault := _fault(fields, between in text):
+            raise ValueError(f"{name}, line {number}: {fault}")
         else:
-            first = first if pairs else number
-            pairs.append((fields[0], fields[1] if len(fields) == 2 else None))
-            check_length(len(pairs), name, first)
-    if pairs:
-        yield _tagged(first, pairs, column, comments)
+            if not words:
+                first = number
+            words.append(fields[0])
+            tags.append(fields[1] if len(fields) == 2 else None)
+            check_length(len(words), name, first)
+    if words:
+        yield new_block(first, whole_tokens(words), tags, column, comments)
 
 
-def read_slash(lines: Numbered, name: str, column: str) -> Iterator[Block]:
+def read_two_columns(
+    lines: NumberedLines, name: str, column: str, separator: str | None, tell: Tell
+) -> Iterator[Block]:
+    """A word and its tag on each line, and a blank line after each sentence.
+
+    `separator` is None if the first lines have words alone.
+    """
+    count = 0
+    for block in _sentences(lines, name, column, separator, tell):
+        count += 1
+        yield block
+    if count == 1:
+        words = block.words
+        if len(words) > _LONG_SENTENCE or any(map(END.fullmatch, words[:-2])):
+            tell(Choice.ONE_SENTENCE, block.line)
+
+
+def read_slash(lines: NumberedLines, name: str, column: str) -> Iterator[Block]:
     """A sentence on each line, as word/TAG. The tag follows the last slash."""
-    for number, text in lines:
-        pairs: list[tuple[str, str | None]] = []
-        for token in text.split():
+    for number, tokens in split_lines(lines):
+        check_length(len(tokens), name, number)
+        words, tags = [], []
+        for token in tokens:
             word, _, tag = token.rpartition("/")
             if not word:
                 raise ValueError(
                     f"{name}, line {number}: {token!r} is not of the form word/TAG. For a word with "
                     "no tag, write word/_."
                 )
-            pairs.append((word, tag))
-            check_length(len(pairs), name, number)
-        if pairs:
-            yield _tagged(number, pairs, column, [])
+            words.append(word)
+            tags.append(tag)
+        yield new_block(number, whole_tokens(words), tags, column, [])

@@ -11,16 +11,6 @@ def line(number, word, tag="_", misc="_"):
     return f"{number}\t{word}\t_\t{tag}\t_\t_\t_\t_\t_\t{misc}\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "corpus"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return pk.read_corpus(path, **options)
-
-    return read
-
-
 def test_the_sample_files(shared):
     folder = shared / "inputs"
     files = json.loads((folder / "expected.json").read_text(encoding="utf-8"))["files"]
@@ -36,6 +26,7 @@ def test_the_sample_files(shared):
         assert corpus.tags == [sentence["tags"] for sentence in case["sentences"]], name
 
 
+@pytest.mark.filterwarnings("ignore:.*cp1252")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize(
     "text",
@@ -94,16 +85,19 @@ def test_plain_text_is_split_like_a_corpus(read):
         pytest.param(line("1-" + "9" * 5_000, "ab"), "line 1: .* is not an ID", id="long range"),
         ("a\tX\nb\tY\nc\tY\tZ\n", "line 3: 3 columns"),
         ("a/X b/Y\nc/X d\n", "line 2: 'd' is not of the form"),
-        ("é é\né\n".encode() + b"\xff\n", "line 3: this is not utf-8"),
         ("The/DET dog barks/VERB at me\n", "line 1: 'dog' is not of the form"),
-        ("Мама мыла раму.\n".encode("cp1251"), "Name its encoding"),
-        (b"a b\nc\0\n", "line 2: a NUL"),
+        (b"a b\n" * 99 + b"c\0\n", "line 100: a NUL"),
         (gzip.compress(b"a b\n" * 99, mtime=0)[:-9], "truncated or damaged gzip"),
     ],
 )
 def test_a_malformed_line_is_refused(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+def test_a_byte_that_the_encoding_lacks_is_refused(read):
+    with pytest.raises(ValueError, match="line 3: this is not utf-8"):
+        read("é é\né\n".encode() + b"\xff\n", encoding="utf-8")
 
 
 @pytest.mark.filterwarnings("ignore:The untagged text")
