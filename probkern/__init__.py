@@ -43,6 +43,8 @@ _HOMES = {
     "io.models.files": ("load", "save"),
     "io.tables.reader": ("read_table",),
     "io.tables.sheet": ("Sheet",),
+    "workflows.label": ("label_file",),
+    "workflows.label_summary": ("LabelSummary",),
 }
 
 __all__ = [*(name for names in _HOMES.values() for name in names), "plot"]

@@ -48,3 +48,5 @@ from .tagging.tagger import Tagger as Tagger
 from .tagging.tags import Tags as Tags
 
 __version__: str
+from .workflows.label import label_file as label_file
+from .workflows.label_summary import LabelSummary as LabelSummary

@@ -1,11 +1,10 @@
 """Names for the kinds of input that several packages take."""
 
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sized
 from typing import TypeAlias
 
 import numpy as np
-from narwhals.stable.v2.typing import IntoFrame
 from numpy.typing import ArrayLike
 from scipy import sparse
 
@@ -14,6 +13,5 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 MatrixLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
 # Rows of any values: a data frame, a dict of columns, a list of dicts, or a two-dimensional array.
-TableLike: TypeAlias = (
-    "IntoFrame | Mapping[Hashable, ArrayLike] | Sequence[Mapping[Hashable, object]] | ArrayLike"
-)
+# Those share no interface but their length.
+TableLike: TypeAlias = Sized

@@ -12,7 +12,6 @@ from .bound import bound
 from .demo import demo
 from .label import label
 from .messages import with_flags
-from .options import STORED
 from .tag import tag
 
 
@@ -43,15 +42,6 @@ class _Commands(click.Group):
             command = self.commands[ctx.invoked_subcommand or ""]
             click.echo(f"Error: {with_flags(str(message), command)}", err=True)
             ctx.exit(1 if isinstance(error, RuntimeError) else 2)
-        except (TypeError, LookupError, AttributeError, ArithmeticError, AssertionError) as error:
-            # A model file that was edited and zipped again passes its checksums, and fails in use.
-            if STORED not in ctx.meta:
-                raise
-            click.echo(
-                f"Error: {ctx.meta[STORED]} could not be applied, and may be damaged: {error!r}.",
-                err=True,
-            )
-            ctx.exit(2)
 
 
 @click.group(

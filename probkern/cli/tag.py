@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import GOAL, check_files, goal_options, stored_model, write_extras
+from .options import given_options, goal_options
 
 if TYPE_CHECKING:
     from ..io.corpora.corpus import Corpus, CorpusFile
@@ -63,13 +63,19 @@ def tag(
     from ..io.output import replacing_text
     from ..tagging.tagger import Tagger
     from ..tagging.tokenisation import learn_splitter
+    from ..workflows.files import Outputs, new_model, stored_model
     from ..workflows.tag_stream import TagStream
 
     if not train and options["model"] is None:
         raise ValueError("Give tagged sentences with --train, or a stored model with --model.")
-    check_files([text, *train, *unlabelled, gold], options)
+    inputs = [text, *train, *unlabelled, gold, options["model"]]
+    outputs = Outputs.checked(
+        inputs, *(options[k] for k in ("output", "save_model", "plot", "overwrite"))
+    )
+    given = given_options()
+    goal = {k: given.get(k) for k in ("precision", "confidence", "method", "per_class", "seed")}
     tagger = options["model"] and stored_model(
-        options["model"], Tagger, (*GOAL, "train", "unlabelled")
+        options["model"], Tagger, goal | {k: given.get(k) for k in ("train", "unlabelled")}
     )
     stored_column = getattr(tagger, "_column", None)
     column = options["column"] or stored_column or "upos"
@@ -101,9 +107,9 @@ def tag(
         notes = [f"Read {source.name} as {_READ_AS[source.format]}, in {source.lines.encoding}."]
         if not tagger:
             more = [files.enter_context(open_corpus(path, reading)) for path in unlabelled]
-            tagger = Tagger(**{name: options[name] for name in GOAL})
+            tagger = new_model(Tagger, goal)
             notes += _fit(tagger, corpora, source, more, options["retag"])
-        write_extras(tagger, options, files)
+        outputs.write_model_and_plot(tagger, files)
         output = files.enter_context(replacing_text(options["output"]))
         stream = TagStream(tagger, column, options["suggest"], truth)
         stream.run(source, output, options["retag"])
@@ -160,10 +166,9 @@ def _fit(
 
 
 def _summary(stream: "TagStream", scored: bool) -> list[str]:
-    from dataclasses import replace
-
     from .._run.checks import listing
     from ..io.corpora.conllu import UNIVERSAL_TAGS
+    from ..selective.report import withdrawn
 
     counts, report = stream.counts, stream.tagger.report_
     left = counts["open"] + counts["cleared"]
@@ -173,7 +178,7 @@ def _summary(stream: "TagStream", scored: bool) -> list[str]:
         f"{left:,} open. Kept {counts['given']:,} given tags."
     ]
     if unlike := stream.tagger._unlike(stream.profile):
-        report = replace(report, promise=None, warnings=[unlike, *report.warnings])
+        report = withdrawn(report, unlike)
     lines.append(str(report))
     if stream.unknown:
         firsts = [

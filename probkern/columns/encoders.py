@@ -1,132 +1,194 @@
-"""Rows as a matrix of values, and from that as features, bins and fingerprints."""
+"""One small encoder for each type of column, and the table that assigns them.
 
-import zlib
+An encoder is fitted on a column. It `encode`s cells as one value a row, which is cheap to keep, and
+makes features or histogram bins from any rows of those.
+"""
+
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
 
-from .column import Column, words_of
-from .frames import Cells, Frame, n_rows
+from .cells import Cells, Rows, as_numbers, as_text
+from .column_types import ColumnType, commonest_categories
+from .identifiers import is_serial
+from .notices import ColumnNotice
+from .words import sample_of_texts, vocabulary, words_of
+
+_MOST_KNOTS = 64
 
 
-class Encoded(NamedTuple):
-    """Rows over the columns in use."""
-
+class EncodedColumn(NamedTuple):
     # A number, a category's index (one past the last for any other), or a text's row in `bags`.
     values: np.ndarray
-    bags: dict[int, sparse.csr_array]
+    bags: sparse.csr_array | None = None  # the words of each distinct text
 
-    def take(self, rows: Any) -> "Encoded":
-        return Encoded(self.values[rows], self.bags)
+    def take(self, rows: Rows) -> "EncodedColumn":
+        return EncodedColumn(self.values[rows], self.bags)
 
 
-def encode(cells_of: Callable[[Hashable], Cells], columns: list[Column], n: int) -> Encoded:
-    values, bags = np.empty((n, len(columns)), order="F"), {}
-    for j, column in enumerate(columns):
-        if column.kind == "number":
-            values[:, j] = cells_of(column.name).as_numbers(column.name).data + 0.0  # −0 becomes 0
-            continue
-        codes, texts = cells_of(column.name).as_text()
-        assert texts is not None
-        index = {value: i for i, value in enumerate(column.values)}
-        if column.kind == "category":
-            values[:, j] = np.array([*(index.get(t, len(index)) for t in texts), np.nan])[codes]
-            continue
-        known = [sorted(index[w] for w in words_of(text) if w in index) for text in (*texts, "")]
-        starts = np.cumsum([0, *map(len, known)])
-        words = np.fromiter((word for bag in known for word in bag), np.int32, starts[-1])
+@dataclass(frozen=True, eq=False)
+class NumberEncoder:
+    """A number as one feature near a standard normal, and an indicator if some are missing."""
+
+    name: Hashable
+    knots: np.ndarray  # quantiles
+    shares: np.ndarray  # of the rows up to each knot
+    has_gaps: bool = False
+    is_serial: bool = False  # it may only number the rows, and so hide that two are duplicates
+    decimal: str = "."  # of numbers that are written as text
+
+    @classmethod
+    def fit(cls, name: Hashable, cells: Cells) -> "NumberEncoder":
+        cells = as_numbers(name, cells, [])
+        numbers = np.sort(cells.data[cells.present])
+        knots = numbers[np.r_[True, numbers[1:] > numbers[:-1]]]
+        if knots.size > _MOST_KNOTS:
+            places = np.linspace(0, numbers.size - 1, _MOST_KNOTS + 1).astype(int)
+            knots = np.unique(numbers[places])
+        return cls(
+            name,
+            knots,
+            shares=np.searchsorted(numbers, knots, side="right") / numbers.size,
+            has_gaps=numbers.size < cells.data.size,
+            is_serial=is_serial(numbers),
+            decimal=cells.decimal or ".",
+        )
+
+    @property
+    def width(self) -> int:
+        return 1 + self.has_gaps
+
+    @property
+    def n_bins(self) -> int:
+        return self.knots.size + 1
+
+    def conform(self, cells: Cells, notices: list[ColumnNotice]) -> Cells:
+        """New cells, typed as the fitted ones were."""
+        return as_numbers(self.name, cells, notices, self.decimal)
+
+    def encode(self, cells: Cells) -> EncodedColumn:
+        return EncodedColumn(self.conform(cells, []).data + 0.0)  # −0 becomes 0
+
+    def bins(self, column: EncodedColumn) -> np.ndarray:
+        """Each row's quantile. A missing number has the last bin."""
+        quantiles = np.searchsorted(self.knots[:-1], column.values)
+        return np.where(np.isnan(column.values), self.n_bins - 1, quantiles)
+
+    def write_features(self, column: EncodedColumn, out: np.ndarray) -> None:
+        missing = np.isnan(column.values)
+        if self.knots.size > 1:
+            out[:, 0] = np.where(missing, 0, self._standardised(column.values))
+        if self.has_gaps:
+            out[:, 1] = missing
+
+    def _standardised(self, values: np.ndarray) -> np.ndarray:
+        """The mean of a clipped z-score, which keeps distances, and a normal score, which evens out skew."""
+        unit = abs(self.knots).max()  # keeps the squares in range
+        knots = self.knots / unit
+        mass = np.diff(self.shares, prepend=0)
+        # The outermost quantiles may be wild, so the moments leave them out where there are many.
+        inner = knots if knots.size < 32 else np.clip(knots, knots[1], knots[-2])
+        mean = mass @ inner
+        deviation = np.sqrt(mass @ (inner - mean) ** 2)
+        scores = special.ndtri(np.clip(self.shares - mass / 2, 1e-3, 1 - 1e-3))
+        scores = (scores - mass @ scores) / np.sqrt(mass @ (scores - mass @ scores) ** 2)
+        with np.errstate(over="ignore"):
+            scaled = values / unit
+            z_scores = np.clip((scaled - mean) / deviation, -4, 4)
+            return (z_scores + np.interp(scaled, knots, scores)) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryEncoder:
+    """An indicator for each of the commonest categories, and one if some rows have none."""
+
+    name: Hashable
+    categories: list[str]
+    has_gaps: bool = False
+
+    @classmethod
+    def fit(cls, name: Hashable, cells: Cells) -> "CategoryEncoder":
+        codes, texts = cells.coded()
+        kept = commonest_categories(np.bincount(codes[codes >= 0]))
+        return cls(name, sorted(texts[i] for i in kept), has_gaps=bool((codes < 0).any()))
+
+    @property
+    def width(self) -> int:
+        return max(len(self.categories), 1) + self.has_gaps
+
+    @property
+    def n_bins(self) -> int:
+        return len(self.categories) + 2
+
+    def conform(self, cells: Cells, notices: list[ColumnNotice]) -> Cells:
+        return as_text(self.name, cells, notices, known=self.categories)
+
+    def encode(self, cells: Cells) -> EncodedColumn:
+        codes, texts = cells.coded()
+        index = {category: i for i, category in enumerate(self.categories)}
+        places = [index.get(text, len(index)) for text in texts]
+        return EncodedColumn(np.array([*places, np.nan])[codes])
+
+    def bins(self, column: EncodedColumn) -> np.ndarray:
+        """Each category has a bin. Then come one for the rare ones, and one for none."""
+        return np.where(np.isnan(column.values), self.n_bins - 1, column.values)
+
+    def write_features(self, column: EncodedColumn, out: np.ndarray) -> None:
+        known = np.flatnonzero(column.values < len(self.categories))
+        out[known, column.values[known].astype(np.int64)] = 1
+        if self.has_gaps:
+            out[:, -1] = np.isnan(column.values)
+
+
+@dataclass(frozen=True, eq=False)
+class WordsEncoder:
+    """Free text as an indicator for each of its commonest words."""
+
+    name: Hashable
+    words: list[str]
+
+    @classmethod
+    def fit(cls, name: Hashable, cells: Cells) -> "WordsEncoder":
+        return cls(name, vocabulary(sample_of_texts(cells))[0])
+
+    @property
+    def width(self) -> int:
+        return len(self.words)
+
+    @property
+    def n_bins(self) -> int:
+        return 1
+
+    def conform(self, cells: Cells, notices: list[ColumnNotice]) -> Cells:
+        return as_text(self.name, cells, notices)
+
+    def encode(self, cells: Cells) -> EncodedColumn:
+        codes, texts = cells.coded()
+        index = {word: i for i, word in enumerate(self.words)}
+        # The last bag, which is empty, is that of a missing text.
+        bags = [sorted(index[w] for w in words_of(text) if w in index) for text in (*texts, "")]
+        starts = np.cumsum([0, *map(len, bags)])
+        words = np.fromiter((word for bag in bags for word in bag), np.int32, starts[-1])
         ones = np.ones(words.size, np.float32)
-        bags[j] = sparse.csr_array((ones, words, starts), shape=(len(known), len(index)))
-        values[:, j] = codes % len(known)
-    return Encoded(values, bags)
+        matrix = sparse.csr_array((ones, words, starts), shape=(len(bags), len(index)))
+        return EncodedColumn(np.where(codes < 0, len(texts), codes), matrix)
+
+    def bins(self, column: EncodedColumn) -> np.ndarray:
+        return np.zeros(column.values.size, np.uint8)
+
+    def write_features(self, column: EncodedColumn, out: np.ndarray) -> None:
+        assert column.bags is not None
+        out[:] = column.bags[column.values.astype(np.int64)].toarray()
 
 
-def n_bins(column: Column) -> int:
-    return column.knots.size + 1 if column.kind == "number" else len(column.values) + 2
+Encoder = NumberEncoder | CategoryEncoder | WordsEncoder
 
-
-def bins(rows: Encoded, columns: list[Column]) -> np.ndarray:
-    """Each cell's quantile or category. A missing one has the last bin, and free text the first."""
-    out = np.empty(rows.values.shape, np.uint8, order="F")
-    for j, column in enumerate(columns):
-        values = rows.values[:, j]
-        if column.kind == "words":
-            out[:, j] = 0
-            continue
-        found = np.searchsorted(column.knots[:-1], values) if column.kind == "number" else values
-        out[:, j] = np.where(np.isnan(values), n_bins(column) - 1, found)
-    return out
-
-
-def fingerprints(rows: Encoded, columns: list[int]) -> np.ndarray:
-    """64 bits that are equal for rows which these columns do not tell apart."""
-    keys = np.zeros(len(rows.values), np.uint64)
-    for j in columns:
-        values = rows.values[:, j]
-        if j in rows.bags:
-            bag = rows.bags[j]
-            pieces = np.split(bag.indices.astype("<i4"), bag.indptr[1:-1])
-            values = np.array([zlib.crc32(p.tobytes()) for p in pieces], float)[values.astype(int)]
-        keys = _mixed(keys, values)
-    return keys
-
-
-def raw_fingerprints(frame: Frame) -> np.ndarray:
-    """64 bits that are equal for rows which agree in every column."""
-    keys = np.zeros(n_rows(frame), np.uint64)
-    for data, texts in frame.values():
-        if texts is not None:
-            sums = [zlib.crc32(text.encode(errors="replace")) for text in texts]
-            data = np.array([*sums, np.nan])[data]
-        keys = _mixed(keys, data)
-    return keys
-
-
-def _mixed(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
-    keys = (keys ^ np.where(np.isnan(values), np.inf, values).view(np.uint64)) + np.uint64(1)
-    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-        keys = (keys ^ (keys >> np.uint64(31))) * np.uint64(factor)
-    return keys
-
-
-def widths(columns: list[Column]) -> list[int]:
-    """How many features each column gives."""
-    return [max(len(column.values), 1) + column.gaps for column in columns]
-
-
-def features(rows: Encoded, columns: list[Column]) -> np.ndarray:
-    """Numbers near a standard normal, an indicator for each category and word, and one for a gap."""
-    starts = np.cumsum([0, *widths(columns)])
-    out = np.zeros((len(rows.values), starts[-1]), np.float32)
-    for j, (column, start) in enumerate(zip(columns, starts, strict=False)):
-        values = rows.values[:, j]
-        missing = np.isnan(values)
-        if column.kind == "number":
-            out[:, start] = np.where(missing, 0, _standardised(values, column))
-        elif column.kind == "category":
-            known = np.flatnonzero(values < len(column.values))
-            out[known, start + values[known].astype(np.int64)] = 1
-        else:
-            out[:, start : starts[j + 1]] = rows.bags[j][values.astype(np.int64)].toarray()
-        if column.gaps:
-            out[:, starts[j + 1] - 1] = missing
-    return out
-
-
-def _standardised(values: np.ndarray, column: Column) -> np.ndarray:
-    """The mean of a clipped z-score, which keeps distances, and a normal score, which evens out skew."""
-    if column.knots.size == 1:
-        return np.zeros(values.size)
-    unit = abs(column.knots).max()  # keeps the squares in range
-    knots, mass = column.knots / unit, np.diff(column.shares, prepend=0)
-    # The outermost quantiles may be wild, so the moments leave them out where there are many.
-    inner = knots if knots.size < 32 else np.clip(knots, knots[1], knots[-2])
-    mean = mass @ inner
-    deviation = np.sqrt(mass @ (inner - mean) ** 2)
-    scores = special.ndtri(np.clip(column.shares - mass / 2, 1e-3, 1 - 1e-3))
-    scores = (scores - mass @ scores) / np.sqrt(mass @ (scores - mass @ scores) ** 2)
-    with np.errstate(over="ignore"):
-        scaled = values / unit
-        return (np.clip((scaled - mean) / deviation, -4, 4) + np.interp(scaled, knots, scores)) / 2
+# A column of any other type is set aside.
+FIT_ENCODER: dict[ColumnType, Callable[[Hashable, Cells], Encoder]] = {
+    ColumnType.NUMBER: NumberEncoder.fit,
+    ColumnType.CATEGORY: CategoryEncoder.fit,
+    ColumnType.FREE_TEXT: WordsEncoder.fit,
+}

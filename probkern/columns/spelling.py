@@ -17,20 +17,29 @@ class Spelling:
 
     def tidy(self, text: str) -> str:
         """Without outer spaces and invisible marks, and with accents composed."""
+        if text.isascii():
+            return text.strip()
         return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
 
     def fold(self, text: str) -> str:
         """A key that is equal for spellings which differ only in case or spaces."""
         return " ".join(self.tidy(text).casefold().split())
 
-    def commonest(self, cells: Iterable[str]) -> dict[str, str]:
-        """Map each spelling to the commonest of those that fold alike. `cells` may be their counts."""
+    def commonest(self, cells: Iterable[str], known: Iterable[str] = ()) -> dict[str, str]:
+        """Map each spelling to a known one that folds alike, or else to the commonest that does.
+
+        `cells` may be a dict of their counts.
+        """
         counts = Counter(cells)
-        tidied: Counter[str] = Counter()
+        tidied = {cell: self.tidy(cell) for cell in counts}
+        totals: dict[str, int] = {}
         for cell, count in counts.items():
-            tidied[self.tidy(cell)] += count
-        chosen = {self.fold(cell): cell for cell, _ in reversed(tidied.most_common())}
-        return {cell: chosen[self.fold(cell)] for cell in counts}
+            totals[tidied[cell]] = totals.get(tidied[cell], 0) + count
+        keys = {text: self.fold(text) for text in totals}
+        chosen = {self.fold(text): text for text in known}
+        for text in sorted(totals, key=totals.__getitem__, reverse=True):
+            chosen.setdefault(keys[text], text)
+        return {cell: chosen[keys[text]] for cell, text in tidied.items()}
 
 
 class CautiousSpelling(Spelling):

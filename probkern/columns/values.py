@@ -1,7 +1,7 @@
 """The columns of any kind of frame, and the distinct values of each."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence, Sized
+from collections.abc import Hashable, Mapping, Sequence, Set, Sized
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -11,13 +11,16 @@ from narwhals.exceptions import DuplicateError
 from .._run.checks import is_missing
 
 
+def _is_column(value: object) -> bool:
+    """A dict would give its keys, and a set would give its values in no order."""
+    return isinstance(value, Sized) and not isinstance(value, str | bytes | Mapping | Set)
+
+
 def named_columns(rows: Any) -> dict[Hashable, Any] | None:
     """The columns of a frame, a dict of columns or a list of dicts; None for anything else."""
     if isinstance(rows, Mapping):
-        lengths = {
-            len(c) if isinstance(c, Sized) and not isinstance(c, str) else -1 for c in rows.values()
-        }
-        if len(lengths) != 1 or -1 in lengths:
+        are_lists = all(_is_column(column) for column in rows.values())
+        if not are_lists or len({len(column) for column in rows.values()}) != 1:
             raise ValueError("A dict of rows needs a list of one length for each variable.")
         return dict(rows)
     if isinstance(rows, Sequence) and rows and all(isinstance(row, Mapping) for row in rows):
@@ -56,3 +59,10 @@ def factorise(column: Any, name: Hashable) -> tuple[list, np.ndarray]:
     present = np.array([not is_missing(value) for value in values], bool)
     renumbered = np.where(present, np.cumsum(present) - 1, -1)
     return [v for v, keep in zip(values, present, strict=True) if keep], renumbered[codes]
+
+
+def spell(value: object) -> str:
+    """A value as text, so that 1, 1.0 and "1" are one."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)

@@ -1,28 +1,39 @@
-"""What the promise depends on, in a form that adds up over batches of rows."""
+"""What the guarantee and the warnings depend on, in a form that adds up over batches of rows."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 
+from ..columns.notices import ColumnNotice
+from .lower_bounds.unbounded import UnboundedRows
 
-class Seen(NamedTuple):
+
+class BatchSummary(NamedTuple):
     n_rows: int
     any_accepted: bool
     best_bound: float
-    histograms: list[np.ndarray]  # for a labeller that was fitted on rows
-    variables: tuple[Hashable, ...] = ()  # this and the rest, for one that was given tables
-    n_faults: int = 0
-    first_fault: tuple[int, str] | None = None
+    # For a labeller that was fitted on rows:
+    histograms: tuple[np.ndarray, ...] = ()
+    notices: tuple[ColumnNotice, ...] = ()
+    # For one that was given tables:
+    variables: tuple[Hashable, ...] = ()
+    unbounded: UnboundedRows | None = None
 
-    def plus(self, later: "Seen") -> "Seen":
-        fault = later.first_fault and (self.n_rows + later.first_fault[0], later.first_fault[1])
-        return Seen(
-            self.n_rows + later.n_rows,
-            self.any_accepted or later.any_accepted,
-            max(self.best_bound, later.best_bound),
-            [a + b for a, b in zip(self.histograms, later.histograms, strict=True)],
-            self.variables,
-            self.n_faults + later.n_faults,
-            self.first_fault or fault,
+    def plus(self, later: "BatchSummary") -> "BatchSummary":
+        unbounded = self.unbounded
+        if later.unbounded is not None:
+            count, row, cause = later.unbounded
+            if unbounded is None:
+                unbounded = UnboundedRows(count, self.n_rows + row, cause)
+            else:
+                unbounded = unbounded._replace(n_rows=unbounded.n_rows + count)
+        return BatchSummary(
+            n_rows=self.n_rows + later.n_rows,
+            any_accepted=self.any_accepted or later.any_accepted,
+            best_bound=max(self.best_bound, later.best_bound),
+            histograms=tuple(a + b for a, b in zip(self.histograms, later.histograms, strict=True)),
+            notices=tuple(dict.fromkeys(self.notices + later.notices)),
+            variables=self.variables,
+            unbounded=unbounded,
         )

@@ -2,65 +2,67 @@
 
 import copy
 import warnings
+from collections.abc import Sized
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._run.checks import check_integer
 from .._run.partitions import Partitions, is_lazy
 from .._run.state import all_or_nothing
-from ..columns.column import Column
-from ..columns.encoders import bins, encode, fingerprints, raw_fingerprints
-from ..columns.frames import have_labels, n_rows, read_like
-from ..selective.guarantee import Goal, check_goal, table_promise
-from ..selective.report import Report
+from .._run.types import TableLike
+from ..bounds.marginals import Marginals
+from ..columns.encoders import Encoder
+from ..selective.guarantee import Goal, Guarantee, Source, check_goal
+from ..selective.report import Report, shift_in
 from . import fitting
-from .batch_summary import Seen
-from .calibrated import Batch, Ruling
-from .count_bounds import CountEvidence, best_support
-from .from_tables import bound_from_tables, check_marginals, table_verdict
-from .guards.shift import histograms, strangely_empty
-from .labels import Labels, suggest
+from .batch_summary import BatchSummary
+from .deciding import judge_by_fit, label_by_fit, label_by_tables, read_batch
+from .labels import Labels, report_of
 from .lazy import LazyLabels
-from .sample import gather
+from .lower_bounds.from_tables import check_marginals, judge_by_tables
+from .sample import Arguments, gather
 from .scorers.user_estimator import check_estimator
+from .targets import LabelsLike, as_labels, have_labels
 
 
 class Labeller(ClassifierMixin, BaseEstimator):
-    """Label as many rows as a stated precision allows, and leave the rest open.
+    """Label as many rows as a stated precision allows, and abstain on the rest.
 
-    It takes arrays, pandas and polars frames, and dicts of columns, with numbers, categories, free
-    text and missing values. The promise assumes that the labelled rows are a random sample of the
-    rows to be labelled.
+    This is semi-supervised, selective classification. It takes arrays, pandas, polars and Arrow
+    frames, and dicts of columns, with numbers, categories, free text and missing values. The
+    precision guarantee assumes that the labelled rows are a random sample of the rows to be labelled.
 
     Parameters
     ----------
     precision : float, default=0.95
         The share of accepted labels that is to be right.
     confidence : float, default=0.9
-        The probability, over samples of labelled rows, with which the promise holds.
+        The probability, over samples of labelled rows, with which the guarantee holds.
     method : {"calibrated", "bounds"}, default="calibrated"
-        "calibrated" ranks the rows with a model, and tests on held-out labels how far down to go.
+        "calibrated" scores the rows with a model, and tests on held-out labels how far down to go.
         "bounds" accepts a row whose lower bound on p(y | x) reaches `precision`, which fills less.
     estimator : classifier, optional
-        Ranks in place of the built-in models. It gets the rows as you pass them or, if it refuses
+        Scores in place of the built-in models. It gets the rows as you pass them or, if it refuses
         those, as numeric features.
     marginals : Marginals, optional
         For "bounds": tables with a `target`, in place of labelled rows. Nothing is then fitted, and
         their own `confidence` applies.
     per_class : bool, default=False
-        Promise the precision for each predicted class, not only over all accepted rows.
+        Guarantee the precision for each predicted class, not only over all accepted rows.
     random_state : int, default=0
 
     Attributes
     ----------
     classes_ : ndarray
     report_ : Report
-        The promise, warnings, the use of each column, and held-out figures by class.
+        The guarantee, warnings, the use of each column, and held-out figures by class.
 
     Examples
     --------
@@ -73,14 +75,16 @@ class Labeller(ClassifierMixin, BaseEstimator):
     True True
     """
 
+    _fitted: fitting.Fitted | None  # None with marginals
+
     def __init__(
         self,
         precision: float = 0.95,
         *,
         confidence: float = 0.9,
         method: str = "calibrated",
-        estimator: Any = None,
-        marginals: Any = None,
+        estimator: BaseEstimator | None = None,
+        marginals: Marginals | None = None,
         per_class: bool = False,
         random_state: int = 0,
     ) -> None:
@@ -92,7 +96,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         self.per_class = per_class
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.categorical = True
         tags.requires_fit = self.marginals is None
@@ -102,38 +106,39 @@ class Labeller(ClassifierMixin, BaseEstimator):
         goal = check_goal(self)
         if self.estimator is not None:
             check_estimator(self.estimator)
-            if goal.method != "calibrated":
-                raise ValueError("estimator ranks rows for method='calibrated', not for 'bounds'.")
+            if goal.by_bounds:
+                raise ValueError("estimator scores rows for method='calibrated', not for 'bounds'.")
         if self.marginals is not None:
             check_marginals(self.marginals)
-            if goal.method != "bounds":
+            if not goal.by_bounds:
                 raise ValueError("marginals needs method='bounds'.")
         return goal
 
     @all_or_nothing
     def fit(
         self,
-        X: Any = None,
-        y: Any = None,
+        X: TableLike | None = None,
+        y: LabelsLike | None = None,
         *,
-        unlabelled: Any = None,
-        calibration: tuple[Any, Any] | None = None,
-        suggested: Any = None,
+        unlabelled: TableLike | None = None,
+        calibration: tuple[TableLike, LabelsLike] | None = None,
+        suggested: ArrayLike | None = None,
     ) -> Self:
-        """Learn to rank rows, and find how many can be accepted.
+        """Learn to score rows, and find how many can be accepted.
 
         Parameters
         ----------
         X : frame, dict of columns, or array of shape (n, d)
         y : array-like of shape (n,)
-            None, NaN or "" marks a row as unlabelled. −1 is a class like any other.
+            None, NaN or "" marks a row as unlabelled. −1 is a class like any other, but the report
+            warns where it looks like scikit-learn's mark for no label.
         unlabelled : like X, optional
-            Rows to be labelled. They improve the ranking, and are compared with the labelled ones.
+            Rows to be labelled. They improve the scores, and are compared with the labelled ones.
         calibration : (rows, labels), optional
-            A separate random sample, on which alone the cut is set. `X` may then be any rows.
+            A separate random sample, on which alone the threshold is set. `X` may then be any rows.
         suggested : array of bool, of shape (n,), optional
             The rows of `X` that were not picked at random, such as those of `Labels.suggestions`.
-            They are learnt from, but never used to set the cut or a bound.
+            They are learnt from, but never used to set the threshold or a bound.
 
         Returns
         -------
@@ -141,21 +146,34 @@ class Labeller(ClassifierMixin, BaseEstimator):
         """
         goal = self._check_parameters()
         if self.marginals is not None:
-            states = self.marginals.states[self.marginals.target]
-            plain = len({type(state) for state in states}) == 1 and np.ndim(states[0]) == 0
-            self.classes_ = np.array(states) if plain else np.fromiter(states, object)
-            self.report_ = Report(goal.precision, table_promise(goal, self.marginals.confidence))
-            self._fitted, self.n_features_in_ = None, len(self.marginals.variables) - 1
-            return self
+            return self._adopt_tables(self.marginals, goal)
         if X is None:
             raise ValueError("fit needs X and y, unless the labeller was given marginals.")
-        sample = gather(X, y, unlabelled, calibration, suggested)
-        originals = fitting.Originals(X, calibration and calibration[0], unlabelled)
-        self._fitted, self.report_ = fitting.fit(sample, originals, goal, self.estimator)
-        self.classes_, self.n_features_in_ = sample.classes, len(sample.names)
+        if calibration is not None and not (
+            isinstance(calibration, tuple | list) and len(calibration) == 2
+        ):
+            raise ValueError("calibration must be a pair: (rows, their labels).")
+        calibration_rows, calibration_labels = calibration or (None, None)
+        if isinstance(unlabelled, Sized) and not len(unlabelled):
+            unlabelled = None
+        given = Arguments(X, calibration_rows, unlabelled)
+        sample = gather(given, y, calibration_labels, suggested)
+        self._fitted, self.report_ = fitting.fit(sample, given, goal, self.estimator)
+        self.classes_ = sample.classes
+        self.n_features_in_ = len(sample.uses)
         self.__dict__.pop("feature_names_in_", None)
-        if sample.named and all(isinstance(name, str) for name in sample.names):
-            self.feature_names_in_ = np.array(sample.names, object)
+        if sample.named and all(isinstance(name, str) for name in sample.uses):
+            self.feature_names_in_ = np.array(list(sample.uses), object)
+        return self
+
+    def _adopt_tables(self, marginals: Marginals, goal: Goal) -> Self:
+        states = marginals.states[marginals.target]
+        are_plain = len({type(state) for state in states}) == 1 and not isinstance(states[0], tuple)
+        self.classes_ = np.array(states) if are_plain else np.fromiter(states, object)
+        guarantee = Guarantee(goal.precision, marginals.confidence, Source.TABLES, by_bounds=True)
+        self.report_ = Report(goal.precision, guarantee)
+        self.n_features_in_ = len(marginals.variables) - 1
+        self._fitted = None
         return self
 
     def _ready(self) -> Self:
@@ -165,23 +183,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "report_")
         return copy.copy(self)
 
-    def _needs(self) -> list[Column]:
-        """The columns that `_label` reads by name."""
-        assert self._fitted is not None
-        if self._fitted.raw or not self._fitted.named:
-            raise ValueError("This model was fitted on an array, so it knows no names of columns.")
-        return self._fitted.columns
-
-    def _batch(self, fitted: fitting.Fitted, X: Any) -> Batch:
-        needed = fitted.names if fitted.raw else [column.name for column in fitted.columns]
-        frame = read_like(X, "X", fitted.names, fitted.named, needed)
-        if not n_rows(frame):
-            raise ValueError("X has no rows.")
-        rows = encode(frame.__getitem__, fitted.columns, n_rows(frame))
-        keys = raw_fingerprints(frame) if fitted.keyed is None else fingerprints(rows, fitted.keyed)
-        return Batch(rows, keys, X if fitted.raw else None)
-
-    def label(self, X: Any, *, n_suggestions: int = 20) -> Any:
+    def label(self, X: TableLike, *, n_suggestions: int = 20) -> Labels | LazyLabels:
         """Label the rows that can be labelled at the precision.
 
         Parameters
@@ -199,70 +201,25 @@ class Labeller(ClassifierMixin, BaseEstimator):
         Warns
         -----
         UserWarning
-            If the rows are plainly unlike the labelled ones. Labels are still given, with no promise.
+            If the rows show a distribution shift. Labels are still given, with no guarantee.
         """
         model = self._ready()
         if is_lazy(X):
-            parts = Partitions.of(X).map(partial(Labeller._label, n_suggestions=0), model)
-            return LazyLabels(parts, model.classes_, lambda seen: model._judge(seen)[0])
-        result = model._label(X, check_integer(n_suggestions, "n_suggestions", 0))
-        if not result._random:
-            warnings.warn(result.warnings[0], stacklevel=2)
+            parts = Partitions.of(X).map(partial(label_rows, n_suggestions=0), model)
+            return LazyLabels(parts, model.classes_, model._judge)
+        result = label_rows(model, X, check_integer(n_suggestions, "n_suggestions", 0))
+        if (shift := shift_in(report_of(result))) is not None:
+            warnings.warn(str(shift), stacklevel=2)
         return result
 
-    def _label(self, X: Any, n_suggestions: int) -> Labels:
-        fitted = self._fitted
-        evidence: Any
-        if fitted is None:
-            evidence = bound_from_tables(self.marginals, X)
-            keys = np.unique(evidence.codes, axis=0, return_inverse=True)[1].ravel()
-            found, confidence = None, self.marginals.confidence
-        else:
-            batch, confidence = self._batch(fitted, X), fitted.goal.confidence
-            binned, keys = bins(batch.rows, fitted.columns), batch.keys
-            found = fitted.rule and fitted.rule.decide(batch)
-            if found and not fitted.raw:
-                # A heading in a sheet, say, on which a model can be very sure.
-                found.cuts[strangely_empty(batch.rows, fitted.random_bins)] = np.inf
-            best = best_support(fitted.support, binned, found and found.guesses)
-            evidence = CountEvidence(fitted.support, fitted.columns, self.classes_.tolist(), *best)
-        if by_bound := found is None:
-            never, cuts = np.zeros(keys.size, bool), np.full(keys.size, self.report_.precision)
-            # Tables give a bound such as 19/20 to within rounding.
-            scores = np.where(abs(evidence.bounds - cuts) < 1e-12, cuts, evidence.bounds)
-            found = Ruling(evidence.guesses, evidence.guesses, scores, cuts, never, never)
-        assert found is not None
-        if fitted is None:
-            seen = evidence.seen(bool(found.accepted.any()))
-        else:
-            counts = histograms(batch.rows, binned, fitted.columns)
-            seen = Seen(keys.size, bool(found.accepted.any()), float(evidence.bounds.max()), counts)
-        report, random = self._judge(seen)
-        return Labels(
-            self.classes_[found.guesses],
-            found.accepted,
-            found.scores,
-            evidence.bounds,
-            suggest(found, keys, self.classes_.size, n_suggestions),
-            report.promise,
-            list(report.warnings),
-            found,
-            evidence,
-            by_bound,
-            confidence,
-            random,
-            seen,
-        )
+    def _judge(self, rows: BatchSummary) -> Report:
+        if self._fitted is not None:
+            return judge_by_fit(self._fitted, self.report_, rows)
+        assert self.marginals is not None
+        return judge_by_tables(self.marginals, self.report_, rows)
 
-    def _judge(self, seen: Seen) -> tuple[Report, bool]:
-        """The report for such rows, and whether the labelled ones could be a random sample of them."""
-        if self._fitted is None:
-            return table_verdict(self.marginals, self.report_, seen), True
-        unlike = self._fitted.unlike(seen.histograms, seen.n_rows)
-        return fitting.with_verdict(self.report_, self._fitted, unlike), not unlike
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Give every row its best label, with no promise.
+    def predict(self, X: TableLike) -> np.ndarray:
+        """Give every row its best label, with no guarantee.
 
         Parameters
         ----------
@@ -273,11 +230,12 @@ class Labeller(ClassifierMixin, BaseEstimator):
         ndarray of shape (n,)
         """
         model = self._ready()
-        if (fitted := model._fitted) is None or fitted.rule is None:
-            return model._label(X, 0).guesses
-        return self.classes_[fitted.rule.decide(self._batch(fitted, X)).guesses]
+        fitted = model._fitted
+        if fitted is None or fitted.rule is None:
+            return label_rows(model, X, 0).guesses
+        return self.classes_[fitted.rule.decide(read_batch(fitted, X, [])).guesses]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: TableLike, y: LabelsLike, sample_weight: ArrayLike | None = None) -> float:
         """Give the share of the labelled rows on which `predict` is right.
 
         Parameters
@@ -290,17 +248,19 @@ class Labeller(ClassifierMixin, BaseEstimator):
         -------
         float
         """
-        guesses, truths = self.predict(X), np.asarray(y, object).ravel()
+        guesses = self.predict(X)
+        truths = as_labels(y, "y").astype(object)
         if truths.size != guesses.size:
             raise ValueError(f"y has {truths.size:,} labels for {guesses.size:,} rows.")
-        if not (known := np.flatnonzero(have_labels(truths))).size:
+        known = np.flatnonzero(have_labels(truths))
+        if not known.size:
             raise ValueError("There are no labels to score against.")
         weights = None if sample_weight is None else np.asarray(sample_weight, float)[known]
         return float(np.average(guesses[known] == truths[known], weights=weights))
 
     @available_if(lambda self: self.method == "calibrated")
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Give the ranking model's probability of each class. These are estimates, not bounds.
+    def predict_proba(self, X: TableLike) -> np.ndarray:
+        """Give the scorer's probability of each class. These are estimates, not bounds.
 
         Parameters
         ----------
@@ -313,4 +273,20 @@ class Labeller(ClassifierMixin, BaseEstimator):
         fitted = self._ready()._fitted
         if fitted is None or fitted.rule is None:
             raise ValueError("This labeller was fitted with method='bounds': fit it again.")
-        return fitted.rule.probabilities(self._batch(fitted, X))
+        return fitted.rule.probabilities(read_batch(fitted, X, []))
+
+
+def label_rows(model: Labeller, X: TableLike, n_suggestions: int) -> Labels:
+    """`Labeller.label` for rows in memory, with a shift told only in the result."""
+    if model._fitted is not None:
+        return label_by_fit(model._fitted, model.classes_, model.report_, X, n_suggestions)
+    assert model.marginals is not None
+    return label_by_tables(model.marginals, model.classes_, model.report_, X, n_suggestions)
+
+
+def named_encoders(model: Labeller) -> list[Encoder]:
+    """The encoders of the columns that a fitted labeller reads by name."""
+    assert model._fitted is not None
+    if model._fitted.passes_raw or not model._fitted.named:
+        raise ValueError("This model was fitted on an array, so it knows no names of columns.")
+    return model._fitted.encoders

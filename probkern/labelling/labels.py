@@ -1,24 +1,34 @@
 """What `Labeller.label` returns."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from .._run.state import cached_property
 from ..bounds.results import Cell
-from ..selective.report import percent, verdict
-from .batch_summary import Seen
-from .calibrated import Ruling
+from ..selective.report import Report, shift_in, verdict
+from ..selective.wording import floored, percent
+from .batch_summary import BatchSummary
+from .rule import Decisions, Reason
 
 
-def floored(value: float) -> float:
-    """Rounded down, so that a lower bound stays one."""
-    return math.floor(float(value) * 1e4 + 1e-7) / 1e4
+class Support(Protocol):
+    """What stands behind each row's lower bound."""
+
+    @property
+    def bounds(self) -> np.ndarray: ...
+
+    def key(self, row: int) -> Hashable: ...
+
+    def statement(self, row: int) -> tuple[Hashable, str, str]: ...
+
+    def cells(self, row: int) -> list[Cell]: ...
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Labels:
     """A label or none for each row, and why.
 
@@ -40,7 +50,7 @@ class Labels:
     suggestions : ndarray of int
         The rows most worth labelling next, the best first.
     promise : str or None
-        As in `Report`, but None too if these rows are plainly unlike the labelled ones.
+        As in `Report`, but None too if these rows show a distribution shift.
     warnings : list of str
 
     Examples
@@ -56,17 +66,14 @@ class Labels:
 
     guesses: np.ndarray
     accepted: np.ndarray
-    scores: np.ndarray = field(repr=False)
-    bounds: np.ndarray = field(repr=False)
-    suggestions: np.ndarray = field(repr=False)
-    promise: str | None
-    warnings: list[str]
-    _decision: Ruling = field(repr=False)
-    _evidence: Any = field(repr=False)
-    _by_bound: bool = field(repr=False)
-    _confidence: float | None = field(repr=False)
-    _random: bool = field(repr=False)
-    _seen: Seen = field(repr=False)
+    scores: np.ndarray
+    bounds: np.ndarray
+    suggestions: np.ndarray
+    _decisions: Decisions
+    _support: Support
+    _confidence: float | None
+    _summary: BatchSummary
+    _report: Report
 
     def __len__(self) -> int:
         return len(self.accepted)
@@ -75,60 +82,111 @@ class Labels:
     def labels(self) -> np.ndarray:
         return np.where(self.accepted, self.guesses.astype(object), np.array(None))
 
+    @cached_property
+    def promise(self) -> str | None:
+        return self._report.promise
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return self._report.warnings
+
     def reason(self, row: int) -> str:
-        """Say why a row was accepted or left open."""
-        found, accepted = self._decision, self.accepted[row]
-        start, cut = "accepted by" if accepted else "left open by", float(found.cuts[row])
-        if self._by_bound:
-            text = (
-                f"{start} its bound, which {'reaches' if accepted else 'is under'} {percent(cut)}"
-            )
-        elif found.disputed[row]:
+        """Say why a row was accepted or not."""
+        accepted = self.accepted[row]
+        reason = self._decisions.reasons.item(row)
+        threshold = self._decisions.thresholds.item(row)
+        outcome = "accepted" if accepted else "left open"
+        if reason == Reason.BOUND:
+            side = "reaches" if accepted else "is under"
+            text = f"{outcome} by its bound, which {side} {percent(threshold)}"
+        elif reason == Reason.DUPLICATES_DISAGREE:
             text = "left open: identical labelled rows disagree with the model or with each other"
-        elif cut == math.inf:
+        elif threshold == math.inf:
             text = "left open: no calibrated cut passed for such rows"
         else:
-            kind = "agreement of identical labelled rows" if found.by_copies[row] else "score"
+            by_score = reason == Reason.SCORE
+            measure = "score" if by_score else "agreement of identical labelled rows"
             side = "at least" if accepted else "under"
-            text = f"{start} the calibrated cut: {kind} {side} {floored(cut):g}"
-        return text + " (no promise)" * bool(accepted and self.promise is None)
+            text = f"{outcome} by the calibrated cut: {measure} {side} {floored(threshold):g}"
+        return f"{text} (no promise)" if accepted and self.promise is None else text
 
     def support(self, row: int) -> str:
         """State a row's bound, the columns that it is given, and the counts behind it."""
         row = range(len(self))[row]
-        if (key := self._evidence.key(row)) not in self._supports:
-            self._supports[key] = self._support(row)
-        return self._supports[key]
+        key = self._support.key(row)
+        if key not in self._statements:
+            self._statements[key] = self._state_bound(row)
+        return self._statements[key]
 
     @cached_property
-    def _supports(self) -> dict[Any, str]:
+    def _statements(self) -> dict[Hashable, str]:
         """Many rows share one."""
         return {}
 
-    def _support(self, row: int) -> str:
-        label, given, source = self._evidence.statement(row)
-        level = "" if self._confidence is None else f" at {percent(self._confidence)} confidence"
-        level += "" if self._random else " only if the labelled rows were a random sample"
-        return f"p({label}{' | ' * bool(given)}{given}) >= {floored(self.bounds[row]):g}{level}: {source}"
+    def _state_bound(self, row: int) -> str:
+        label, given, source = self._support.statement(row)
+        event = f"{label} | {given}" if given else label
+        text = f"p({event}) >= {floored(self.bounds[row]):g}"
+        if self._confidence is not None:
+            text += f" at {percent(self._confidence)} confidence"
+        if shift_in(self._report) is not None:
+            text += " only if the labelled rows were a random sample"
+        return f"{text}: {source}"
 
     def cells(self, row: int) -> list[Cell]:
         """Give the cells that decide a row's bound, as `Interval.cells` does."""
-        return self._evidence.cells(range(len(self))[row])
+        return self._support.cells(range(len(self))[row])
+
+    def __repr__(self) -> str:
+        shown = "guesses", "accepted", "promise", "warnings"
+        return f"Labels({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
     def __str__(self) -> str:
-        n, taken = len(self), int(self.accepted.sum())
-        first = f"Accepted {taken:,} of {n:,} rows, and left {n - taken:,} open."
-        return "\n".join([first, *verdict(self.promise, self.warnings)])
+        n, n_accepted = len(self), int(self.accepted.sum())
+        first = f"Accepted {n_accepted:,} of {n:,} rows, and left {n - n_accepted:,} open."
+        return "\n".join([first, *verdict(self._report)])
 
 
-def suggest(found: Ruling, keys: np.ndarray, n_classes: int, most: int) -> np.ndarray:
-    """Open rows with low scores and many twins, taking the confused pairs of classes in turn."""
-    rows = np.flatnonzero(~found.accepted)
-    _, first, twins = np.unique(keys[rows], return_index=True, return_counts=True)
+def make_labels(
+    classes: np.ndarray,
+    decisions: Decisions,
+    keys: np.ndarray,
+    n_suggestions: int,
+    *,
+    support: Support,
+    confidence: float | None,
+    summary: BatchSummary,
+    report: Report,
+) -> Labels:
+    return Labels(
+        guesses=classes[decisions.guesses],
+        accepted=decisions.accepted,
+        scores=decisions.scores,
+        bounds=support.bounds,
+        suggestions=_suggest(decisions, keys, classes.size, n_suggestions),
+        _decisions=decisions,
+        _support=support,
+        _confidence=confidence,
+        _summary=summary,
+        _report=report,
+    )
+
+
+def report_of(labels: Labels) -> Report:
+    """The labeller's report as it stands for these rows."""
+    return labels._report
+
+
+def _suggest(decisions: Decisions, keys: np.ndarray, n_classes: int, most: int) -> np.ndarray:
+    """Abstentions with low scores and many duplicates, taking the confused pairs of classes in turn."""
+    rows = np.flatnonzero(~decisions.accepted)
+    _, first, n_duplicates = np.unique(keys[rows], return_index=True, return_counts=True)
     rows = rows[first]
-    rows = rows[np.argsort(-twins * (1.001 - found.scores[rows]), kind="stable")[: 5 * most]]
-    pair = np.sort([found.guesses[rows], found.rivals[rows]], axis=0).T @ [n_classes, 1]
-    order = np.argsort(pair, kind="stable")
-    turn = np.empty(rows.size, int)
-    turn[order] = np.arange(rows.size) - np.searchsorted(pair[order], pair[order])
-    return rows[np.argsort(turn, kind="stable")[:most]]
+    doubt = n_duplicates * (1.001 - decisions.scores[rows])
+    rows = rows[np.argsort(-doubt, kind="stable")[: 5 * most]]
+    low, high = np.sort([decisions.guesses[rows], decisions.runners_up[rows]], axis=0)
+    pairs = low * n_classes + high
+    order = np.argsort(pairs, kind="stable")
+    rank_in_pair = np.empty(rows.size, int)
+    rank_in_pair[order] = np.arange(rows.size) - np.searchsorted(pairs[order], pairs[order])
+    return rows[np.argsort(rank_in_pair, kind="stable")[:most]]

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 
 from .._run.partitions import Partitions
 from .._run.state import cached_property
 from ..selective.report import Report
-from .batch_summary import Seen
+from .batch_summary import BatchSummary
+from .labels import Labels
 
 
 class LazyLabels:
@@ -33,7 +33,7 @@ class LazyLabels:
     """
 
     def __init__(
-        self, parts: Partitions, classes: np.ndarray, judge: Callable[[Seen], Report]
+        self, parts: Partitions, classes: np.ndarray, judge: Callable[[BatchSummary], Report]
     ) -> None:
         self._parts, self._judge = parts, judge
         self.labels = parts.array(np.empty(0, object), attrgetter("labels"))
@@ -44,9 +44,10 @@ class LazyLabels:
 
     @cached_property
     def _report(self) -> Report:
-        if (seen := self._parts.map(_seen_of).reduce(Seen.plus)) is None:
+        summary = self._parts.map(_summary_of).reduce(BatchSummary.plus)
+        if summary is None:
             raise ValueError("X has no rows.")
-        return self._judge(seen)
+        return self._judge(summary)
 
     @property
     def promise(self) -> str | None:
@@ -56,8 +57,8 @@ class LazyLabels:
     @property
     def warnings(self) -> list[str]:
         """As in `Labels`, for all partitions together."""
-        return list(self._report.warnings)
+        return self._report.warnings
 
 
-def _seen_of(_: None, labels: Any) -> Seen:
-    return labels._seen
+def _summary_of(_: None, labels: Labels) -> BatchSummary:
+    return labels._summary

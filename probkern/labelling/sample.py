@@ -1,105 +1,141 @@
 """Gather the arguments of `Labeller.fit` into one encoded sample."""
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._run.checks import listing
-from ..columns.column import DATES, Column, choose_column
-from ..columns.encoders import Encoded, encode, raw_fingerprints, widths
-from ..columns.frames import (
-    Frame,
-    find_classes,
-    joined,
-    n_rows,
-    read_frame,
-    read_labels,
-    read_like,
-    take,
-)
+from .._run.types import TableLike
+from ..columns.cells import joined, typed
+from ..columns.column_types import ColumnType
+from ..columns.encoders import Encoder
+from ..columns.fingerprints import cell_fingerprints
+from ..columns.frames import Frame, n_rows, read_frame, read_like
+from ..columns.notices import ColumnNotice
+from ..columns.table import EncodedRows, encode, n_features
+from ..selective.held_out import check_suggested
+from .column_uses import ColumnUse, choose_use
 from .guards.shift import dates_differ
+from .targets import LabelsLike, MayMeanNoLabel, doubtful_classes, find_classes, read_labels
 
 MAX_FEATURES = 10_000
+
+
+class Arguments(NamedTuple):
+    """The rows as the user passed them, which their own estimator may take."""
+
+    X: TableLike
+    calibration: TableLike | None
+    unlabelled: TableLike | None
 
 
 class Sample(NamedTuple):
     """The labelled rows of X, then the calibration set, then all unlabelled rows."""
 
-    names: list[Hashable]
+    uses: dict[Hashable, ColumnUse]  # of every column, by its name or its number
     named: bool
-    columns: list[Column]  # every one
-    used: list[Column]
-    rows: Encoded
-    raw_keys: np.ndarray  # fingerprints of all columns as given, for the labelled rows
+    encoders: list[Encoder]  # of the columns in use
+    rows: EncodedRows
     classes: np.ndarray
     labels: np.ndarray
     places: np.ndarray  # of the labelled rows in X
     suggested: np.ndarray  # of the labelled rows in X, whether each was
-    other_dates: list[Hashable]  # the date columns in which the random sample differs from the rest
+    shifted_dates: list[
+        Hashable
+    ]  # the date columns in which the random sample differs from the rest
+    column_notices: list[ColumnNotice]
+    doubtful_classes: list[MayMeanNoLabel]
 
     @property
     def n_training(self) -> int:
         return self.places.size
 
-
-def check_mask(suggested: Any, n: int, what: str) -> np.ndarray:
-    mask = np.zeros(n, bool) if suggested is None else np.asarray(suggested)
-    if mask.dtype != bool or mask.shape != (n,):
-        raise ValueError(
-            f"suggested must hold True or False for each of the {n:,} {what}, got {mask.dtype} "
-            f"of shape {mask.shape}."
-        )
-    return mask
+    @property
+    def has_calibration_set(self) -> bool:
+        return self.labels.size > self.places.size
 
 
-def gather(X: Any, y: Any, unlabelled: Any, calibration: Any, suggested: Any) -> Sample:
-    frame, named = read_frame(X, "X")
-    names, n = list(frame), n_rows(frame)
-    y, given = read_labels(y, n, "y")
-    mask = check_mask(suggested, n, "rows of X")[given]
-    labelled: list[Frame] = [take(frame, given)]
-    others: list[Frame] = []
-    if calibration is not None:
-        if not isinstance(calibration, tuple | list) or len(calibration) != 2:
-            raise ValueError("calibration must be a pair: (rows, their labels).")
-        extra = read_like(calibration[0], "calibration", names, named, names)
-        more, has_label = read_labels(calibration[1], n_rows(extra), "calibration")
-        if not (more.size and has_label.all()):
-            raise ValueError("calibration must have rows, and a label for every one.")
-        labelled.append(extra)
-        find_classes(y)
-        y = read_labels([*y.tolist(), *more.tolist()], y.size + more.size, "y with calibration")[0]
-    if unlabelled is not None and not (isinstance(unlabelled, list) and not unlabelled):
-        others.append(read_like(unlabelled, "unlabelled", names, named, names))
+def gather(
+    given: Arguments,
+    y: LabelsLike | None,
+    calibration_labels: LabelsLike | None,
+    suggested: ArrayLike | None,
+) -> Sample:
+    frame, named = read_frame(given.X, "X")
+    names = list(frame)
+    y, has_label = read_labels(y, n_rows(frame), "y")
+    is_suggested = check_suggested(suggested, n_rows(frame), "rows of X")[has_label]
+    calibration, unlabelled = [], []
+    if given.calibration is not None:
+        calibration.append(read_like(given.calibration, "calibration", names, named, names))
+        y = _with_calibration_labels(y, calibration_labels, n_rows(calibration[0]))
+    if given.unlabelled is not None:
+        unlabelled.append(read_like(given.unlabelled, "unlabelled", names, named, names))
     classes, labels = find_classes(y)
-    raw_keys = np.concatenate([raw_fingerprints(part) for part in labelled])
-    total = labels.size + n - given.sum() + sum(map(n_rows, others))
-    distinct = np.r_[np.unique(raw_keys, return_index=True)[1], labels.size : total]
 
-    def whole(name: Hashable) -> Any:
-        first, last = ([part[name] for part in parts] for parts in (labelled, others))
-        return joined([*first, frame[name].take(~given), *last])
+    notices: list[ColumnNotice] = []
+    whole: Frame = {}
+    for name in names:
+        own = frame.pop(name)
+        parts = [own.take(has_label), *(part[name] for part in calibration)]
+        parts += [own.take(~has_label), *(part[name] for part in unlabelled)]
+        whole[name] = typed(name, joined(parts), notices)
+    n_labelled, total = labels.size, n_rows(whole)
 
-    n_distinct, alone = distinct.size - (total - labels.size), len(names) == 1
-    columns = [choose_column(name, whole(name).take(distinct), n_distinct, alone) for name in names]
-    used = [column for column in columns if column.kind != "unused"]
-    if sum(widths(used)) > MAX_FEATURES:
-        widest = sorted(used, key=lambda column: -len(column.values))
-        raise ValueError(
-            f"The columns give {sum(widths(used)):,} features, one for each number, category and "
-            f"word, past the limit of {MAX_FEATURES:,}. The widest are "
-            f"{listing((column.name for column in widest), 5)}."
+    # Columns are judged with each labelled row once, so that copies of it change nothing.
+    keys = cell_fingerprints(cells.take(slice(n_labelled)) for cells in whole.values())
+    distinct = np.unique(keys, return_index=True)[1]
+    judged = np.r_[distinct, n_labelled:total]
+    uses, encoders = {}, []
+    for name in names:
+        uses[name], encoder = choose_use(
+            name, whole[name].take(judged), distinct.size, len(names) == 1
         )
-    rows = encode(whole, used, total)
-    drawn = distinct[:n_distinct]
-    drawn = drawn[drawn >= mask.size] if calibration is not None else drawn[~mask[drawn]]
-    rest = np.r_[np.flatnonzero(mask), labels.size : total] if total > labels.size else drawn[:0]
-    dates = {column.name: whole(column.name) for column in columns if column.use == DATES}
-    apart = [
-        k
-        for k, cells in dates.items()
-        if dates_differ(cells.take(drawn), cells.take(rest), len(names))
+        if encoder is not None:
+            encoders.append(encoder)
+    _check_width(encoders)
+
+    if calibration:
+        random_sample = distinct[distinct >= is_suggested.size]
+    else:
+        random_sample = distinct[~is_suggested[distinct]]
+    rest = np.r_[np.flatnonzero(is_suggested), n_labelled:total]
+    dates = [name for name in names if uses[name].kind is ColumnType.DATE and total > n_labelled]
+    shifted_dates = [
+        name
+        for name in dates
+        if dates_differ(whole[name].take(random_sample), whole[name].take(rest), len(names))
     ]
-    places = np.flatnonzero(given)
-    return Sample(names, named, columns, used, rows, raw_keys, classes, labels, places, mask, apart)
+    return Sample(
+        uses=uses,
+        named=named,
+        encoders=encoders,
+        rows=encode((whole.pop(encoder.name) for encoder in encoders), encoders, total),
+        classes=classes,
+        labels=labels,
+        places=np.flatnonzero(has_label),
+        suggested=is_suggested,
+        shifted_dates=shifted_dates,
+        column_notices=notices,
+        doubtful_classes=doubtful_classes(y, total - n_labelled),
+    )
+
+
+def _with_calibration_labels(y: np.ndarray, more: LabelsLike | None, n: int) -> np.ndarray:
+    more, has_label = read_labels(more, n, "calibration")
+    if not (more.size and has_label.all()):
+        raise ValueError("calibration must have rows, and a label for every one.")
+    find_classes(y)  # the training rows need two classes of their own
+    return read_labels([*y.tolist(), *more.tolist()], y.size + more.size, "y with calibration")[0]
+
+
+def _check_width(encoders: list[Encoder]) -> None:
+    if n_features(encoders) > MAX_FEATURES:
+        widest = sorted(encoders, key=lambda encoder: -encoder.width)
+        raise ValueError(
+            f"The columns give {n_features(encoders):,} features, one for each number, category and "
+            f"word, past the limit of {MAX_FEATURES:,}. The widest are "
+            f"{listing((encoder.name for encoder in widest), 5)}."
+        )

@@ -1,34 +1,61 @@
 """What held-out labels say about a labeller or a tagger."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
+from .advice import LowBounds, NoThreshold
+from .figures import (
+    Figures,
+    figures_by_class,
+    figures_of,
+    figures_table,
+    precision_curve,
+    suspect_items,
+)
+from .guarantee import Guarantee
 from .held_out import HeldOut
+from .shift import Shift
+from .wording import Unit
 
 
-class Figures(NamedTuple):
-    """Held-out results for one class or group."""
+class Notice(Protocol):
+    """A small record of something that the user should know. Its `str` says it in words."""
 
+    def __str__(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class ConfusedClass:
+    """The warning that a fifth or more of a class's held-out items were accepted as another."""
+
+    label: Hashable
+    n_lost: int
     size: int
-    accepted: int
-    precision: float
-    coverage: float
+    unit: Unit
+
+    def __str__(self) -> str:
+        doubt = ", unless it is a slip or stands for no label" if self.size < 3 else ""
+        return (
+            f"Class {self.label!r} is often accepted as another: {self.n_lost:,} of its "
+            f"{self.size:,} held-out {self.unit} were. Label more of it{doubt}."
+        )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """What a fitted `Labeller` or `Tagger` promises, and how it did on held-out labels.
+    """What a fitted `Labeller` or `Tagger` guarantees, and how it did on held-out labels.
 
-    ``print`` it for a summary. The figures are estimates: only `promise` is promised.
+    ``print`` it for a summary. The figures are estimates: only `promise` is a guarantee.
 
     Attributes
     ----------
     promise : str or None
-        The promise with its assumption. None if nothing can be accepted, or if the labelled items
-        are plainly no random sample.
+        The precision guarantee with its assumption. None if nothing can be accepted, or if the
+        labelled items are plainly no random sample.
     warnings : list of str
     overall : named tuple
         ``size``, ``accepted``, ``precision`` and ``coverage`` of the held-out items.
@@ -44,7 +71,7 @@ class Report:
         The given labels most likely wrong, the likeliest first, as (place, given label, other
         label). A place is a row of `X`, or a (sentence, word) pair.
     curve : ndarray of shape (2, n)
-        Coverage and precision at each possible cut.
+        Coverage and precision at each possible acceptance threshold.
     precision : float
         The target.
     reachable : float or None
@@ -62,95 +89,110 @@ class Report:
     """
 
     precision: float
-    promise: str | None
-    warnings: list[str] = field(default_factory=list)
+    _guarantee: Guarantee | None
+    _notices: Sequence[Notice] = ()
     overall: Figures = field(default=Figures(0, 0, math.nan, math.nan))
-    by_class: dict[Any, Figures] = field(default_factory=dict, repr=False)
-    by_group: dict[str, Figures] = field(default_factory=dict, repr=False)
-    columns: dict[Any, str] = field(default_factory=dict, repr=False)
-    suspects: list[tuple] = field(default_factory=list, repr=False)
-    curve: np.ndarray = field(default_factory=lambda: np.empty((2, 0)), repr=False)
+    by_class: Mapping[Hashable, Figures] = field(default_factory=dict)
+    by_group: Mapping[str, Figures] = field(default_factory=dict)
+    _column_uses: Mapping[Hashable, Notice] = field(default_factory=dict)
+    suspects: Sequence[tuple] = field(default_factory=list)
+    curve: np.ndarray = field(default_factory=lambda: np.empty((2, 0)))
     reachable: float | None = None
     labels_needed: int | None = None
 
-    def __str__(self) -> str:
-        return "\n".join([*verdict(self.promise, self.warnings), *self._details()])
+    @property
+    def promise(self) -> str | None:
+        return None if self._guarantee is None else str(self._guarantee)
 
-    def _details(self) -> list[str]:
-        lines = ["Columns:"] * bool(self.columns)
-        lines += [f"  {name}: {use}" for name, use in self.columns.items()]
+    @property
+    def warnings(self) -> list[str]:
+        return [str(notice) for notice in self._notices]
+
+    @property
+    def columns(self) -> dict[Hashable, str]:
+        return {name: str(use) for name, use in self._column_uses.items()}
+
+    def __repr__(self) -> str:
+        shown = "precision", "promise", "warnings", "overall", "reachable", "labels_needed"
+        return f"Report({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+
+    def __str__(self) -> str:
+        lines = verdict(self)
+        if self._column_uses:
+            lines += ["Columns:", *(f"  {name}: {use}" for name, use in self.columns.items())]
         if self.overall.accepted:
             rows = [*self.by_class.items(), *self.by_group.items(), ("all", self.overall)]
             lines += ["On held-out labels (estimates):", *figures_table(rows)]
-        return lines
+        return "\n".join(lines)
 
 
-def verdict(promise: str | None, warnings: list[str]) -> list[str]:
-    return [f"Promise: {promise or 'none.'}", *(f"Warning: {warning}" for warning in warnings)]
+def verdict(report: Report) -> list[str]:
+    """The lines that give the guarantee and the warnings."""
+    return [f"Promise: {report.promise or 'none.'}", *(f"Warning: {w}" for w in report.warnings)]
 
 
-def percent(share: float) -> str:
-    return f"{100 * share:.10g}%"
-
-
-def figures_table(rows: list[tuple[Any, Figures]]) -> list[str]:
-    def share(value: float) -> str:
-        return "-" if math.isnan(value) else f"{value:.1%}"
-
-    width = max(len(str(name)) for name, _ in rows)
-    return [f"  {'':{width}} {'size':>9} {'accepted':>9} {'precision':>9} {'coverage':>9}"] + [
-        f"  {name!s:{width}} {f.size:9,} {f.accepted:9,} {share(f.precision):>9} {share(f.coverage):>9}"
-        for name, f in rows
+def make_report(
+    held: HeldOut,
+    classes: Sequence[Hashable],
+    unit: Unit,
+    outcome: Guarantee | NoThreshold | LowBounds,
+    notices: Sequence[Notice],
+) -> Report:
+    """The report on held-out items. The `outcome` is the guarantee, or why there is none."""
+    lost = np.bincount(held.truths[held.accepted & ~held.right], minlength=len(classes))
+    sizes = np.bincount(held.truths, minlength=len(classes))
+    confused = [
+        ConfusedClass(classes[c], int(lost[c]), int(sizes[c]), unit)
+        for c in np.flatnonzero((lost > 0) & (5 * lost >= sizes)).tolist()
     ]
-
-
-def _ratio(part: float, whole: float) -> float:
-    return float(part / whole) if whole else math.nan
-
-
-def group_figures(size: int, accepted: int, right: int) -> Figures:
-    return Figures(int(size), int(accepted), _ratio(right, accepted), _ratio(accepted, size))
-
-
-def class_figures(size: int, accepted: int, right: int) -> Figures:
-    return Figures(int(size), int(accepted), _ratio(right, accepted), _ratio(right, size))
-
-
-def figures_of(held: HeldOut, among: Any = slice(None)) -> Figures:
-    accepted = held.accepted[among]
-    return group_figures(accepted.size, accepted.sum(), (accepted & held.right[among]).sum())
-
-
-def measure(held: HeldOut, classes: list, unit: str) -> tuple[dict[str, Any], list[str]]:
-    """The report's figures, and a warning for each class that is often given another's label."""
-
-    def tally(labels: np.ndarray) -> np.ndarray:
-        return np.bincount(labels, minlength=len(classes))
-
-    wrong = held.accepted & ~held.right
-    sizes, taken = tally(held.truths), tally(held.guesses[held.accepted])
-    right, lost = tally(held.truths[held.accepted & held.right]), tally(held.truths[wrong])
-    warnings = [
-        f"Class {classes[c]!r} is often accepted as another: {lost[c]:,} of its {sizes[c]:,} held-out "
-        f"{unit} were. Label more of it{', unless it is a slip or stands for no label' * bool(sizes[c] < 3)}."
-        for c in np.flatnonzero((lost > 0) & (5 * lost >= sizes))
-    ]
-    order = np.argsort(-held.scores, kind="stable")
-    ends = np.flatnonzero(np.diff(held.scores[order], append=-np.inf) < 0)
-    ends = ends[:: -max(1, ends.size // 1000)][::-1]
-    # A confident error is suspect if nine in ten of the predictions down to it are right.
-    so_far = np.cumsum(held.right[order]) / np.arange(1, order.size + 1)
-    depth = np.flatnonzero(so_far >= 0.9).max(initial=0) + 1
-    errors = order[: depth * (depth >= 20)]
-    errors = errors[(~held.right & (held.accepted | (held.scores >= 0.5)))[errors]][:20]
-    return {
-        "overall": figures_of(held),
-        "by_class": {
-            name: class_figures(*f) for name, *f in zip(classes, sizes, taken, right, strict=True)
-        },
-        "curve": np.array([(ends + 1) / max(order.size, 1), so_far[ends]]),
-        "suspects": [
-            (held.items[i].tolist(), classes[held.truths[i]], classes[held.guesses[i]])
-            for i in errors
+    suspects = held.take(suspect_items(held))
+    report = Report(
+        precision=outcome.precision,
+        _guarantee=None,
+        _notices=[*notices, *confused],
+        overall=figures_of(held),
+        by_class=figures_by_class(held, classes),
+        suspects=[
+            (tuple(item) if isinstance(item, list) else item, classes[truth], classes[guess])
+            for item, truth, guess in zip(
+                suspects.items.tolist(), suspects.truths, suspects.guesses, strict=True
+            )
         ],
-    }, warnings
+        curve=precision_curve(held),
+    )
+    if isinstance(outcome, Guarantee):
+        return replace(report, _guarantee=outcome)
+    return replace(
+        report,
+        _notices=[outcome, *report._notices],
+        reachable=outcome.reachable,
+        labels_needed=outcome.labels_needed,
+    )
+
+
+def withdrawn(report: Report, cause: Notice) -> Report:
+    """The report with no guarantee, and with the cause as its first warning."""
+    return replace(report, _guarantee=None, _notices=[cause, *report._notices])
+
+
+def restored(report: Report, guarantee: Guarantee | None) -> Report:
+    """The report as it stands for items that show no shift."""
+    return replace(without_notices(report, Shift), _guarantee=guarantee)
+
+
+def shift_in(report: Report) -> Shift | None:
+    return next((notice for notice in report._notices if isinstance(notice, Shift)), None)
+
+
+def with_notices(report: Report, notices: Sequence[Notice]) -> Report:
+    """The report with these warnings too, if it does not have them yet."""
+    new = [notice for notice in notices if notice not in report._notices]
+    return replace(report, _notices=[*report._notices, *new])
+
+
+def without_notices(report: Report, kind: type) -> Report:
+    return replace(report, _notices=[n for n in report._notices if not isinstance(n, kind)])
+
+
+def with_column_uses(report: Report, uses: Mapping[Hashable, Notice]) -> Report:
+    return replace(report, _column_uses={**report._column_uses, **uses})

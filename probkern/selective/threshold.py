@@ -1,4 +1,4 @@
-"""Choose the score above which predictions are accepted, by fixed-sequence testing.
+"""Choose the acceptance threshold, the least score that is accepted, by fixed-sequence testing.
 
 Held-out predictions are sorted by score. Going down, "precision ≥ target" is tested at fixed places
 with an exact binomial test, up to the first failure (Angelopoulos et al., "Learn then Test"). Taking
@@ -6,9 +6,9 @@ the deepest place that passes would be many tests, and would accept wrongly far 
 """
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 # Where a sequence of tests starts, as a share of the rows, and its share of δ. One wrong label near
@@ -16,12 +16,12 @@ from scipy import special
 _STARTS = ((0.0, 0.1), (0.1, 0.25), (0.35, 0.65))
 
 
-def passes(n: Any, errors: Any, precision: float, delta: float) -> Any:
+def passes(n: ArrayLike, errors: ArrayLike, precision: float, delta: float) -> np.ndarray:
     """Whether Clopper and Pearson's lower bound on the share that is right reaches `precision`."""
     return special.bdtr(errors, n, 1 - precision) <= delta
 
 
-def fewest_rows(precision: float, delta: float) -> int:
+def fewest_items(precision: float, delta: float) -> int:
     """How many rows it takes to pass with no error."""
     return math.ceil(math.log(delta) / math.log(precision))
 
@@ -47,18 +47,20 @@ def _sequences(n: int, precision: float, delta: float) -> list[tuple[np.ndarray,
         starts[i : i + 2] = [(starts[i][0], starts[i][1] + starts[i + 1][1])]
 
 
-def find_cut(scores: np.ndarray, right: np.ndarray, precision: float, delta: float) -> float:
+def find_threshold(scores: np.ndarray, right: np.ndarray, precision: float, delta: float) -> float:
     """The least score to accept; infinite if no test passes.
 
-    The cut stays at the last place that passed. Going on from there row by row, while the bound
+    The threshold stays at the last place that passed. Going on from there row by row, while the bound
     holds, is a second chance: it missed the target in up to 22% of one table's runs, at δ = 10%.
     """
     if not scores.size:
         return math.inf
     order = np.argsort(-scores, kind="stable")
-    scores, errors = scores[order], np.r_[0, np.cumsum(~right[order])]
+    scores = scores[order]
+    errors = np.r_[0, np.cumsum(~right[order])]  # among the first 0, 1, 2, … items
     stops = np.flatnonzero(np.r_[scores[:-1] > scores[1:], True]) + 1  # never inside a tie
-    taken, carried = 0, 0.0
+    taken = 0
+    carried = 0.0
     for places, level in _sequences(scores.size, precision, delta):
         level += carried  # a sequence that passes throughout hands its level on (Wiens, 2003)
         sizes = stops[np.searchsorted(stops, places)]
@@ -68,13 +70,15 @@ def find_cut(scores: np.ndarray, right: np.ndarray, precision: float, delta: flo
     if not taken:
         return math.inf
     # The end is one last place, which passes if no error is left.
-    return float(scores[-1 if errors[taken] == errors[-1] else taken - 1])
+    if errors[taken] == errors[-1]:
+        return float(scores[-1])
+    return float(scores[taken - 1])
 
 
 def within_reach(scores: np.ndarray, right: np.ndarray, below: float, delta: float) -> float | None:
-    """The highest whole percentage under `below`, from 50 up, at which a cut is found."""
+    """The highest whole percentage under `below`, from 50 up, at which a threshold is found."""
     for percent in range(math.ceil(100 * below - 1e-9) - 1, 49, -1):
-        if find_cut(scores, right, percent / 100, delta) < math.inf:
+        if find_threshold(scores, right, percent / 100, delta) < math.inf:
             return percent / 100
     return None
 
@@ -92,7 +96,9 @@ def more_needed(
     # Half an error more, and a least size, keep a short lucky stretch from promising too much.
     rates = np.where(wrong > 0, (wrong + 0.5) / sizes, 0)
     usable = (rates < 1 - precision) & (sizes >= min(n, max(0.1 * n, 20)))
-    for growth in 1.2 ** np.arange(1, 30) if usable.any() else ():
+    if not usable.any():
+        return None
+    for growth in 1.2 ** np.arange(1, 30):
         grown = np.ceil(growth * sizes[usable]).astype(np.int64)
         if passes(grown, np.ceil(grown * rates[usable]), precision, delta / 2).any():
             more = (growth - 1) * n

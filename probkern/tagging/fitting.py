@@ -1,21 +1,24 @@
 """Fit a tagger: pick the words that count, set the cut, and write the report."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ..columns.values import factorise
-from ..labelling.calibrated import top_two
 from ..learners.cross_fitted.folds import shuffled
-from ..selective.advice import explain_low_bounds, explain_nothing
-from ..selective.guarantee import Goal, bound_promise, cut_promise
-from ..selective.held_out import HeldOut, class_cuts
-from ..selective.report import Report, figures_of, measure
-from ..selective.threshold import fewest_rows
+from ..selective.advice import LowBounds, NoThreshold, explain_low_bounds, explain_no_threshold
+from ..selective.figures import figures_of
+from ..selective.guarantee import Goal, Guarantee, Source
+from ..selective.held_out import HeldOut, class_thresholds, top_two
+from ..selective.report import Notice, Report, make_report
+from ..selective.threshold import fewest_items
+from ..selective.wording import Unit
 from .chain.crf import Chains, fit_chains
 from .lexicon import Lexicon, build_lexicon
+from .notices import CopiedSentences, PartlyTagged
 from .sentences import Text, as_text, normal
 from .shift import profile
 from .tokenisation import Splitter, learn_splitter
@@ -23,7 +26,6 @@ from .word_bounds import WordTables, count_tables
 
 MAX_TAGS = 500
 MOST_RAW_WORDS = 3_000_000
-_ASSUMPTION = "the tagged sentences are a random sample of the text"
 
 
 class Fitted(NamedTuple):
@@ -47,7 +49,7 @@ class Labelled(NamedTuple):
     names: list[str]
     places: np.ndarray  # of each sentence, among those that were passed
     counted: np.ndarray  # whether each is part of the random sample
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def _distinct(sentences: list, tags: list[list], suggested: np.ndarray, seed: int) -> Labelled:
@@ -66,24 +68,22 @@ def _distinct(sentences: list, tags: list[list], suggested: np.ndarray, seed: in
         raise ValueError(f"There are {len(names):,} different tags, past the limit of {MAX_TAGS}.")
     index = {name: t for t, name in enumerate(names)}
     codes = np.array([index.get(tag, -1) for s in places for tag in tags[s]])
-    text, counted, warnings = as_text(sentences[s] for s in places), ~suggested[places], []
+    text, counted = as_text(sentences[s] for s in places), ~suggested[places]
+    warnings: list[Notice] = []
     if not counted.any():
         raise ValueError(
             "Every tagged sentence was suggested. Tag some sentences picked at random too."
         )
     copies = sum(any(own) and not suggested[s] for s, own in enumerate(tags)) - counted.sum()
     if copies > counted.sum() / 5:
-        warnings.append(f"{copies:,} tagged sentences are copies of others, and count once.")
+        warnings.append(CopiedSentences(int(copies)))
     # People tag words for a reason, so part of a sentence is no sample, unless little else is at hand.
     sizes = np.bincount(text.sentence_of, codes >= 0) * counted
     whole = sizes == text.lengths
     if 2 * sizes[whole].sum() >= sizes.sum():
         counted = whole
     else:
-        warnings.append(
-            "Most tags are in partly tagged sentences. The promise holds only if the tagged words "
-            "were picked at random, not for being easy."
-        )
+        warnings.append(PartlyTagged())
     return Labelled(text, codes, names, places, counted, warnings)
 
 
@@ -120,7 +120,7 @@ def fit(
     folds = np.arange(places.size) % (10 if codes.size <= 30_000 else 5)
     sample = np.where(counted[own], codes, -1)
     scored = np.flatnonzero(sample >= 0)
-    enough = fewest_rows(goal.precision, goal.delta) + 1
+    enough = fewest_items(goal.precision, goal.delta) + 1
 
     def count(tags: np.ndarray, raw: Text) -> WordTables:
         return count_tables(text, tags, raw, lexicon, k, enough, goal.delta)
@@ -129,7 +129,6 @@ def fit(
     if goal.method == "calibrated":
         chains, p = fit_chains(text, codes, folds, k, lexicon)
         guesses, _, scores = top_two(p.astype(float))
-        promise = cut_promise(goal, "tags", _ASSUMPTION, exact=False)
     else:
         guesses, scores = np.zeros(codes.size, int), np.zeros(codes.size)
         for fold in range(folds.max() + 1):
@@ -137,31 +136,25 @@ def fit(
             rest = count(np.where(out, -1, sample), text)
             units = rest.units_of(text, lexicon)[text.words[out]]
             guesses[out], scores[out] = rest.guesses(units), rest.lower[units].max(axis=1)
-        assumption = f"{_ASSUMPTION}, and their words are independent"
-        promise = bound_promise(goal, "tag", "its word or its class of words", assumption)
     items = np.c_[places[own], np.arange(codes.size) - text.starts[own]]
-    held = HeldOut(items[scored], codes[scored], guesses[scored], scores[scored], np.empty(0))
+    held = HeldOut.of(items[scored], codes[scored], guesses[scored], scores[scored])
     cuts = np.full(k, goal.precision)
-    cuts = class_cuts(held, k, goal.precision, goal.delta, goal.per_class) if chains else cuts
+    cuts = class_thresholds(held, k, goal.precision, goal.delta, goal.per_class) if chains else cuts
     held = held.under(cuts)
 
-    facts, lost = measure(held, names, "words")
-    facts["suspects"] = [(tuple(place), *rest) for place, *rest in facts["suspects"]]
+    outcome: Guarantee | NoThreshold | LowBounds = Guarantee.of(goal, Source.TAGGED_SENTENCES)
+    if goal.by_bounds and tables.lower.max() < goal.precision:
+        lower = tables.lower.max(axis=1)
+        outcome = explain_low_bounds(lower, tables.counts, scored.size, goal.precision, Unit.WORDS)
+    elif not np.isfinite(cuts).any():
+        outcome = explain_no_threshold(held, goal, Unit.WORDS)
     vocabulary, words = _word_numbers(text)
     unseen = _alone(words, folds[own], codes >= 0)[scored]
-    facts["by_group"] = {
-        "seen words": figures_of(held, ~unseen),
-        "unseen words": figures_of(held, unseen),
+    by_group = {
+        "seen words": figures_of(held.take(~unseen)),
+        "unseen words": figures_of(held.take(unseen)),
     }
-    if not (usable := np.isfinite(cuts).any() if chains else tables.lower.max() >= goal.precision):
-        advice, why = (
-            explain_nothing(held, goal.precision, goal.delta, goal.per_class, "words")
-            if chains
-            else explain_low_bounds(
-                tables.lower.max(axis=1), tables.counts, scored.size, goal.precision, "words"
-            )
-        )
-        facts, warnings = facts | advice, [why, *warnings]
+    report = replace(make_report(held, names, Unit.WORDS, outcome, warnings), by_group=by_group)
 
     def listed(among: np.ndarray) -> list[str]:
         return [vocabulary[i] for i in np.unique(words[among])]
@@ -182,8 +175,4 @@ def fit(
         usual,
         caution,
     )
-    return (
-        fitted,
-        names,
-        Report(goal.precision, promise if usable else None, warnings + lost, **facts),
-    )
+    return fitted, names, report

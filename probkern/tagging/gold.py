@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from ..selective.report import class_figures, figures_table, group_figures
+from ..selective.figures import class_figures, figures_table, group_figures
 from .sentences import normal
 
 

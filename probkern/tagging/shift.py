@@ -4,16 +4,41 @@ The measures are the share of words that no other labelled sentence has, and the
 commonest words. Words come in sentences, so the errors are those of a ratio over sentences.
 """
 
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
 from scipy import special
 
-from ..labelling.guards.shift import LEVEL
+from ..selective.shift import FALSE_ALARMS, Shift, cluster_sums, clustered_z_scores
 from .lexicon import Lexicon
 from .sentences import Text, normal
 
 _COMMON = 30
 # Two parts of one treebank differ somewhat, so a difference must be large as well as certain.
 _UNSEEN_FACTOR, _COMMON_FACTOR = 1.6, 3.5
+
+
+class Difference(NamedTuple):
+    word: str | None  # None for the unseen words together
+    share: float
+    labelled_share: float
+
+    def __str__(self) -> str:
+        name = "unseen words" if self.word is None else repr(self.word)
+        return f"{name}: {self.share:.1%} of it, against {self.labelled_share:.1%}"
+
+
+@dataclass(frozen=True)
+class ShiftedText(Shift):
+    differences: tuple[Difference, ...]
+
+    def __str__(self) -> str:
+        found = "; ".join(map(str, self.differences[:3]))
+        return (
+            f"The untagged text is plainly unlike the tagged sentences ({found}). Nothing is promised, "
+            "and the precision may be under the target. Tag sentences picked at random from it."
+        )
 
 
 def profile(text: Text, unseen: np.ndarray, among: np.ndarray, lexicon: Lexicon) -> np.ndarray:
@@ -26,27 +51,24 @@ def profile(text: Text, unseen: np.ndarray, among: np.ndarray, lexicon: Lexicon)
     x = x.reshape(size, _COMMON + 2).astype(float)
     n, x = x.sum(axis=1), x[:, :-1]
     x[:, 0] = np.bincount(own, unseen[among], minlength=size)
-    return np.array(np.broadcast_arrays(x.sum(axis=0), (x * x).sum(axis=0), n @ x, n.sum(), n @ n))
+    return cluster_sums(x, n)
 
 
-def differences(labelled: np.ndarray, other: np.ndarray, lexicon: Lexicon) -> list[str]:
-    """Each plain difference in words, the plainest first."""
+def differences(labelled: np.ndarray, other: np.ndarray, lexicon: Lexicon) -> list[Difference]:
+    """Each plain difference, the plainest first."""
     if not (labelled[3, 0] and other[3, 0]):
         return []
-    x, xx, xn, n, nn = labelled + other
-    share = x / n
-    # Under the null hypothesis both sides have the variance of the pool; a count's is its floor.
-    spread = np.maximum((xx - 2 * share * xn + share**2 * nn) / n, share * (1 - share))
+    share = (labelled[0] + other[0]) / (labelled[3] + other[3])
     a, b = labelled[0] / labelled[3], other[0] / other[3]
-    z = abs(a - b) / np.sqrt(spread * (1 / labelled[3] + 1 / other[3]) + 1e-300)
+    z = clustered_z_scores(labelled, other)
     factor = np.r_[_UNSEEN_FACTOR, np.full(_COMMON, _COMMON_FACTOR)]
-    plain = (z > -special.ndtri(LEVEL / 2 / z.size)) & (
+    plain = (z > -special.ndtri(FALSE_ALARMS / 2 / z.size)) & (
         np.maximum(a, b) > factor * np.minimum(a, b)
     )
     plain &= share * np.minimum(labelled[3], other[3]) >= 5
     plain[0] &= b[0] > a[0]
     return [
-        f"{repr(lexicon.words[i]) if i else 'unseen words'}: {b[i]:.1%} of it, against {a[i]:.1%}"
+        Difference(lexicon.words[i] if i else None, b[i], a[i])
         for i in np.argsort(-z, kind="stable")
         if plain[i]
     ]

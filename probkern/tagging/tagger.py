@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from .._run.checks import check_choice, check_integer, listing
 from .._run.progress import progress
 from ..bounds.results import Interval
-from ..labelling.sample import check_mask
 from ..selective.guarantee import check_goal
+from ..selective.held_out import check_suggested
+from ..selective.report import withdrawn
 from . import fitting
 from .chain.features import design
 from .sentences import Text, as_text, checked, normal, read_tags
-from .shift import differences, profile
+from .shift import ShiftedText, differences, profile
 from .tags import CANDIDATES, Decided, Tags
 from .word_bounds import sequence_bounds, tag_bounds
 
@@ -101,7 +102,7 @@ class Tagger(BaseEstimator):
         self
         """
         goal, sentences = check_goal(self), list(checked(sentences, "sentences"))
-        mask = check_mask(suggested, len(sentences), "sentences")
+        mask = check_suggested(suggested, len(sentences), "sentences")
         raw = checked(() if unlabelled is None else unlabelled, "unlabelled")
         self._fitted, names, self.report_ = fitting.fit(
             sentences, read_tags(tags, sentences), raw, mask, goal
@@ -153,10 +154,8 @@ class Tagger(BaseEstimator):
             )
         ]
         decided = Decided(*map(np.concatenate, zip(*parts, strict=True)))
-        report = self.report_
         return Tags(
-            report.promise,
-            [*report.warnings],
+            self.report_,
             text,
             decided,
             self._fitted,
@@ -171,14 +170,11 @@ class Tagger(BaseEstimator):
         unseen = np.array([normal(form) not in sampled for form in text.forms])[text.words]
         return profile(text, unseen, ~result._decided.given.astype(bool), self._fitted.lexicon)
 
-    def _unlike(self, other: np.ndarray) -> str | None:
+    def _unlike(self, other: np.ndarray) -> ShiftedText | None:
         """A warning, if a text with this profile is plainly unlike the labelled sentences."""
         if not (found := differences(self._fitted.profile, other, self._fitted.lexicon)):
             return None
-        return (
-            f"The untagged text is plainly unlike the tagged sentences ({'; '.join(found[:3])}). Nothing is "
-            "promised, and the precision may be under the target. Tag sentences picked at random from it."
-        )
+        return ShiftedText(tuple(found))
 
     def label(
         self, sentences: Iterable, tags: Iterable | None = None, *, n_suggestions: int = 20
@@ -205,8 +201,8 @@ class Tagger(BaseEstimator):
         result = self._tag(sentences, tags, check_integer(n_suggestions, "n_suggestions", 0))
         if (warning := self._unlike(self._profile(result))) is None:
             return result
-        warnings.warn(warning, stacklevel=2)
-        return replace(result, promise=None, warnings=[warning, *result.warnings])
+        warnings.warn(str(warning), stacklevel=2)
+        return replace(result, _report=withdrawn(self.report_, warning))
 
     def predict(self, sentences: Iterable, tags: Iterable | None = None) -> list[list[str]]:
         """Give every word its best tag, with no promise.

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._run.state import cached_property
-from ..labelling.labels import floored
-from ..selective.report import percent, verdict
+from ..selective.report import Report, verdict
+from ..selective.wording import floored, percent
 from .fitting import Fitted
 from .sentences import Text, normal
 from .word_bounds import tag_bounds
@@ -62,14 +62,21 @@ class Tags:
     'p(DET | the word the) >= 0.977 at 90% confidence: 100 of 100 labelled words'
     """
 
-    promise: str | None
-    warnings: list[str]
+    _report: Report = field(repr=False)
     _text: Text = field(repr=False)
     _decided: Decided = field(repr=False)
     _fitted: Fitted = field(repr=False)
     _names: np.ndarray = field(repr=False)
     _n_suggestions: int = field(repr=False)
     _column: str = field(repr=False)  # of CoNLL-U, that these tags belong in
+
+    @property
+    def promise(self) -> str | None:
+        return self._report.promise
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._report.warnings
 
     def __len__(self) -> int:
         return self._text.starts.size - 1
@@ -161,4 +168,4 @@ class Tags:
     def __str__(self) -> str:
         n, taken = int((~self._decided.given.astype(bool)).sum()), int(self._decided.accepted.sum())
         first = f"Tagged {taken:,} of {n:,} words, and left {n - taken:,} open."
-        return "\n".join([first, *verdict(self.promise, self.warnings)])
+        return "\n".join([first, *verdict(self._report)])

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..labelling.count_bounds import least_shares
+from ..selective.lower_bounds import least_shares
 from .lexicon import CLUSTERS, Lexicon
 from .sentences import Text, normal, shape
 

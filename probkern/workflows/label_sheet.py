@@ -1,180 +1,179 @@
-"""A sheet as a labeller's input, and a labeller's results as edits to it."""
+"""A sheet as a labeller's input: its labels, who gave each, and the columns to predict them from."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from .._run.checks import listing
 from .._run.progress import progress
-from ..columns.column import Column
-from ..columns.frames import MAX_COLUMNS, Cells, Frame, spell
-from ..columns.spelling import fold, tidy
+from ..columns.cells import Cells
+from ..columns.encoders import Encoder
+from ..columns.frames import MAX_COLUMNS, Frame
+from ..columns.notices import MergedSpellings
+from ..columns.spelling import fold
 from ..io.tables.data_rows import data_rows
-from ..io.tables.edits import Edits, Value, defused, undefused
+from ..io.tables.edits import undefused
 from ..io.tables.sheet import Sheet
-from ..io.tables.typed_columns import merge_note, read_column
-from ..labelling.labels import Labels, floored
-from . import rounds
+from ..io.tables.typed_columns import read_column
+from ..labelling.targets import marks_of_no_label
+from ..selective.report import Notice
+from .rounds import Status, having, read_round
 
+# A run adds a column pk_TARGET_FIELD for each. Users keep those files, so the names are a format.
 FIELDS = ("status", "guess", "score", "reason", "bound", "support", "next")
-_OURS = re.compile(rf"pk_(.+)_({'|'.join(FIELDS)})")
-_BLANK_MARKS = {"?", "??", "???", "n/a", "na", "nan", "null", "tbd", "todo"}
+_ADDED_COLUMN = re.compile(rf"pk_(?P<target>.+)_({'|'.join(FIELDS)})")
+# pandas writes 1.0 for 1 in a column with blanks.
+_WHOLE_WITH_POINT = re.compile(r"^(-?\d+)[.,]0$")
 
 
-def _key(cell: str) -> str:
-    """Equal for one label, however it is spelt. pandas writes 1.0 for 1 in a column with blanks."""
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", fold(undefused(cell)))
+@dataclass(frozen=True)
+class MayMeanBlank:
+    label: str
+
+    def __str__(self) -> str:
+        return (
+            f"{self.label!r} is taken as a class. If it means no label, add `blank={self.label!r}`."
+        )
+
+
+@dataclass(frozen=True)
+class StatusesAstray:
+    count: int
+
+    def __str__(self) -> str:
+        return (
+            f"Warning: {self.count:,} labels no longer agree with their status. If the rows were "
+            "sorted without the pk_ columns, filled labels now pass for yours: go back to the last "
+            "output."
+        )
 
 
 class LabelSheet:
-    """The rows of a sheet, who labelled each, and the columns that may serve as evidence."""
+    """The rows of a sheet that are data. Every array here has an entry for each of them."""
 
     def __init__(self, sheet: Sheet, target: str, blanks: Sequence[str], *, required: bool) -> None:
         if len(sheet.columns) > MAX_COLUMNS:
             raise ValueError(
                 f"{sheet.name} has {len(sheet.columns):,} columns, past the limit of {MAX_COLUMNS:,}."
             )
-        self.sheet, self.notes = sheet, list(sheet.notes)
-        known = required or sheet._has(target)
-        self.target = sheet.columns[sheet.position(target)] if known else target.strip()
-        self.rows = data_rows(sheet._raw, self.notes, sheet.position(target) if known else None)
-        self._own = {field: f"pk_{self.target}_{field}" for field in FIELDS}
-        cells = self._text(self.target)
-        guesses, blank = self._text(self._own["guess"]), {"", *map(_key, blanks)}
-        keys = {cell: _key(cell) for cell in {*cells, *guesses}}
-        self._present = np.array([keys[cell] not in blank for cell in cells], bool)
-        self._status = self._read_status()
-        same = np.array([keys[a] == keys[b] for a, b in zip(cells, guesses, strict=True)], bool)
-        self.round = rounds.read_round(self._present, self._status, same)
-        given = [undefused(cells[i]) for i in np.flatnonzero(self.round.by_person)]
-        usual = {_key(cell): cell for cell, _ in reversed(Counter(map(tidy, given)).most_common())}
-        spelling = {cell: usual[_key(cell)] for cell in dict.fromkeys(given)}
-        if merged := {cell: value for cell, value in spelling.items() if cell != value}:
-            self.notes.append(merge_note(self.target, merged))
-        self.labels = np.full(self.rows.size, None, object)
-        self.labels[self.round.by_person] = [spelling[cell] for cell in given]
+        self.sheet = sheet
+        position = sheet.position(target) if required or sheet._has(target) else None
+        self.target = target.strip() if position is None else sheet.columns[position]
+        self.added_columns = {field: f"pk_{self.target}_{field}" for field in FIELDS}
+        passed_over: list = []
+        self.rows = data_rows(sheet._raw, passed_over, position)
+        self.notes: list[Notice] = [*sheet.notes, *passed_over]
+
+        cells = self._column(self.target)
+        last_guesses = self._column(self.added_columns["guess"])
+        keys = {cell: self.label_key(cell) for cell in {*cells, *last_guesses}}
+        blank_keys = {"", *map(self.label_key, blanks)}
+        self.present = np.array([keys[cell] not in blank_keys for cell in cells], bool)
+        unchanged = [keys[a] == keys[b] for a, b in zip(cells, last_guesses, strict=True)]
+        statuses = self._read_statuses()
+        self.round = read_round(self.present, statuses, np.array(unchanged, bool))
         self.blank_rows = np.flatnonzero(~self.round.by_person)
-        self._check_last_round()
-        if marks := [label for label in usual.values() if fold(label) in _BLANK_MARKS]:
-            self.notes.append(
-                f"{marks[0]!r} is taken as a class. If it means no label, add --blank {marks[0]!r}."
-            )
+
+        given = self._spelt_alike([cells[i] for i in np.flatnonzero(self.round.by_person)])
+        self.labels = np.full(self.rows.size, None, object)
+        self.labels[self.round.by_person] = given
+        self._check_last_round(statuses)
+        marks = marks_of_no_label(Counter(given), self.blank_rows.size)
+        self.notes += [MayMeanBlank(str(mark)) for mark in marks[:1]]
+
+    @property
+    def lines(self) -> np.ndarray:
+        return self.sheet.lines[self.rows]
 
     @property
     def labelled_in_one_block(self) -> bool:
         drawn = np.flatnonzero(self.round.by_person & ~self.round.chosen)
         return bool(drawn.size and np.ptp(drawn) < 1.05 * drawn.size < 0.9 * self.rows.size)
 
-    def _check_last_round(self) -> None:
-        """Notice a mark for blank that was not named again, and labels sorted apart from their status."""
-        left, known = (
-            np.isin(self._status, [rounds.OPEN, rounds.SUGGESTED]),
-            self._status == rounds.GIVEN,
-        )
-        new = Counter(self.labels[left & self._present].tolist())
-        for label in new.keys() - set(self.labels[known].tolist()):
-            if known.any() and new[label] > max(left.sum() / 2, 4):
-                raise ValueError(
-                    f"{self.sheet.name}: most rows that were left open hold {label!r}, which no given "
-                    f"label has. If it means no label, add --blank {label!r}. If it is a new class, set "
-                    f"those rows' status to {rounds.CHOSEN!r}."
-                )
-        filled = self._status == rounds.FILLED
-        moved = (known & ~self._present) | (filled & (self.round.by_person | self.round.cleared))
-        if moved.sum() > max(0.25 * filled.sum(), 20):
-            self.notes.append(
-                f"Warning: {moved.sum():,} labels no longer agree with their status. If the rows were "
-                "sorted without the pk_ columns, filled labels now pass for yours: go back to "
-                "the last output."
+    def label_key(self, cell: str) -> str:
+        """Equal for one label, however it is spelt."""
+        return _WHOLE_WITH_POINT.sub(r"\1", self.sheet._spelling.fold(undefused(cell)))
+
+    def predictors(self, ignore: Sequence[str]) -> Frame:
+        """Every column but the target, the ignored ones, and those that any earlier run added."""
+        sheet = self.sheet
+        skipped = {self.target, *(sheet.columns[sheet.position(name)] for name in ignore)}
+        names = [
+            name for name in sheet.columns if name not in skipped and not self._was_added(name)
+        ]
+        if not names:
+            raise ValueError(f"{sheet.name} has no column to predict {self.target!r} from.")
+        return {name: self._typed_column(name, None) for name in progress(names, "Reading columns")}
+
+    def predictors_for(self, encoders: Sequence[Encoder]) -> Frame:
+        """The columns that a stored model needs, read as it read them."""
+        if absent := [e.name for e in encoders if not self.sheet._has(str(e.name))]:
+            raise ValueError(
+                f"{self.sheet.name} lacks the column {listing(absent)}, which the model needs."
             )
+        return {e.name: self._typed_column(str(e.name), e) for e in encoders}
 
-    def _text(self, column: str) -> list[str]:
-        if not self.sheet._has(column):
+    def _was_added(self, column: str) -> bool:
+        match = _ADDED_COLUMN.fullmatch(self.sheet._spelling.fold(column))
+        return match is not None and self.sheet._has(match["target"])
+
+    def _typed_column(self, name: str, like: Encoder | None) -> Cells:
+        cells, notes = read_column(self.sheet._raw, self.sheet.position(name), self.rows, like)
+        self.notes += notes
+        return cells
+
+    def _column(self, name: str) -> list[str]:
+        if not self.sheet._has(name):
             return [""] * self.rows.size
-        return self.sheet.cells[:, self.sheet.position(column)][self.rows].tolist()
+        return self.sheet.cells[:, self.sheet.position(name)][self.rows].tolist()
 
-    def _read_status(self) -> np.ndarray:
-        sheet, (status, guess) = self.sheet, (self._own[field] for field in ("status", "guess"))
+    def _spelt_alike(self, cells: list[str]) -> list[str]:
+        """Each label in the commonest of its spellings."""
+        labels = [undefused(cell) for cell in cells]
+        commonest: dict[str, str] = {}
+        for label, _ in Counter(map(self.sheet._spelling.tidy, labels)).most_common():
+            commonest.setdefault(self.label_key(label), label)
+        chosen = {label: commonest[self.label_key(label)] for label in dict.fromkeys(labels)}
+        if merged := {label: value for label, value in chosen.items() if label != value}:
+            self.notes.append(MergedSpellings.of(self.target, merged))
+        return [chosen[label] for label in labels]
+
+    def _read_statuses(self) -> np.ndarray:
+        sheet = self.sheet
+        status, guess = self.added_columns["status"], self.added_columns["guess"]
         if sheet._has(status) != sheet._has(guess):
             raise ValueError(
                 f"{sheet.name} has only one of the columns {status!r} and {guess!r}. Both are needed "
                 "to tell your labels from those that an earlier run filled."
             )
-        cells = self._text(status)
+        cells = self._column(status)
         folded = {cell: fold(cell) for cell in set(cells)}
-        if odd := [cell for cell, key in folded.items() if key and key not in rounds.STATUSES]:
+        known = [status.value for status in Status]
+        if odd := [cell for cell, key in folded.items() if key and key not in known]:
             row = min(map(cells.index, odd))
             raise ValueError(
-                f"{sheet.name}, line {sheet.lines[self.rows[row]]}: {cells[row]!r} in column "
-                f"{status!r} is not one of {listing(rounds.STATUSES)}."
+                f"{sheet.name}, line {self.lines[row]}: {cells[row]!r} in column {status!r} is not "
+                f"one of {listing(known)}."
             )
         return np.array([folded[cell] for cell in cells], object)
 
-    def evidence(self, ignore: Sequence[str]) -> Frame:
-        """Every column but the target, the ignored ones, and those that any earlier run added."""
-        sheet = self.sheet
-        skipped = {self.target, *(sheet.columns[sheet.position(name)] for name in ignore)}
-        names = [
-            name
-            for name in sheet.columns
-            if name not in skipped and not ((m := _OURS.fullmatch(fold(name))) and sheet._has(m[1]))
-        ]
-        if not names:
-            raise ValueError(f"{sheet.name} has no column to predict {self.target!r} from.")
-        return {name: self._read_column(name, None) for name in progress(names, "Reading columns")}
-
-    def evidence_for(self, columns: list[Column]) -> Frame:
-        """The columns that a stored model needs, read as it read them."""
-        if absent := [c.name for c in columns if not self.sheet._has(str(c.name))]:
-            raise ValueError(
-                f"{self.sheet.name} lacks the column {listing(absent)}, which the model needs."
-            )
-        return {c.name: self._read_column(str(c.name), c) for c in columns}
-
-    def _read_column(self, name: str, like: Column | None) -> Cells:
-        return read_column(self.sheet._raw, self.sheet.position(name), self.rows, self.notes, like)
-
-    def edits(self, result: Labels | None) -> tuple[Edits, Counter[str]]:
-        """The edits for the results on `blank_rows`, and how many rows have each status."""
-        n, blank = self.rows.size, self.blank_rows
-        accepted, rank, place = np.zeros(n, bool), np.zeros(n, int), np.full(n, -1)
-        names: dict[Any, str] = {}
-        if result is not None:
-            accepted[blank], place[blank] = result.accepted, np.arange(blank.size)
-            rank[blank[result.suggestions]] = 1 + np.arange(result.suggestions.size)
-            own = {_key(label): label for label in set(self.labels[self.round.by_person])}
-            names = {g: own.get(_key(spell(g)), spell(g)) for g in set(result.guesses.tolist())}
-        status = rounds.next_status(self.round, accepted, rank > 0)
-        if self.sheet.delimiter and (risky := [v for v in names.values() if defused(v) != v]):
-            self.notes.append(
-                f"A spreadsheet would take {listing(risky, 5)} for a formula, so the cells that "
-                "were written start with an apostrophe."
-            )
-        nothing, numbers_of = [""] * (len(FIELDS) - 1), np.full(len(self.sheet), -1)
-        numbers_of[self.rows] = np.arange(n)
-
-        def cells(row: int) -> Sequence[Value]:
-            if (i := numbers_of[row]) < 0:
-                return [None] * (len(FIELDS) + 1)
-            if (j := place[i]) < 0 or result is None:
-                return [None, status[i], *nothing]
-            guess, cleared = names[result.guesses[j]], status[i] == rounds.CLEARED
-            # A label that an earlier run filled, and this one does not accept, is taken back.
-            label = guess if status[i] == rounds.FILLED else "" if self._present[i] else None
-            reason = "left open: a person cleared it" if cleared else result.reason(j)
-            numbers = floored(result.scores[j]), floored(result.bounds[j])
-            return (
-                label,
-                status[i],
-                guess,
-                numbers[0],
-                reason,
-                numbers[1],
-                result.support(j),
-                int(rank[i]) or "",
-            )
-
-        return Edits([self.target, *self._own.values()], cells), Counter(status.tolist())
+    def _check_last_round(self, statuses: np.ndarray) -> None:
+        """Notice a mark for blank that was not named again, and labels sorted apart from their status."""
+        were_blank = having(statuses, Status.ABSTAINED, Status.SUGGESTED)
+        were_given = having(statuses, Status.GIVEN)
+        were_filled = having(statuses, Status.FILLED)
+        new = Counter(self.labels[were_blank & self.present].tolist())
+        for label in new.keys() - set(self.labels[were_given].tolist()):
+            if were_given.any() and new[label] > max(were_blank.sum() / 2, 4):
+                raise ValueError(
+                    f"{self.sheet.name}: most rows that were left blank hold {label!r}, which no given "
+                    f"label has. If it means no label, add `blank={label!r}`. If it is a new class, set "
+                    f"those rows' status to {Status.CHOSEN.value!r}."
+                )
+        changed = self.round.by_person | self.round.cleared
+        n_astray = np.count_nonzero((were_given & ~self.present) | (were_filled & changed))
+        if n_astray > max(0.25 * were_filled.sum(), 20):
+            self.notes.append(StatusesAstray(int(n_astray)))

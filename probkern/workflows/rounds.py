@@ -1,37 +1,53 @@
 """Tell a person's labels from an earlier run's, so that the work can go in rounds."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 
-# A row's status, as a run writes it and the next one reads it.
-GIVEN = "given"  # by a person, as part of the random sample
-CHOSEN = "chosen"  # by a person, on a row that was not picked at random
-FILLED = "filled"
-OPEN = "open"
-SUGGESTED = "suggested"
-CLEARED = "cleared"  # filled once, and emptied by a person
-STATUSES = (GIVEN, CHOSEN, FILLED, OPEN, SUGGESTED, CLEARED)
+
+class Status(StrEnum):
+    """A row's status, as a run writes it and the next one reads it. The values are a file format."""
+
+    GIVEN = "given"  # by a person, as part of the random sample
+    CHOSEN = "chosen"  # by a person, on a row that was not picked at random
+    FILLED = "filled"
+    ABSTAINED = "open"
+    SUGGESTED = "suggested"
+    CLEARED = "cleared"  # filled once, and emptied by a person
+
+
+def having(statuses: np.ndarray, *wanted: Status) -> np.ndarray:
+    """Which rows have one of these statuses."""
+    return np.any([statuses == status.value for status in wanted], axis=0)
 
 
 class Round(NamedTuple):
+    """What people did to each row since the last run."""
+
     by_person: np.ndarray
     chosen: np.ndarray
     cleared: np.ndarray
 
 
-def read_round(present: np.ndarray, status: np.ndarray, unchanged: np.ndarray) -> Round:
+def read_round(present: np.ndarray, statuses: np.ndarray, unchanged: np.ndarray) -> Round:
     """`present` marks the labels in the file, and `unchanged` those that equal the last guess."""
-    filled = status == FILLED
+    filled = having(statuses, Status.FILLED)
     by_person = present & ~(filled & unchanged)
-    # Once some rows are filled, those left open are the hard ones, and no random sample.
-    picked = np.isin(status, [CHOSEN, FILLED, SUGGESTED, CLEARED]) | (
-        (status == OPEN) & filled.any()
-    )
-    return Round(by_person, by_person & picked, ~present & (filled | (status == CLEARED)))
+    not_random = having(statuses, Status.CHOSEN, Status.FILLED, Status.SUGGESTED, Status.CLEARED)
+    if filled.any():  # then the abstentions are the hard rows, and no random sample
+        not_random |= having(statuses, Status.ABSTAINED)
+    cleared = ~present & having(statuses, Status.FILLED, Status.CLEARED)
+    return Round(by_person, by_person & not_random, cleared)
 
 
-def next_status(last: Round, accepted: np.ndarray, suggested: np.ndarray) -> np.ndarray:
-    cases = [last.chosen, last.by_person, last.cleared, accepted, suggested]
-    order = np.select(cases, range(len(cases)), len(cases))
-    return np.array([CHOSEN, GIVEN, CLEARED, FILLED, SUGGESTED, OPEN], object)[order]
+def next_statuses(last: Round, accepted: np.ndarray, suggested: np.ndarray) -> np.ndarray:
+    statuses = np.empty(accepted.size, object)
+    statuses[:] = Status.ABSTAINED.value
+    # Each overrides those before it.
+    statuses[suggested] = Status.SUGGESTED.value
+    statuses[accepted] = Status.FILLED.value
+    statuses[last.cleared] = Status.CLEARED.value
+    statuses[last.by_person] = Status.GIVEN.value
+    statuses[last.chosen] = Status.CHOSEN.value
+    return statuses

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import probkern as pk
 from probkern.cli import main
-from probkern.workflows import label_sheet
+from probkern.workflows import label_edits
 
 
 @pytest.fixture(autouse=True)
@@ -207,7 +207,7 @@ def test_the_input_is_not_overwritten_unasked():
 def test_an_interrupted_run_leaves_nothing(monkeypatch, number, status):
     write("in.csv", parcels()[0])
     write("out.csv", [["kept"]])
-    monkeypatch.setattr(label_sheet, "floored", lambda _: signal.raise_signal(number))
+    monkeypatch.setattr(label_edits, "floored", lambda _: signal.raise_signal(number))
     run("in.csv", "-o", "out.csv", "--save-model", "m.zip", status=status)
     assert sorted(os.listdir()) == ["in.csv", "out.csv"]
     assert read("out.csv") == [["kept"]]

@@ -18,6 +18,7 @@ import probkern as pk
 from probkern.io.corpora.formats import FORMATS
 from probkern.io.crosstabs.reader import Crosstabs, Options
 from probkern.io.tables.writer import choose_writer
+from probkern.workflows.label_edits import edits_for
 from probkern.workflows.label_sheet import LabelSheet
 from tests.io import damage
 from tests.io.stored_models import FOLDER
@@ -100,8 +101,8 @@ def as_rows_to_label(path, rng):
     sheet = pk.read_table(path)
     write, _ = choose_writer(sheet, "-")
     rows = LabelSheet(sheet, "y", [], required=False)
-    assert rows.evidence([])
-    write(sheet, rows.edits(None)[0], output := io.BytesIO())
+    assert rows.predictors([])
+    write(sheet, edits_for(rows, None)[0], output := io.BytesIO())
     assert output.getvalue()
 
 

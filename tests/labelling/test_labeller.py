@@ -16,8 +16,8 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import probkern as pk
-from probkern.columns.column import Column
-from probkern.labelling.count_bounds import best_support, count_support
+from probkern.columns.encoders import CategoryEncoder
+from probkern.labelling.lower_bounds.from_counts import best_cells, count_tables
 
 
 def world(n, seed=0, gap=3.0, shares=(0.5, 0.3, 0.2)):
@@ -78,11 +78,11 @@ def test_a_bound_rests_on_counts_that_can_be_checked():
 
 def test_the_best_of_many_bounds_holds_by_simulation():
     rng, too_high = np.random.default_rng(0), []
-    columns = [Column(j, "category", "", ["0", "1"]) for j in range(15)]
+    columns = [CategoryEncoder(j, ["0", "1"]) for j in range(15)]
     for _ in range(40):  # no column says anything, so every p(y = 1 | cell) is 0.8
         rows = rng.integers(2, size=(220, 15))
-        tables = count_support(rows[:200], 1 * (rng.random(200) < 0.8), 2, columns, 0.1)
-        too_high.append(np.mean(best_support(tables, rows[200:])[1] > 0.8))
+        tables = count_tables(rows[:200], 1 * (rng.random(200) < 0.8), 2, columns, 0.1)
+        too_high.append(np.mean(best_cells(tables, rows[200:]).bounds > 0.8))
     assert np.mean(too_high) <= 0.1
 
 

@@ -11,7 +11,7 @@ Fields = dict[str, Any]  # values by their stored names
 
 
 def find(place: str) -> Any:
-    """The class at "module:name". It is imported only when a file needs it."""
+    """What stands at "module:name". It is imported only when a file needs it."""
     module, name = place.split(":")
     return getattr(import_module(module), name)
 
@@ -43,8 +43,8 @@ class Kind:
     is_sound: Callable[[Any], bool] | None = None
     # What a format-1 file is taken to hold in the fields that it lacks.
     format_1_defaults: Mapping[str, object] = field(default_factory=dict)
-    # Turns the fields of a format-1 file into today's, where defaults are not enough.
-    from_format_1: Callable[[Fields], Fields] | None = None
+    # Where defaults are not enough: a function, or its place, from format 1's fields to today's.
+    from_format_1: Callable[[Fields], Fields] | str | None = None
 
 
 @dataclass(frozen=True)

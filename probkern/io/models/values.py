@@ -240,7 +240,10 @@ def _upgraded(kind: Kind, fields: Fields) -> Fields:
         if is_fitted or stored not in state
     }
     fields = defaults | fields
-    return fields if kind.from_format_1 is None else kind.from_format_1(fields)
+    upgrade = (
+        find(kind.from_format_1) if isinstance(kind.from_format_1, str) else kind.from_format_1
+    )
+    return fields if upgrade is None else upgrade(fields)
 
 
 def _built(name: str, kind: Kind, fields: Fields) -> object:

@@ -104,8 +104,12 @@ class Sheet:
         rows = data_rows(self._raw, notes)
         found: dict[str, np.ndarray | list[str | None]] = {}
         for position, name in enumerate(self.columns):
-            data, texts = read_column(self._raw, position, rows, notes, None)
-            found[name] = data if texts is None else np.array([*texts, None], object)[data].tolist()
+            cells, changes = read_column(self._raw, position, rows)
+            notes += map(str, changes)
+            if cells.texts is None:
+                found[name] = cells.data
+            else:
+                found[name] = np.array([*cells.texts, None], object)[cells.data].tolist()
         notes += [
             f"{self.name} is an output of `probkern label`. Do not fit on it as it stands: where "
             f"pk_{name}_status is 'filled', {name!r} is a guess, and the pk_ columns give it away."

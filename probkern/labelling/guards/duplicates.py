@@ -1,73 +1,61 @@
-"""Labelled rows that repeat: by nature in a small categorical table, or by accident.
+"""Which rows are duplicates of each other, and which of them the guarantee may count."""
 
-Accidental copies are no new evidence, and must count once. Natural ones are independent draws, and
-decide the rows that match them.
-"""
-
-import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-
-class Copies(NamedTuple):
-    """How the labelled rows with each fingerprint were labelled."""
-
-    keys: np.ndarray  # sorted
-    counts: np.ndarray  # of shape (keys, classes)
-
-    def find(self, keys: np.ndarray) -> np.ndarray:
-        """Each key's place, or −1."""
-        places = np.minimum(np.searchsorted(self.keys, keys), self.keys.size - 1)
-        return np.where(self.keys[places] == keys, places, -1)
+from ...columns.encoders import Encoder, NumberEncoder
+from ...columns.fingerprints import fingerprints
+from ...columns.table import EncodedRows
 
 
-def count_copies(keys: np.ndarray, labels: np.ndarray, n_classes: int) -> Copies:
-    distinct, where = np.unique(keys, return_inverse=True)
-    counts = np.zeros((distinct.size, n_classes), np.int32)
-    np.add.at(counts, (where, labels), 1)
-    return Copies(distinct, counts)
+@dataclass(frozen=True)
+class CopiedRows:
+    """The warning that some labelled rows are accidental copies."""
+
+    count: int
+
+    def __str__(self) -> str:
+        return f"{self.count:,} labelled rows are copies of others, and are not counted again."
 
 
-def independent_rows(keys: np.ndarray, labels: np.ndarray, other_keys: np.ndarray) -> np.ndarray:
-    """The labelled rows that are left once accidental copies are dropped.
+def key_columns(
+    rows: EncodedRows, encoders: Sequence[Encoder], n_labelled: int, passed_raw: bool
+) -> list[int] | None:
+    """The columns in use that make two rows duplicates; None for all columns as they were passed.
 
-    In a random sample, a labelled row has as many labelled twins as any other row. More than that
-    is accident, and so is a common factor in the sizes of many groups.
+    A duplicate may have a serial number of its own. So those are left out, as is whatever only the
+    user's estimator reads, provided that the rest still tells rows apart.
     """
-    if not keys.size:
-        return np.empty(0, np.int64)
-    copies = count_copies(keys, labels, labels.max() + 1)
-    sizes, totals = copies.counts[copies.counts > 0], np.r_[copies.counts.sum(axis=1), 0]
-    factor = float(np.gcd.reduce(sizes))
-    if sizes.size < 20 and np.unique(sizes).size * math.log(factor) < math.log(100):
-        factor = 1.0  # a designed table has a few groups of equal size
-    place = copies.find(keys)
-    if other_keys.size >= 20:
-        own, other = totals[place] - 1, totals[copies.find(other_keys)]
-        excess = own.mean() - other.mean()
-        error = math.sqrt((other.var() + other.mean()) * (2 / keys.size + 1 / other.size))
-        if excess > 3 * error and excess * keys.size > 4:
-            rare = (other > 0).mean() < 0.2  # then few copies are natural, however uneven the rest
-            factor = math.inf if rare else max(factor, 1 + excess)
-    elif (totals[place] == 1).any() and np.mean(totals[:-1] == 2) < np.mean(totals[:-1] > 2) / 4:
-        # With no other rows to compare: chance makes pairs wherever it leaves many rows single.
-        factor = math.inf if np.mean(totals[:-1] == 1) > 0.3 else factor
-    groups = place * copies.counts.shape[1] + labels
-    order = np.argsort(groups, kind="stable")
-    rank = np.arange(keys.size) - np.searchsorted(groups[order], groups[order])
-    quota = np.maximum(np.round(copies.counts.ravel()[groups[order]] / factor), 1)
-    return np.sort(order[rank < quota])
+    every = list(range(len(encoders)))
+    not_serial = [
+        j for j, e in enumerate(encoders) if not (isinstance(e, NumberEncoder) and e.is_serial)
+    ]
+    if not passed_raw and not_serial == every:
+        return every
+    if len(rows.values) >= n_labelled + 100:
+        rows, distinct_share = rows.take(slice(n_labelled, n_labelled + 1_000)), 0.8
+    else:  # the labelled rows may be mostly copies
+        rows, distinct_share = rows.take(slice(n_labelled)), 0.2
+    enough = max(50, distinct_share * len(rows.values))
+    for columns in (not_serial, every):
+        if np.unique(fingerprints(rows, columns)).size >= enough:
+            return columns
+    return None if passed_raw else every
 
 
-def agreement(counts: np.ndarray) -> np.ndarray:
-    """The score of the commonest label, by Laplace's rule: it grows with the number of copies."""
-    return (counts.max(axis=1) + 1) / (counts.sum(axis=1) + 2)
-
-
-def left_out(copies: Copies, keys: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The rows that have a copy, with the label and the score that their copies give them."""
-    counts = copies.counts[copies.find(keys)]
-    counts[np.arange(keys.size), labels] -= 1
-    rows = np.flatnonzero(counts.any(axis=1))
-    return rows, counts[rows].argmax(axis=1), agreement(counts[rows])
+def not_trained_on(
+    keys: np.ndarray, training_keys: np.ndarray, other_keys: np.ndarray
+) -> np.ndarray:
+    """Which calibration rows to keep: not those of the training set, if more are than by nature."""
+    shared = np.isin(keys, training_keys)
+    if other_keys.size:
+        natural = np.isin(other_keys, training_keys).mean()
+    else:
+        natural = 1 - np.unique(training_keys).size / training_keys.size
+    if shared.mean() <= 2 * natural + 3 / np.sqrt(keys.size) * np.sqrt(natural) + 0.01:
+        return np.ones(keys.size, bool)
+    if shared.all():
+        raise ValueError("Every calibration row is a training row too. The two must be separate.")
+    return ~shared

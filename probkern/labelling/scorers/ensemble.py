@@ -1,35 +1,39 @@
-"""The default ranker: a weighted geometric mean of five models, each fitted on every fold."""
+"""The default scorer: a weighted geometric mean of five models, each fitted on every fold."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special
 
 from ..._run.blocks import map_blocks, spans
 from ..._run.progress import progress
-from ...columns.column import Column
-from ...columns.encoders import widths
-from ...learners.cross_fitted.folds import Training
+from ..._run.types import TableLike
+from ...columns.encoders import CategoryEncoder, Encoder, NumberEncoder
+from ...learners.cross_fitted.folds import CrossFitted, Training
 from ...learners.cross_fitted.forest import fit_forests
-from ...learners.cross_fitted.linear import fit_logistic, fit_mixture
-from ...learners.cross_fitted.propagation import fit_ridge, fit_spread, principal_axes
+from ...learners.cross_fitted.linear import fit_logistic, fit_naive_bayes
+from ...learners.cross_fitted.metric_ridge import fit_metric_ridge
+from ...learners.cross_fitted.principal_axes import principal_axes
+from ...learners.cross_fitted.propagation import fit_propagation
 
 _FLOOR = 1e-3  # no one member can veto a class
 _MOST_FOR_WEIGHTS = 4_000
 
 
 class Ensemble(NamedTuple):
-    members: list[Any]
+    members: list[CrossFitted]
     weights: np.ndarray
 
-    def probabilities(self, X: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    def probabilities(self, X: TableLike, folds: np.ndarray) -> np.ndarray:
         """From the mean of the folds' models; from one fold's alone where `folds` is not −1."""
-        return special.softmax(np.tensordot(self.weights, _logs(self.members, X, folds), 1), axis=1)
+        logs = _logs(self.members, np.asarray(X), folds)
+        return special.softmax(np.tensordot(self.weights, logs, 1), axis=1)
 
 
-def _logs(members: list[Any], X: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    own, logs = np.flatnonzero(folds >= 0), []
+def _logs(members: list[CrossFitted], X: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    own = np.flatnonzero(folds >= 0)
+    logs = []
     for member in members:
         each = np.log(member.probabilities(X) + _FLOOR)
         logs.append(each.mean(axis=0))
@@ -37,20 +41,21 @@ def _logs(members: list[Any], X: np.ndarray, folds: np.ndarray) -> np.ndarray:
     return np.array(logs)
 
 
-def fit_ensemble(data: Training, columns: list[Column]) -> Ensemble:
-    sizes = widths(columns)
-    kinds = np.repeat([column.kind for column in columns], sizes)
-    # The indicators of one category stand or fall together; each word stands alone.
-    fresh = np.r_[True, np.diff(np.repeat(range(len(columns)), sizes)) > 0] | (kinds != "category")
+def fit_ensemble(data: Training, encoders: Sequence[Encoder]) -> Ensemble:
+    widths = [encoder.width for encoder in encoders]
+    is_indicator = np.repeat([not isinstance(e, NumberEncoder) for e in encoders], widths)
+    # The indicators of one category stand or fall together; every other feature stands alone.
+    starts_group = np.repeat([not isinstance(e, CategoryEncoder) for e in encoders], widths)
+    starts_group[np.cumsum([0, *widths[:-1]])] = True
     space = principal_axes(data)
-    steps: list[Callable[[], Any]] = [
+    steps: list[Callable[[], CrossFitted]] = [
         lambda: fit_forests(data),
-        lambda: fit_logistic(data, np.cumsum(fresh) - 1),
-        lambda: fit_ridge(data, space),
-        lambda: fit_spread(data, space),
+        lambda: fit_logistic(data, np.cumsum(starts_group) - 1),
+        lambda: fit_metric_ridge(data, space),
+        lambda: fit_propagation(data, space),
     ]
-    if (kinds != "number").any():
-        steps.append(lambda: fit_mixture(data, kinds != "number"))
+    if is_indicator.any():
+        steps.append(lambda: fit_naive_bayes(data, is_indicator))
     members = [step() for step in progress(steps, "Fitting")]
     n = min(data.labels.size, _MOST_FOR_WEIGHTS)
     logs = map_blocks(lambda s: _logs(members, data.features[s], data.folds[s]), spans(n, 256))

@@ -1,23 +1,24 @@
-"""Rank with the user's own estimator."""
+"""Score with the user's own estimator."""
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import _safe_indexing as rows_of  # public, despite its name
 
 from ..._run.progress import progress
+from ..._run.types import TableLike
 
 
-class OwnModels(NamedTuple):
+class UserEstimators(NamedTuple):
     """A copy of the estimator for each fold."""
 
-    models: list[Any]
+    models: list[BaseEstimator]
     classes: np.ndarray
 
-    def probabilities(self, X: Any, folds: np.ndarray) -> np.ndarray:
+    def probabilities(self, X: TableLike, folds: np.ndarray) -> np.ndarray:
         """From the mean of the folds' models; from one fold's alone where `folds` is not −1."""
         each = np.array([self._of(model, X) for model in self.models])
         own = np.flatnonzero(folds >= 0)
@@ -25,7 +26,7 @@ class OwnModels(NamedTuple):
         mean[own] = each[folds[own], own]
         return mean
 
-    def _of(self, model: Any, X: Any) -> np.ndarray:
+    def _of(self, model: BaseEstimator, X: TableLike) -> np.ndarray:
         if hasattr(model, "predict_proba"):
             p = model.predict_proba(X)
         else:
@@ -41,7 +42,7 @@ class OwnModels(NamedTuple):
         return full
 
 
-def check_estimator(estimator: Any) -> None:
+def check_estimator(estimator: object) -> None:
     scores = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
     if isinstance(estimator, type) or not (hasattr(estimator, "fit") and scores):
         raise TypeError(
@@ -49,12 +50,14 @@ def check_estimator(estimator: Any) -> None:
         )
 
 
-def takes_raw(estimator: Any, X: Any, rows: np.ndarray, y: np.ndarray, others: list[Any]) -> bool:
+def takes_raw(
+    estimator: BaseEstimator, X: TableLike, rows: np.ndarray, y: np.ndarray, others: list[TableLike]
+) -> bool:
     """Whether the estimator works on the rows as the user gave them."""
     if isinstance(X, dict):
         return False
     with suppress(ValueError, TypeError):
-        trial = OwnModels([clone(estimator).fit(rows_of(X, rows), y)], np.unique(y))
+        trial = UserEstimators([clone(estimator).fit(rows_of(X, rows), y)], np.unique(y))
         for part in others:
             head = rows_of(part, np.arange(min(len(part), 10_000)))
             trial.probabilities(head, np.empty(0, int))
@@ -62,9 +65,13 @@ def takes_raw(estimator: Any, X: Any, rows: np.ndarray, y: np.ndarray, others: l
     return False
 
 
-def fit_own(
-    estimator: Any, X: Any, labels: np.ndarray, folds: np.ndarray, classes: np.ndarray
-) -> OwnModels:
+def fit_user_estimators(
+    estimator: BaseEstimator,
+    X: TableLike,
+    labels: np.ndarray,
+    folds: np.ndarray,
+    classes: np.ndarray,
+) -> UserEstimators:
     models = []
     for fold in progress(range(folds.max() + 1), "Fitting"):
         rows = np.flatnonzero(folds != fold)
@@ -74,4 +81,4 @@ def fit_own(
                 f"outside one fold are {classes.tolist()[labels[rows[0]]]!r}. Label more of the others."
             )
         models.append(clone(estimator).fit(rows_of(X, rows), classes[labels[rows]]))
-    return OwnModels(models, classes)
+    return UserEstimators(models, classes)

@@ -1,6 +1,6 @@
-"""What the ranking models are trained on."""
+"""Labelled rows dealt into folds, and what a model of them answers."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -23,6 +23,11 @@ class Training(NamedTuple):
 
     def indicators(self, rows: np.ndarray) -> np.ndarray:
         return np.eye(self.n_classes)[self.labels[rows]]
+
+
+class CrossFitted(Protocol):
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        """Of shape (folds, rows, classes)."""
 
 
 def shuffled(n: int, seed: int, stream: int = 0) -> np.ndarray:

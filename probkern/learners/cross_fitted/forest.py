@@ -1,5 +1,6 @@
-"""Rank by the votes of random trees."""
+"""Extremely randomised trees, which classify by their votes."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,13 +23,14 @@ class Forests:
 
     def __post_init__(self) -> None:
         # Compiled code follows these numbers unchecked, and they may come from a file.
-        inner, size = self.feature >= 0, self.feature.size
+        size = self.feature.size
+        inner = self.feature >= 0
+        # An inner node's child comes after it. A leaf's `child` is its class.
         least = np.where(inner, np.arange(size) + 1, 0)
+        stop = np.where(inner, size - 1, self.n_classes)
         if not (
             self.threshold.shape == self.child.shape == (size,)
-            and (
-                (least <= self.child) & (self.child < np.where(inner, size - 1, self.n_classes))
-            ).all()
+            and ((least <= self.child) & (self.child < stop)).all()
             and 0 <= self.roots.min() <= self.roots.max() < size
         ):
             raise ValueError("The trees' nodes do not fit together.")
@@ -42,16 +44,18 @@ class Forests:
 
 def fit_forests(data: Training) -> Forests:
     columns = np.ascontiguousarray(data.features[: data.labels.size].T)
-    tries, seed = min(-(-len(columns) // 2), _MOST_TRIES), np.uint64(data.seed % 2**64)
+    tries = min(math.ceil(len(columns) / 2), _MOST_TRIES)
+    seed = np.uint64(data.seed % 2**64)
     outside = [data.outside(fold) for fold in range(data.n_folds)]
 
     def tree(i: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        rows, stream = outside[i // _TREES], np.uint64(16 + i)
+        rows = outside[i // _TREES]
+        stream = np.uint64(16 + i)
         return grow(columns, data.labels, rows, data.n_classes, tries, seed, stream)
 
     trees = map_blocks(tree, range(data.n_folds * _TREES), brief=columns.size < 2_000)
     sizes = [len(feature) for feature, _, _ in trees]
     roots = np.cumsum([0, *sizes[:-1]]).astype(np.int32)
     feature, threshold, child = map(np.concatenate, zip(*trees, strict=True))
-    child += np.repeat(roots, sizes) * (feature >= 0)
+    child += np.where(feature >= 0, np.repeat(roots, sizes), 0)
     return Forests(roots.reshape(data.n_folds, _TREES), feature, threshold, child, data.n_classes)

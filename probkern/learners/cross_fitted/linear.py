@@ -1,4 +1,4 @@
-"""Rank by linear models: logistic regression, and naive Bayes refined on unlabelled rows."""
+"""Linear classifiers: logistic regression, and naive Bayes refined on unlabelled rows."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -55,7 +55,8 @@ def fit_logistic(data: Training, groups: np.ndarray) -> Linear:
             value = np.log(total).sum() - np.vdot(z, Y) + flat @ flat / (2 * _C)
             return value / len(X), ((X.T @ (p / total - Y)).ravel() + flat / _C) / len(X)
 
-        start, options = np.zeros(X.shape[1] * data.n_classes), {"maxiter": 100, "gtol": 3e-4}
+        start = np.zeros(X.shape[1] * data.n_classes)
+        options = {"maxiter": 100, "gtol": 3e-4}
         found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options)
         W = found.x.reshape(-1, data.n_classes)
         slopes = scale[:, None] * W[:-1]
@@ -64,14 +65,16 @@ def fit_logistic(data: Training, groups: np.ndarray) -> Linear:
     return _over_folds(one, data)
 
 
-def fit_mixture(data: Training, indicators: np.ndarray) -> Linear:
+def fit_naive_bayes(data: Training, indicators: np.ndarray) -> Linear:
     """Naive Bayes on the indicator features, with a few steps of EM (Nigam et al., 2000)."""
-    X, n = data.features[:, indicators].astype(float), data.labels.size
+    X = data.features[:, indicators].astype(float)
+    n = data.labels.size
 
     def one(fold: int) -> tuple[np.ndarray, np.ndarray]:
         rows = data.outside(fold)
         Y = data.indicators(rows)
-        known, guessed = X[rows].T @ Y, np.zeros((len(X) - n, data.n_classes))
+        known = X[rows].T @ Y
+        guessed = np.zeros((len(X) - n, data.n_classes))
         for _ in range(6):
             counts = known + X[n:].T @ guessed + 0.3
             slopes = np.log(counts / counts.sum(axis=0))

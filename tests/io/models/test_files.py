@@ -2,6 +2,7 @@ import datetime
 import io
 import json
 import pickle
+import re
 import zipfile
 from dataclasses import replace
 
@@ -17,6 +18,8 @@ from probkern.io.models import files
 from probkern.io.models.kinds import KINDS
 from tests.io.stored_models import FOLDER, MODELS, X, y
 from tests.io.stored_reports import REPORTS
+
+RELEASE = FOLDER.parents[1] / "surface-859ca80.txt"
 
 
 @pytest.fixture
@@ -58,9 +61,12 @@ def test_stored_files_still_say_the_same_and_do_when_saved_again(name, path):
         assert ask(pk.load(path)) == expected
 
 
-def test_every_kind_is_in_a_stored_file():
+def test_every_released_kind_is_in_a_stored_file():
     text = b"".join(zipfile.ZipFile(path).read("model.json") for path in FOLDER.glob("*.zip"))
-    absent = [name for name in KINDS if f'"kind":"{name}"'.encode() not in text]
+    released = re.findall(r"^stored (\w+):", RELEASE.read_text("utf-8"), re.MULTILINE)
+    names = {*released, *(name for name, kind in KINDS.items() if "sklearn" in kind.place)}
+    assert names <= KINDS.keys()
+    absent = [name for name in names if f'"kind":"{name}"'.encode() not in text]
     assert absent == ["ModelKernel"]  # it holds a function, so saving it is always refused
 
 

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 
 import probkern as pk
 from probkern._run.checks import is_missing
-from probkern.columns.column import choose_column
-from probkern.columns.frames import read_frame, spell
+from probkern.columns.column_types import ColumnType, column_type
+from probkern.columns.frames import read_frame
+from probkern.columns.values import spell
 from tests.io.damage import members_of, zipped
 
 
@@ -43,11 +44,10 @@ def test_the_sample_files(shared):
         assert numeric - {case["target"]} == set(case["numeric_columns"]), name
         labels = Counter(None if is_missing(v) else spell(v) for v in columns["label"])
         assert labels == {None: case["blank_labels"], **case["label_counts"]}, name
-        uses = {
-            c: choose_column(c, cells, len(sheet), False).use
-            for c, cells in read_frame(columns, "")[0].items()
-        }
-        identifiers = [c for c, use in uses.items() if "identifier" in use]
+        uses = {c: column_type(c, cells) for c, cells in read_frame(columns, "")[0].items()}
+        identifiers = [
+            c for c, use in uses.items() if use in (ColumnType.IDENTIFIER, ColumnType.UNIQUE_TEXT)
+        ]
         assert identifiers == case.get("identifier_columns", []), name
         assert not set(sheet.lines) & set(case.get("empty_lines", ())), name
         if "same_as" in case:

@@ -7,7 +7,8 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import ExtraTreesClassifier
 
 from probkern._core.learners.nearest import nearest
-from probkern.columns.column import Column
+from probkern.columns.cells import Cells
+from probkern.columns.encoders import CategoryEncoder, NumberEncoder
 from probkern.labelling.scorers.ensemble import fit_ensemble
 from probkern.learners.cross_fitted.folds import Training, stratified
 from probkern.learners.cross_fitted.forest import fit_forests
@@ -31,7 +32,7 @@ def test_trees_fit_their_rows_and_agree_with_scikit_learns():
 
 
 def test_no_model_sees_the_labels_of_its_own_fold():
-    columns = [Column(j, "number", "") for j in range(9)] + [Column(9, "category", "", ["v"])]
+    columns = [NumberEncoder.fit(j, Cells(X[:, j])) for j in range(9)] + [CategoryEncoder(9, ["v"])]
     data = DATA._replace(features=np.c_[X[:, :9], X[:, 9:] > 0].astype(np.float32))
     other = data._replace(labels=np.where(data.folds == 0, (data.labels + 1) % 3, data.labels))
     first, second = (fit_ensemble(d, columns).members for d in (data, other))

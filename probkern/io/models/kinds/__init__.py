@@ -5,9 +5,10 @@ names, and their parts under names in lower case. Each module here maps one pack
 """
 
 from ..kind import Codes, Kind, place_of
-from . import bounds, kernels, labelling, learners, linking, selective, tagging
+from . import bounds, columns, kernels, labelling, learners, linking, selective, tagging
 
 KINDS: dict[str, Kind] = {
+    **columns.KINDS,
     **kernels.KINDS,
     **learners.KINDS,
     **bounds.KINDS,
@@ -16,7 +17,7 @@ KINDS: dict[str, Kind] = {
     **tagging.KINDS,
     **linking.KINDS,
 }
-CODES: dict[str, Codes] = {}
+CODES: dict[str, Codes] = {**columns.CODES, **selective.CODES, **labelling.CODES}
 
 _NAMES = {entry.place: name for table in (KINDS, CODES) for name, entry in table.items()}
 

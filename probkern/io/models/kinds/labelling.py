@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from ..kind import Kind, is_array
+from ..kind import Codes, Kind, is_array
 
 if TYPE_CHECKING:
     from ....learners.cross_fitted.forest import Forests
-    from ....learners.cross_fitted.propagation import Spread
+    from ....learners.cross_fitted.propagation import LabelPropagation
 
 
 def _forests_are_sound(forests: "Forests") -> bool:
@@ -20,7 +20,7 @@ def _forests_are_sound(forests: "Forests") -> bool:
     )
 
 
-def _propagation_is_sound(model: "Spread") -> bool:
+def _propagation_is_sound(model: "LabelPropagation") -> bool:
     return is_array(model.nodes, "f", 2) and 0 < len(model.nodes) == len(model.masses)
 
 
@@ -33,41 +33,70 @@ KINDS = {
     ),
     "fitted_labeller": Kind(
         "probkern.labelling.fitting:Fitted",
-        arguments="goal names named raw keyed columns rule support promise random_bins suggested_bins "
-        "n_others other_dates",
-    ),
-    "column": Kind(
-        "probkern.columns.column:Column", arguments="name kind use values knots shares gaps serial"
-    ),
-    "view": Kind("probkern.labelling.count_bounds:View", arguments="column states names"),
-    "counted": Kind(
-        "probkern.labelling.count_bounds:Counted", arguments="views counts lower held_out"
+        arguments="goal names named raw=passes_raw keyed=key_columns columns=encoders rule "
+        "support=tables promise=guarantee random_bins=random_histograms "
+        "suggested_bins=suggested_histograms n_others=n_unlabelled other_dates=shifted_dates "
+        "merges_spellings",
+        format_1_defaults={"merges_spellings": False},
+        from_format_1="probkern.io.models.format_1:fitted_labeller",
     ),
     "rule": Kind(
-        "probkern.labelling.calibrated:Rule",
-        arguments="ranker columns copies folds precision cuts matches copy_cuts",
+        "probkern.labelling.rule:Rule",
+        arguments="ranker=scorer columns=encoders copies=labelled folds precision cuts=thresholds "
+        "matches=policy copy_cuts=vote_thresholds",
+        from_format_1="probkern.io.models.format_1:rule",
     ),
-    "copies": Kind("probkern.labelling.guards.duplicates:Copies", arguments="keys counts"),
+    "counted": Kind(
+        "probkern.labelling.lower_bounds.from_counts:CountTable",
+        "views=groupings counts lower held_out",
+    ),
+    "view": Kind(
+        "probkern.labelling.lower_bounds.groupings:Grouping",
+        arguments="column states=groups names=conditions",
+        from_format_1="probkern.io.models.format_1:view",
+    ),
+    "condition": Kind("probkern.labelling.lower_bounds.groupings:Condition", "relation values"),
+    # Scorers.
     "own_models": Kind(
-        "probkern.labelling.scorers.user_estimator:OwnModels", arguments="models classes"
+        "probkern.labelling.scorers.user_estimator:UserEstimators", "models classes"
     ),
-    "ensemble": Kind("probkern.labelling.scorers.ensemble:Ensemble", arguments="members weights"),
+    "ensemble": Kind("probkern.labelling.scorers.ensemble:Ensemble", "members weights"),
     "forests": Kind(
         "probkern.learners.cross_fitted.forest:Forests",
         arguments="roots feature threshold child n_classes",
         is_sound=_forests_are_sound,
     ),
-    "linear": Kind("probkern.learners.cross_fitted.linear:Linear", arguments="slopes intercepts"),
-    "axes": Kind(
-        "probkern.learners.cross_fitted.propagation:Axes", arguments="mean axes variances"
-    ),
+    "linear": Kind("probkern.learners.cross_fitted.linear:Linear", "slopes intercepts"),
+    "axes": Kind("probkern.learners.cross_fitted.principal_axes:Axes", "mean axes variances"),
     "ridge": Kind(
-        "probkern.learners.cross_fitted.propagation:Ridge",
-        arguments="space centres metrics coefficients intercepts",
+        "probkern.learners.cross_fitted.metric_ridge:MetricRidge",
+        "space centres metrics coefficients intercepts",
     ),
     "spread": Kind(
-        "probkern.learners.cross_fitted.propagation:Spread",
+        "probkern.learners.cross_fitted.propagation:LabelPropagation",
         arguments="space nodes masses",
         is_sound=_propagation_is_sound,
+    ),
+    # What a report says.
+    "column_use": Kind(
+        "probkern.labelling.column_uses:ColumnUse", "kind n_told_apart n_categories"
+    ),
+    "copied_rows": Kind("probkern.labelling.guards.duplicates:CopiedRows", "count"),
+    "leak": Kind("probkern.labelling.guards.leaks:Leak", "column"),
+    "shifted_columns": Kind("probkern.labelling.guards.shift:ShiftedColumns", "columns"),
+    "may_mean_no_label": Kind("probkern.labelling.targets:MayMeanNoLabel", "label"),
+}
+
+CODES = {
+    "duplicate_policy": Codes(
+        "probkern.labelling.rule:DuplicatePolicy", "veto=VETO vote=VOTE blend=BLEND"
+    ),
+    "relation": Codes(
+        "probkern.labelling.lower_bounds.groupings:Relation",
+        "equal=EQUAL any_of=ANY_OF at_most=AT_MOST between=BETWEEN above=ABOVE rare=RARE blank=BLANK",
+    ),
+    "override": Codes(
+        "probkern.labelling.column_uses:Override",
+        "leak=LEAK empty_where_labelled=EMPTY_WHERE_LABELLED ignored=IGNORED passed_raw=PASSED_RAW",
     ),
 }

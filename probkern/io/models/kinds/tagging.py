@@ -34,6 +34,8 @@ def _chains_are_sound(chains: "Chains") -> bool:
 
 
 KINDS = {
+    "copied_sentences": Kind("probkern.tagging.notices:CopiedSentences", "count"),
+    "partly_tagged": Kind("probkern.tagging.notices:PartlyTagged"),
     "Tagger": Kind(
         "probkern.tagging.tagger:Tagger",
         arguments="precision confidence method per_class random_state",

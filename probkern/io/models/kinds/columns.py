@@ -1,0 +1,28 @@
+"""How encoders, and notices about columns, are stored."""
+
+from ..kind import Codes, Kind
+
+KINDS = {
+    "number_encoder": Kind(
+        "probkern.columns.encoders:NumberEncoder", "name knots shares has_gaps is_serial decimal"
+    ),
+    "category_encoder": Kind(
+        "probkern.columns.encoders:CategoryEncoder", "name categories has_gaps"
+    ),
+    "words_encoder": Kind("probkern.columns.encoders:WordsEncoder", "name words"),
+    # Format 1 alone has this kind, for all three.
+    "column": Kind(
+        "probkern.io.models.format_1:column", "name kind use values knots shares gaps serial"
+    ),
+    "not_a_number": Kind("probkern.columns.notices:NotANumber", "column text row count"),
+    "several_units": Kind("probkern.columns.notices:SeveralUnits", "column units"),
+    "merged_spellings": Kind("probkern.columns.notices:MergedSpellings", "column spellings values"),
+}
+
+CODES = {
+    "column_type": Codes(
+        "probkern.columns.column_types:ColumnType",
+        "number=NUMBER category=CATEGORY free_text=FREE_TEXT date=DATE empty=EMPTY "
+        "constant=CONSTANT identifier=IDENTIFIER unique_text=UNIQUE_TEXT",
+    ),
+}

@@ -1,0 +1,110 @@
+"""Fit the calibrated rule: train its scorer on folds, and set its thresholds on held-out rows."""
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from .._run.memory import require_memory
+from ..columns.table import features, n_features
+from ..learners.cross_fitted.folds import Training, shuffled, stratified
+from ..selective.duplicates import count_labels, leave_one_out
+from ..selective.guarantee import Goal
+from ..selective.held_out import HeldOut, class_thresholds, top_two
+from ..selective.threshold import fewest_items
+from .rule import Batch, DuplicatePolicy, Rule
+from .sample import Sample
+from .scorers.ensemble import Ensemble, fit_ensemble
+from .scorers.user_estimator import UserEstimators, fit_user_estimators
+
+_MOST_TRAINING_ROWS = 20_000
+_MOST_UNLABELLED_ROWS = 5_000
+
+
+def train(
+    sample: Sample, batch: Batch, training: np.ndarray, estimator: BaseEstimator | None, goal: Goal
+) -> Rule:
+    """A rule that accepts nothing yet. Each distinct row of `training` is in one fold, and learnt once."""
+    n_classes = sample.classes.size
+    labelled = count_labels(batch.keys[training], sample.labels[training], n_classes)
+    order = shuffled(labelled.keys.size, goal.seed)
+    rows = training[np.unique(batch.keys[training], return_index=True)[1]][order]
+    labels = labelled.counts.argmax(axis=1)[order]
+    n_folds = min(10 if rows.size <= 3_000 else 5, rows.size)
+    folds = stratified(labels, n_folds)
+    kept = slice(_MOST_TRAINING_ROWS if estimator is None else None)
+    require_memory(
+        32 * rows[kept].size * n_features(sample.encoders),
+        "The labelled rows' features",
+        "Use fewer columns.",
+    )
+    scorer: Ensemble | UserEstimators
+    if estimator is None:
+        n = sample.labels.size
+        others = n + np.unique(batch.keys[n:], return_index=True)[1][:_MOST_UNLABELLED_ROWS]
+        X = features(sample.rows.take(np.r_[rows[kept], others]), sample.encoders)
+        data = Training(X, labels[kept], folds[kept], n_folds, n_classes, goal.seed)
+        scorer = fit_ensemble(data, sample.encoders)
+    else:
+        part = batch.take(rows)
+        given = features(part.rows, sample.encoders) if part.raw is None else part.raw
+        scorer = fit_user_estimators(estimator, given, labels, folds, sample.classes)
+    unreachable = np.full(n_classes, np.inf)
+    return Rule(
+        scorer=scorer,
+        encoders=sample.encoders,
+        labelled=labelled,
+        folds=folds[np.argsort(order)],
+        precision=goal.precision,
+        thresholds=unreachable,
+        policy=DuplicatePolicy.VETO,
+        vote_thresholds=unreachable,
+    )
+
+
+def _thresholds(rule: Rule, held: HeldOut, goal: Goal, delta: float) -> np.ndarray:
+    return class_thresholds(held, rule.thresholds.size, goal.precision, delta, goal.per_class)
+
+
+def calibrate_apart(
+    rule: Rule, batch: Batch, labels: np.ndarray, items: np.ndarray, goal: Goal
+) -> tuple[Rule, HeldOut]:
+    """Set the thresholds on a calibration set, which no model has seen."""
+    rule = rule._replace(policy=DuplicatePolicy.BLEND)
+    found = rule.decide(batch)
+    held = HeldOut.of(items, labels, found.guesses, found.scores)
+    thresholds = _thresholds(rule, held, goal, goal.delta)
+    return rule._replace(thresholds=thresholds), held.under(thresholds)
+
+
+def calibrate_on_folds(
+    rule: Rule,
+    batch: Batch,
+    labels: np.ndarray,
+    items: np.ndarray,
+    other_keys: np.ndarray,
+    goal: Goal,
+) -> tuple[Rule, HeldOut]:
+    """Set the thresholds on the random sample, each row scored by the fold that held it out."""
+    # The rows are in random order, so the first duplicate is a blind pick to speak for the others.
+    once = np.unique(batch.keys, return_index=True)[1]
+    blocks = rule.each_block(batch.take(once), lambda p, _: top_two(p))
+    guesses, _, scores = map(np.concatenate, zip(*blocks, strict=True))
+    by_model = HeldOut.of(items[once], labels[once], guesses, scores)
+    repeated, votes, agreements = leave_one_out(rule.labelled, batch.keys, labels)
+    matched = np.mean(rule.labelled.find(other_keys) >= 0) if other_keys.size else 1.0
+    if 2 * repeated.size < labels.size or matched < 0.5:
+        thresholds = _thresholds(rule, by_model, goal, goal.delta)
+        return rule._replace(thresholds=thresholds), by_model.under(thresholds)
+
+    # Most rows repeat by nature. Where both thresholds can be tested, they share δ.
+    by_vote = HeldOut.of(items[repeated], labels[repeated], votes, agreements)
+    rule = rule._replace(policy=DuplicatePolicy.VOTE)
+    delta = goal.delta
+    if by_model.items.size >= fewest_items(goal.precision, delta / 2):
+        delta /= 2
+        rule = rule._replace(thresholds=_thresholds(rule, by_model, goal, delta))
+    rule = rule._replace(vote_thresholds=_thresholds(rule, by_vote, goal, delta))
+    by_model = by_model.take(~np.isin(once, repeated)).under(rule.thresholds)
+    # The two kinds of score are not comparable, so rows with duplicates rank first.
+    by_model = by_model._replace(scores=by_model.scores - 1)
+    parts = zip(by_vote.under(rule.vote_thresholds), by_model, strict=True)
+    return rule, HeldOut(*map(np.concatenate, parts))

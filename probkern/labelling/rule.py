@@ -1,0 +1,130 @@
+"""The calibrated rule: score rows with a model, and accept those that reach a tested threshold."""
+
+from collections.abc import Callable
+from enum import Enum, IntEnum, auto
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from .._run.blocks import map_blocks, spans
+from .._run.progress import progress
+from .._run.types import TableLike
+from ..columns.encoders import Encoder
+from ..columns.table import EncodedRows, features, n_features
+from ..selective.duplicates import LabelCounts, agreement
+from ..selective.held_out import top_two
+from .scorers.ensemble import Ensemble
+from .scorers.user_estimator import UserEstimators, rows_of
+
+T = TypeVar("T")
+_ROWS_PER_PROGRESS_STEP = 2**16
+
+
+class Batch(NamedTuple):
+    """Rows to decide."""
+
+    rows: EncodedRows
+    keys: np.ndarray  # equal for duplicates
+    raw: TableLike | None  # as the user gave them, if their estimator takes that
+
+    def take(self, which: np.ndarray) -> "Batch":
+        raw = None if self.raw is None else rows_of(self.raw, which)
+        return Batch(self.rows.take(which), self.keys[which], raw)
+
+
+class Reason(IntEnum):
+    """What decided a row."""
+
+    SCORE = auto()
+    DUPLICATES_AGREE = auto()  # the score is the agreement of its labelled duplicates
+    DUPLICATES_DISAGREE = auto()  # with the model or with each other, so it is never accepted
+    BOUND = auto()
+
+
+class Decisions(NamedTuple):
+    guesses: np.ndarray
+    runners_up: np.ndarray
+    scores: np.ndarray
+    thresholds: np.ndarray  # the score that each row had to reach
+    reasons: np.ndarray
+
+    @property
+    def accepted(self) -> np.ndarray:
+        return (self.scores >= self.thresholds) & (self.reasons != Reason.DUPLICATES_DISAGREE)
+
+
+class DuplicatePolicy(Enum):
+    """What the labelled duplicates of a row do."""
+
+    VETO = auto()  # the model decides, unless they disagree
+    VOTE = auto()  # their agreement decides, under thresholds of its own
+    BLEND = auto()  # their labels are added to the model's probabilities
+
+
+class Rule(NamedTuple):
+    scorer: Ensemble | UserEstimators
+    encoders: list[Encoder]
+    labelled: LabelCounts
+    folds: np.ndarray  # that held out each of `labelled.keys`
+    precision: float
+    thresholds: np.ndarray  # for each predicted class
+    policy: DuplicatePolicy
+    vote_thresholds: np.ndarray
+
+    @property
+    def accepts_any(self) -> bool:
+        return bool(np.isfinite([self.thresholds, self.vote_thresholds]).any())
+
+    def each_block(self, batch: Batch, finish: Callable[[np.ndarray, np.ndarray], T]) -> list[T]:
+        """finish(the model's probabilities, the labels of duplicates as counts) for each block."""
+
+        def one(which: np.ndarray) -> T:
+            part = batch.take(which)
+            places = self.labelled.find(part.keys)
+            X = features(part.rows, self.encoders) if part.raw is None else part.raw
+            folds = np.where(places >= 0, self.folds[places], -1)
+            p = self.scorer.probabilities(X, folds)
+            return finish(p, self.labelled.of(places))
+
+        # Nothing says that a user's estimator may be called from two threads.
+        threaded = isinstance(self.scorer, Ensemble)
+        size = 512 if threaded else max(256, 2**22 // max(n_features(self.encoders), 64))
+        results: list[T] = []
+        for step in progress(spans(batch.keys.size, _ROWS_PER_PROGRESS_STEP), "Labelling"):
+            rows = np.arange(step.start, step.stop)
+            blocks = [rows[span] for span in spans(rows.size, size)]
+            results += map_blocks(one, blocks) if threaded else map(one, blocks)
+        return results
+
+    def probabilities(self, batch: Batch) -> np.ndarray:
+        return np.concatenate(self.each_block(batch, _blend))
+
+    def decide(self, batch: Batch) -> Decisions:
+        blocks = self.each_block(batch, self._decide)
+        return Decisions(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def _decide(self, p: np.ndarray, counts: np.ndarray) -> Decisions:
+        guesses, runners_up, scores = top_two(_blend(p, counts))
+        thresholds = self.thresholds[guesses]
+        reasons = np.full(len(p), Reason.SCORE, np.int8)
+        if self.policy is DuplicatePolicy.BLEND:
+            return Decisions(guesses, runners_up, scores, thresholds, reasons)
+        model_guesses, _, scores = top_two(p)
+        n_duplicates = counts.sum(axis=1)
+        if self.policy is DuplicatePolicy.VOTE:
+            voted = n_duplicates > 0
+            scores = np.where(voted, agreement(counts), scores)
+            thresholds = np.where(voted, self.vote_thresholds[guesses], thresholds)
+            reasons[voted] = Reason.DUPLICATES_AGREE
+        else:
+            overruled = model_guesses != guesses
+            divided = counts[np.arange(len(p)), guesses] < self.precision * n_duplicates
+            scores = np.where(overruled, 0, scores)
+            reasons[overruled | divided] = Reason.DUPLICATES_DISAGREE
+        return Decisions(guesses, runners_up, scores, thresholds, reasons)
+
+
+def _blend(p: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The labels of duplicates, with the model's word counting as one more."""
+    both = counts + p
+    return both / np.maximum(both.sum(axis=1, keepdims=True), 1e-300)

@@ -1,0 +1,186 @@
+"""Fill the blank labels of a table in a file: read, fit or load a labeller, label, and write."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack
+
+import numpy as np
+
+from .._run.checks import check_flag, check_integer
+from .._run.types import FilePath
+from ..columns.frames import Frame, take
+from ..columns.values import spell
+from ..io.output import replacing
+from ..io.tables.reader import read_holding
+from ..io.tables.writer import choose_writer
+from ..labelling.column_uses import ColumnUse, Override
+from ..labelling.labeller import Labeller, label_rows, named_encoders
+from ..labelling.labels import Labels, report_of
+from ..labelling.targets import MayMeanNoLabel
+from ..selective.guarantee import check_goal
+from ..selective.report import with_column_uses, without_notices
+from .files import Outputs, as_path, blaming, new_model, stored_model
+from .label_edits import edits_for
+from .label_sheet import LabelSheet
+from .label_summary import LabelSummary
+from .rounds import Status, having
+
+
+def label_file(
+    table: FilePath,
+    target: str,
+    *,
+    output: FilePath = "-",
+    precision: float | None = None,
+    confidence: float | None = None,
+    method: str | None = None,
+    per_class: bool | None = None,
+    seed: int | None = None,
+    suggest: int = 20,
+    plot: FilePath | None = None,
+    save_model: FilePath | None = None,
+    model: FilePath | None = None,
+    overwrite: bool = False,
+    ignore: str | Iterable[str] = (),
+    blank: str | Iterable[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+) -> LabelSummary:
+    """Fill a table's missing labels as far as a stated precision allows, as ``probkern label`` does.
+
+    The output is the same table, with cells filled and columns that give the reasons. The labelled
+    rows must be a random sample: read the summary's `promise`, which is None if they plainly are not.
+
+    Parameters
+    ----------
+    table : path
+        A CSV, TSV or workbook, or "-" for standard input.
+    target : str
+        The column to fill.
+    output : path, default="-"
+        "-" is standard output. The file appears whole or not at all.
+    precision, confidence, method, per_class, seed : optional
+        As for `Labeller`, with its defaults. `seed` is its `random_state`.
+    suggest : int, default=20
+        How many rows to suggest for labelling next.
+    plot : path, optional
+        Draw precision against coverage there, as .png, .svg or .pdf.
+    save_model : path, optional
+        Store the fitted labeller there.
+    model : path, optional
+        Apply this stored labeller, and fit nothing.
+    overwrite : bool, default=False
+        Let `output` take the place of an input.
+    ignore : str or list of str, optional
+        Columns not to use.
+    blank : str or list of str, optional
+        Values of the target that mean no label, such as "?".
+    sheet, encoding, delimiter, decimal : str, optional
+        As for `read_table`.
+
+    Returns
+    -------
+    LabelSummary
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, probkern as pk
+    >>> folder = pathlib.Path(tempfile.mkdtemp())
+    >>> _ = (folder / "in.csv").write_text("valve,floor\\n" + "open,wet\\nshut,dry\\n" * 60 + "shut,\\n")
+    >>> pk.label_file(folder / "in.csv", target="floor", output=folder / "out.csv").n_filled
+    1
+    >>> (folder / "out.csv").read_text().splitlines()[-1]
+    'shut,dry,filled,dry,...'
+    """
+    table = as_path(table, "table")
+    if not isinstance(target, str):
+        raise TypeError(f"`target` must be the name of a column, got {target!r}.")
+    suggest = check_integer(suggest, "suggest", 0)
+    ignore, blank = _as_texts(ignore), _as_texts(blank)
+    overwrite = check_flag(overwrite, "overwrite")
+    outputs = Outputs.checked([table, model], output, save_model, plot, overwrite)
+    goal = {
+        "precision": precision,
+        "confidence": confidence,
+        "method": method,
+        "per_class": per_class,
+        "seed": seed,
+    }
+    if model is None:
+        labeller = new_model(Labeller, goal)
+        check_goal(labeller)
+    else:
+        labeller = stored_model(model, Labeller, goal | {"ignore": ignore or None})
+
+    with blaming(model):
+        encoders = [] if model is None else named_encoders(labeller)
+        sought = [*(str(encoder.name) for encoder in encoders), target]
+        cells = read_holding(sought, table, sheet, encoding, delimiter, decimal)
+        write, notes = choose_writer(cells, outputs.result)
+        if cells.delimiter is None and outputs.result == "-" and sys.stdout.isatty():
+            raise ValueError("A workbook cannot go to the terminal. Name a file with `output`.")
+        rows = LabelSheet(cells, target, blank, required=model is None)
+        rows.notes += notes
+
+        if model is None:
+            predictors = rows.predictors(ignore)
+            _fit(labeller, predictors, rows)
+        else:
+            predictors = rows.predictors_for(encoders)
+        predictors = take(predictors, rows.blank_rows)
+        result = label_rows(labeller, predictors, suggest) if rows.blank_rows.size else None
+        del predictors  # writing needs the memory
+
+        edits, statuses = edits_for(rows, result)
+        with ExitStack() as files:
+            outputs.write_model_and_plot(labeller, files)
+            write(cells, edits, files.enter_context(replacing(outputs.result)))
+        return _summarise(rows, statuses, labeller, result, ignore, was_fitted=model is None)
+
+
+def _as_texts(values: str | Iterable[str]) -> list[str]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        values = [] if values is None else [values]
+    return [spell(value) for value in values]
+
+
+def _fit(labeller: Labeller, predictors: Frame, rows: LabelSheet) -> None:
+    try:
+        labeller.fit(predictors, rows.labels, suggested=rows.round.chosen)
+    except ValueError as error:
+        raise ValueError(f"{rows.sheet.name}, column {rows.target!r}: {error}") from None
+
+
+def _summarise(
+    rows: LabelSheet,
+    statuses: np.ndarray,
+    labeller: Labeller,
+    result: Labels | None,
+    ignore: list[str],
+    *,
+    was_fitted: bool,
+) -> LabelSummary:
+    def count(*wanted: Status) -> int:
+        return int(having(statuses, *wanted).sum())
+
+    report = labeller.report_ if result is None else report_of(result)
+    report = with_column_uses(report, dict.fromkeys(ignore, ColumnUse(Override.IGNORED)))
+    report = without_notices(report, MayMeanNoLabel)  # a note says it, with a file's remedy
+    lines = rows.lines
+    # A stored model's suspects are rows of another file.
+    suspects = report.suspects if was_fitted else []
+    return LabelSummary(
+        target=rows.target,
+        n_filled=count(Status.FILLED),
+        n_blank=rows.blank_rows.size - count(Status.FILLED),
+        n_given=count(Status.GIVEN, Status.CHOSEN),
+        report=report,
+        suspects=[(int(lines[row]), given, other) for row, given, other in suspects],
+        suggestions=[] if result is None else lines[rows.blank_rows[result.suggestions]].tolist(),
+        _notes=rows.notes,
+        _n_not_tested=count(Status.CHOSEN) if was_fitted else 0,
+        _n_cleared=count(Status.CLEARED),
+        _fitted_on_one_block=was_fitted and rows.labelled_in_one_block,
+    )
