@@ -62,21 +62,34 @@ def _are_tags(texts: list[str], known: Collection[str]) -> bool:
     return len(tags) >= 0.6 * len(texts) and len(set(tags)) > 1
 
 
+def _count_tagged(lines: list[str], separator: str, known: Collection[str]) -> int:
+    """How many lines this separator cuts into a word and a tag, or 0 if they are no two columns."""
+    rows = [fields_of(line, separator) for line in lines]
+    pairs = [row for row in rows if len(row) == 2]
+    if separator == "\t":
+        return len(pairs)
+    tags = [tag for _, tag in pairs]
+    # Tags of an unknown set give themselves away by being few.
+    few = len(tags) >= 20 and len(set(tags)) <= 0.35 * len(tags)
+    tagged = (_is_tag(tag, known) or word in UNIVERSAL_TAGS for word, tag in pairs)
+    if not (few or _most(tagged, 0.6, len(rows) // 10 + 1)):
+        return 0
+    narrow = _most((len(row) <= 2 and " " not in "".join(row[-1:]) for row in rows), 0.9)
+    has_words = _most((word.count(" ") < 3 for word, _ in pairs), 0.9)
+    return len(pairs) if narrow and has_words else 0
+
+
 def find_separator(head: list[str], known: Collection[str]) -> str | None:
     """What stands between word and tag, if the lines are two columns with some tags."""
     lines = _content(head)
-    if any("\t" in line for line in lines):
-        return "\t" if _most((len(line.split()) <= 4 for line in lines), 0.8) else None
-    for separator in " ;,":
-        rows = [fields_of(line, separator) for line in lines]
-        if not _most((len(row) <= 2 and " " not in "".join(row) for row in rows), 0.9):
-            continue
-        tags = [row[1] for row in rows if len(row) == 2]
-        # Tags of an unknown set give themselves away by being few.
-        few = len(tags) >= 20 and len(set(tags)) <= 0.35 * len(tags)
-        if few or _most((_is_tag(tag, known) for tag in tags), 0.6, len(rows) // 10 + 1):
-            return separator
-    return None
+    has_tabs = any("\t" in line for line in lines)
+    # A tie goes to the first, so that "The, DET" is cut at its comma.
+    separators = "\t;," if has_tabs else ";, "
+    counts = {separator: _count_tagged(lines, separator, known) for separator in separators}
+    best = max(counts, key=counts.__getitem__)
+    if best == "\t":
+        return best if _most((len(line.split()) <= 4 for line in lines), 0.8) else None
+    return best if counts[best] else None
 
 
 def _is_conllu(head: list[str], lines: list[str], name: str) -> bool:

@@ -9,6 +9,7 @@ class Choice(Enum):
     NORMALISED = auto()
     HEADER = auto()
     COMMENT = auto()
+    UNTAGGED_WORD = auto()
     ONE_SENTENCE = auto()
 
 
@@ -17,6 +18,7 @@ _SENTENCES = {
     "file was converted to it.",
     Choice.HEADER: "this was taken for the names of the columns, not for a word and its tag.",
     Choice.COMMENT: "this was taken for a comment. If it is a word, give it a tag or _.",
+    Choice.UNTAGGED_WORD: "this was taken for a word with no tag. If it is a title, delete it.",
     Choice.ONE_SENTENCE: "all words from here on were read as one sentence. Put a blank line after "
     "each sentence.",
 }

@@ -54,6 +54,8 @@ def _fault(fields: list[str], has_separator: bool) -> str | None:
         return "no word, where a word and its tag should be."
     if len(fields) > 2:
         return f"{len(fields)} columns, where a word and its tag should be."
+    if any("\t" in field for field in fields):
+        return "a tab, where the other lines have another separator."
     is_whole_word = has_separator and len(fields) == 1
     if " " in fields[-1] and not is_whole_word:
         return f"{fields[-1]!r} has a space where a tab should be."
@@ -106,10 +108,17 @@ def read_two_columns(
 
     `separator` is None if the first lines have words alone.
     """
-    count = 0
+    count = n_untagged = 0
+    title_line = None
     for block in _sentences(lines, name, column, separator, tell):
+        tags = block.tags(column)
+        if count == 0 and tags[0] is None:
+            title_line = block.line
         count += 1
+        n_untagged += tags.count(None)
         yield block
+    if title_line and n_untagged <= 2 and separator:
+        tell(Choice.UNTAGGED_WORD, title_line)
     if count == 1:
         words = block.words
         if len(words) > _LONG_SENTENCE or any(map(END.fullmatch, words[:-2])):

@@ -38,6 +38,7 @@ def packed():
         ('id,text\n1,"Well, owls hoot."\n2,Dogs bark at night.\n3,So do we.\n', "a table"),
         ("1\tThe owls hoot at night.\n2\tThe dogs bark at them.\n", "a table"),
         (lines("{tag}\t{word}"), "each tag before its word"),
+        (lines("{tag},{word}"), "each tag before its word"),
         (lines("{i}\t{word}"), "a numbered list"),
         ("The_DT owls_NNS hoot_VBP ._.\n", "word_TAG"),
         ("The|DT owls|NNS hoot|VBP\n", r"word\|TAG"),
@@ -121,6 +122,7 @@ def test_declared_columns_are_read_by_name(read, columns, pattern):
         ),
         ("1\tThe" + "\t_" * 8 + "\n# global.columns = ID FORM\n", "line 2: .* inside a sentence"),
         ("1-2\tau" + "\t_" * 8 + "\n\n" + lines("{i}\t{word}" + "\t_" * 8), "line 1: this range"),
+        (lines("{word};{tag}") + "Hush\tINTJ\n", "line 6: a tab, where the other lines"),
         ("The\tDET\n# sent_id = 2\t\nOwls\tNOUN\n", "line 2: a comment inside a sentence"),
     ],
 )
@@ -135,6 +137,8 @@ def test_a_broken_sentence_is_refused(read, content, cause):
         ('",PUNCT\nHush,INTJ\n",",PUNCT\n', [['"', "Hush", ","]]),
         ("# a note, with a comma\nOwls,NOUN\nhoot,VERB\n", [["Owls", "hoot"]]),
         ("# sent_id = 1\t\nOwls\tNOUN\n\t\n#a=b\tX\n", [["Owls"], ["#a=b"]]),
+        ("The, DET\nowls, NOUN\n", [["The", "owls"]]),
+        ("In,ADP\nNew York,PROPN\nowls ,NOUN\nhoot,VERB\n", [["In", "New York", "owls", "hoot"]]),
         ("# newdoc\nOwls NOUN\nhoot VERB\n", [["Owls", "hoot"]]),
         ("#wow\nwhat\na\nday\n\nso\nnice\n", [["#wow", "what", "a", "day"], ["so", "nice"]]),
         (
@@ -153,6 +157,7 @@ def test_words_and_sentences_stay_apart(read, content, sentences):
     ("content", "sentences", "note"),
     [
         ("Word,POS\n" + lines("{word},{tag}"), [WORDS], "line 1: .* names of the columns"),
+        ("Birds\n\n" + lines("{word}\t{tag}"), [["Birds"], WORDS], "line 1: .* a title"),
         ("#wow\n" + lines("{word}\t{tag}"), [WORDS], "line 1: .* for a comment"),
         (lines("{word}\t{tag}")[:-1] * 2, [WORDS * 2], "line 1: .* one sentence"),
         ("\n1\tCafe\u0301" + "\t_" * 8 + "\n", [["Café"]], "line 2: .* NFC"),
