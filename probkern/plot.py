@@ -1,7 +1,7 @@
 """Pictures of bounds, cascades, labellers and attention. These need matplotlib (the ``plot`` extra)."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
 import networkx as nx
 import numpy as np
@@ -12,12 +12,21 @@ from .kernels.cascades.kernel import CascadeKernel
 from .linking.decisions import Decision
 from .selective.report import Report
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 __all__ = ["attention", "graph", "intervals", "precision_coverage", "reach"]
 
-_INK, _QUERY, _GIVEN, _FREE = "#1f5f8b", "#f4b266", "#a8d0e6", "#e8e8e8"
+Name = TypeVar("Name", bound=Hashable)
+
+_INK = "#1f5f8b"
+_QUERY = "#f4b266"
+_GIVEN = "#a8d0e6"
+_FREE = "#e8e8e8"
+_MOST_NAMES = 60  # more nodes than this are drawn without their names
 
 
-def _axes(ax: Any, size: tuple[float, float]) -> Any:
+def _axes(ax: "Axes | None", size: tuple[float, float]) -> "Axes":
     if ax is not None:
         return ax
     try:
@@ -37,8 +46,8 @@ def graph(
     query: Mapping | None = None,
     given: Mapping | None = None,
     *,
-    ax: Any = None,
-) -> Any:
+    ax: "Axes | None" = None,
+) -> "Axes":
     """Draw which variables share a table.
 
     Parameters
@@ -60,16 +69,18 @@ def graph(
     >>> [text.get_text() for text in ax.texts]
     ['a\\n= 1', 'y\\n= 1', 'b']
     """
-    query, given, drawn = query or {}, given or {}, marginals.graph
+    query, given = query or {}, given or {}
+    drawn = marginals.graph
     marked = {**given, **query}
     marginals._solver.domain.event(marked, "query")
     ax = _axes(ax, (5, 4))
     places = nx.spring_layout(drawn, seed=0, iterations=200 if len(drawn) < 100 else 30)
-    colours = [_QUERY if v in query else _GIVEN if v in given else _FREE for v in drawn]
+    shades = dict.fromkeys(given, _GIVEN) | dict.fromkeys(query, _QUERY)
+    colours = [shades.get(variable, _FREE) for variable in drawn]
     size = min(2200, 20_000 / max(len(drawn), 1))
     nx.draw_networkx_edges(drawn, places, ax=ax, edge_color="#777777")
     nx.draw_networkx_nodes(drawn, places, ax=ax, node_color=colours, node_size=size)
-    if len(drawn) <= 60:
+    if len(drawn) <= _MOST_NAMES:
         labels = {v: _literal(f"{v}\n= {marked[v]}" if v in marked else v) for v in drawn}
         nx.draw_networkx_labels(drawn, places, labels, ax=ax, font_size=9)
     if marginals.target is not None:
@@ -80,11 +91,11 @@ def graph(
 
 
 def intervals(
-    results: Interval | Sequence[Interval] | Mapping[Any, Interval],
+    results: Interval | Sequence[Interval] | Mapping[Name, Interval],
     *,
     labels: Sequence | None = None,
-    ax: Any = None,
-) -> Any:
+    ax: "Axes | None" = None,
+) -> "Axes":
     """Draw intervals as bars between 0 and 1. An outer bound is dashed.
 
     Parameters
@@ -107,10 +118,15 @@ def intervals(
     >>> ax.lines[1].get_xdata().round(2)
     array([0.75, 1.  ])
     """
+    named: Iterable[tuple[Hashable, Interval]]
     if isinstance(results, Interval):
-        results = {"": results}
+        named = [("", results)]
+    elif isinstance(results, Mapping):
+        named = results.items()
+    else:
+        named = enumerate(results)
     bars = []
-    for name, result in results.items() if isinstance(results, Mapping) else enumerate(results):
+    for name, result in named:
         lower, upper = map(np.asarray, result)
         outer = getattr(result, "method", None) == "best_tree"
         for index in np.ndindex(lower.shape):
@@ -122,14 +138,15 @@ def intervals(
         raise ValueError(f"There are {len(labels)} labels for {len(bars)} intervals.")
     ax = _axes(ax, (6, 1 + 0.35 * len(bars)))
     for row, (_, lower, upper, outer) in enumerate(bars):
-        style = {"linestyle": "--" if outer else "-", "marker": "|", "markersize": 10}
         ax.plot(
             np.array([lower, upper]),
             [row, row],
             color=_INK,
             linewidth=2.5,
             markeredgewidth=2,
-            **style,
+            linestyle="--" if outer else "-",
+            marker="|",
+            markersize=10,
         )
     names = [bar[0] for bar in bars] if labels is None else labels
     ax.set_yticks(range(len(bars)), [_literal(name) for name in names])
@@ -138,8 +155,8 @@ def intervals(
     return ax
 
 
-def precision_coverage(report: Report, *, ax: Any = None) -> Any:
-    """Draw held-out precision against the share accepted, with the target and the chosen cut.
+def precision_coverage(report: Report, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw held-out precision against the share accepted, with the target and the threshold.
 
     Parameters
     ----------
@@ -165,7 +182,7 @@ def precision_coverage(report: Report, *, ax: Any = None) -> Any:
     ax.plot(
         *report.curve,
         color=_INK,
-        marker="." * (report.curve.shape[1] < 20),
+        marker="." if report.curve.shape[1] < 20 else "",
         label="held-out estimate",
     )
     ax.axhline(report.precision, color="#777777", linestyle="--", label="target")
@@ -180,8 +197,12 @@ def precision_coverage(report: Report, *, ax: Any = None) -> Any:
 
 
 def reach(
-    kernel: CascadeKernel, seeds: Iterable[Hashable], *, pos: Mapping | None = None, ax: Any = None
-) -> Any:
+    kernel: CascadeKernel,
+    seeds: Iterable[Hashable],
+    *,
+    pos: Mapping | None = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
     """Draw the graph, with each node shaded by its chance of being reached from the seeds.
 
     Parameters
@@ -206,7 +227,9 @@ def reach(
     """
     if not isinstance(kernel, CascadeKernel):
         raise TypeError(f"reach takes a CascadeKernel, got {type(kernel).__name__}.")
-    row, network, nodes = kernel.encode([seeds]), kernel._network, kernel.nodes
+    row = kernel.encode([seeds])
+    nodes = kernel.nodes
+    network = kernel._network
     arcs = np.c_[network.sources(), network.targets].astype(np.int64)
     edges = np.unique(np.sort(arcs, axis=1), axis=0)
     if pos is None:
@@ -223,7 +246,8 @@ def reach(
         places = np.array([pos[node] for node in nodes], float)
         if places.shape[1:] != (2,):
             raise ValueError(f"pos must give each node two coordinates, got {pos[nodes[0]]!r}.")
-    chances, ax = kernel.reach(row)[0], _axes(ax, (6, 4.4))
+    chances = kernel.reach(row)[0]
+    ax = _axes(ax, (6, 4.4))
     from matplotlib.collections import LineCollection
 
     ax.add_collection(
@@ -231,19 +255,30 @@ def reach(
     )
     size = float(np.clip(9000 / len(nodes), 4, 300))
     shaded = ax.scatter(
-        *places.T, size, chances, cmap="Blues", vmin=0, vmax=1, edgecolors="#777777"
+        places[:, 0],
+        places[:, 1],
+        s=size,
+        c=chances,
+        cmap="Blues",
+        vmin=0,
+        vmax=1,
+        edgecolors="#777777",
     )
-    ax.scatter(*places[row[0] > 0].T, 1.3 * size + 30, "none", edgecolors=_QUERY, linewidths=2.5)
-    for node, place, chance in zip(nodes, places, chances, strict=True) if len(nodes) <= 60 else ():
-        colour = "white" if chance > 0.6 else "black"
-        ax.text(*place, _literal(node), ha="center", va="center", fontsize=7, color=colour)
+    ringed = places[row[0] > 0]
+    ax.scatter(
+        ringed[:, 0], ringed[:, 1], s=1.3 * size + 30, c="none", edgecolors=_QUERY, linewidths=2.5
+    )
+    if len(nodes) <= _MOST_NAMES:
+        for node, (x, y), chance in zip(nodes, places, chances, strict=True):
+            colour = "white" if chance > 0.6 else "black"
+            ax.text(x, y, _literal(node), ha="center", va="center", fontsize=7, color=colour)
     ax.figure.colorbar(shaded, ax=ax, label="chance of being reached", shrink=0.8)
     ax.set_title(f"Expected spread: {chances.sum():,.1f}")
     ax.set_axis_off()
     return ax
 
 
-def attention(decisions: Sequence[Decision], *, ax: Any = None) -> Any:
+def attention(decisions: Sequence[Decision], *, ax: "Axes | None" = None) -> "Axes":
     """Draw how much each decision attended to each mention that supports it.
 
     Parameters
@@ -267,14 +302,14 @@ def attention(decisions: Sequence[Decision], *, ax: Any = None) -> Any:
     if not all(isinstance(decision, Decision) for decision in decisions):
         raise TypeError("Pass the list that EntityLinker.explain returns.")
     foci = {focus.mention: focus.text for decision in decisions for focus in decision.attended}
-    rows, columns = list(dict.fromkeys(decisions)), sorted(foci)
+    rows = list(dict.fromkeys(decisions))
+    columns = sorted(foci)
     if not 0 < len(rows) <= 60:
         raise ValueError(f"A plot takes from 1 to 60 decisions, got {len(rows):,}. Pass a slice.")
     weights = np.zeros((len(rows), max(len(columns), 1)))
     for row, decision in zip(weights, rows, strict=True):
-        row[[columns.index(f.mention) for f in decision.attended]] = [
-            f.weight for f in decision.attended
-        ]
+        for focus in decision.attended:
+            row[columns.index(focus.mention)] = focus.weight
     ax = _axes(ax, (5 + 0.35 * len(columns), 1.8 + 0.35 * len(rows)))
     shaded = ax.imshow(weights, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     ax.set_xticks(

@@ -1,43 +1,46 @@
 """Checks of arguments, with errors that name the cause and the place."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from .types import Matrix
 
-def check_number(value: Any, name: str, wanted: str, holds: Callable[[float], bool]) -> float:
+
+def check_number(value: object, name: str, wanted: str, holds: Callable[[float], bool]) -> float:
     """A finite number for which `holds` is true; `wanted` says so in words."""
-    number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (number and math.isfinite(value) and holds(value)):
-        raise ValueError(f"{name} must be {wanted}, got {value!r}.")
-    return float(value)
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and holds(number):
+            return number
+    raise ValueError(f"{name} must be {wanted}, got {value!r}.")
 
 
-def check_positive(value: Any, name: str) -> float:
+def check_positive(value: object, name: str) -> float:
     return check_number(value, name, "a positive, finite number", lambda v: v > 0)
 
 
-def check_confidence(value: Any) -> float:
+def check_confidence(value: object) -> float:
     return check_number(value, "confidence", "between 0 and 1, such as 0.95", lambda v: 0 < v < 1)
 
 
-def check_integer(value: Any, name: str, least: int) -> int:
+def check_integer(value: object, name: str, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")
     return int(value)
 
 
-def check_flag(value: Any, name: str) -> bool:
+def check_flag(value: object, name: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, got {value!r}.")
     return bool(value)
 
 
-def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> str:
+def check_choice(value: object, name: str, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(
             f"{name} must be {listing(choices[:-1])} or {choices[-1]!r}, got {value!r}."
@@ -45,20 +48,21 @@ def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> str:
     return value
 
 
-def name_of(function: Any) -> str:
+def name_of(function: object) -> str:
     return getattr(function, "__qualname__", None) or repr(function)
 
 
 def check_output(
-    result: Any,
-    function: Any,
+    result: object,
+    function: object,
     shape: tuple[int, ...],
     meaning: str,
-    X: Any,
+    X: np.ndarray,
     allowed: float = np.nan,
 ) -> np.ndarray:
     """What a user's function returned for X: numbers in the given shape, finite or `allowed`."""
-    values, name = np.asarray(result), name_of(function)
+    values = np.asarray(result)
+    name = name_of(function)
     if values.dtype.kind not in "biuf":
         kind = values.dtype if isinstance(result, np.ndarray) else type(result).__name__
         raise ValueError(f"{name} must return real numbers, but returned {kind}.")
@@ -66,7 +70,10 @@ def check_output(
         raise ValueError(
             f"{name} must return shape {meaning}, here {shape}, but returned {values.shape}."
         )
-    if not np.isfinite(values).all() and (bad := ~np.isfinite(values) & (values != allowed)).any():
+    if np.isfinite(values).all():
+        return values
+    bad = ~np.isfinite(values) & (values != allowed)
+    if bad.any():
         place = tuple(np.argwhere(bad)[0])
         row = np.array2string(X[place[0]], threshold=8, precision=4)
         value = "NaN" if np.isnan(values[place]) else values[place]
@@ -74,37 +81,39 @@ def check_output(
     return values
 
 
-def is_missing(value: Any) -> bool:
+def is_missing(value: object) -> bool:
     try:
         return value is None or bool(value != value)
     except TypeError:  # pandas.NA has no truth value
         return True
 
 
-def listing(items: Iterable[Any], most: int = 12) -> str:
+def listing(items: Iterable[object], most: int = 12) -> str:
     """Items for a message, cut short if there are many."""
     items = list(items)
     rest = f", … ({len(items):,} in all)" if len(items) > most else ""
     return ", ".join(map(repr, items[:most])) + rest
 
 
-def check_finite(X: Any, name: str, *, missing: bool = False, rows: Any = None) -> None:
+def check_finite(
+    X: Matrix, name: str, *, missing: bool = False, rows: Sequence[int] | np.ndarray | None = None
+) -> None:
     """Name the first infinity of a dense or sparse matrix, or NaN unless it may be `missing`.
 
     If X is part of a larger matrix, `rows` holds its rows' numbers there.
     """
-    values = X.data if sparse.issparse(X) else X
+    values = np.asarray(X.data if sparse.issparse(X) else X)
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(values.sum()) or np.isfinite(values).all():
             return
-    cells = X.tocoo() if sparse.issparse(X) else sparse.coo_array(np.where(np.isfinite(X), 0, X))
+    cells = sparse.coo_array(X if sparse.issparse(X) else np.where(np.isfinite(X), 0, X))
     for at in np.flatnonzero(np.isinf(cells.data) if missing else ~np.isfinite(cells.data)):
         kind = "NaN" if np.isnan(cells.data[at]) else "infinity"
         row = cells.row[at] if rows is None else rows[cells.row[at]]
         raise ValueError(f"{name} contains {kind} at row {row}, column {cells.col[at]}.")
 
 
-def check_matrix(X: Any, name: str, *, missing: bool = False) -> Any:
+def check_matrix(X: Any, name: str, *, missing: bool = False) -> Matrix:
     """Finite float32 or float64 rows: a C-ordered array, or a CSR array in canonical form."""
     from sklearn.utils import check_array
 

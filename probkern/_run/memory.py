@@ -32,7 +32,8 @@ def available_bytes() -> float:
     with suppress(ImportError):
         import resource
 
-        if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
+        cap, _ = resource.getrlimit(resource.RLIMIT_AS)
+        if cap > 0:
             with suppress(OSError):
                 cap -= int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
             limits.append(max(cap, 1))
@@ -41,7 +42,10 @@ def available_bytes() -> float:
 
 def require_memory(n_bytes: float, what: str, advice: str) -> None:
     """Raise MemoryError, with the size, if `what` would not fit."""
-    if n_bytes > _ALWAYS_FITS and n_bytes > (available := available_bytes()):
+    if n_bytes <= _ALWAYS_FITS:
+        return
+    available = available_bytes()
+    if n_bytes > available:
         raise MemoryError(
             f"{what} needs {n_bytes / 1e9:,.1f} GB of memory, but {available / 1e9:,.1f} GB "
             f"is available. {advice}"

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from functools import partial, reduce
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import joblib
 import numpy as np
@@ -16,10 +16,11 @@ from scipy import sparse
 
 from .state import cached_property
 
+R = TypeVar("R")
 _FAN_IN = 4  # results that one task combines
 
 
-def is_lazy(X: Any) -> bool:
+def is_lazy(X: object) -> bool:
     return hasattr(X, "__dask_graph__") and hasattr(X, "to_delayed")
 
 
@@ -48,11 +49,11 @@ def float_type(X: Any) -> np.dtype:
 class _Whole:
     """Dask would look inside a tuple or a dataclass for its own collections."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: object) -> None:
         self.value = value
 
 
-def _task(function: Callable, place: str, shared: _Whole, *blocks: Any) -> Any:
+def _task(function: Callable[..., R], place: str, shared: _Whole, *blocks: object) -> R | None:
     if any(block is None for block in blocks):
         return None
     try:
@@ -63,21 +64,21 @@ def _task(function: Callable, place: str, shared: _Whole, *blocks: Any) -> Any:
         raise
 
 
-def _unless_empty(block: Any) -> Any:
+def _unless_empty(block: object) -> object:
     block = sparse.csr_array(block) if sparse.issparse(block) else block
     return block if n_rows(block) else None
 
 
-def _combined(combine: Callable, *results: Any) -> Any:
+def _combined(combine: Callable[[R, R], R], *results: R | None) -> R | None:
     present = [result for result in results if result is not None]
     return reduce(combine, present) if present else None
 
 
-def _picked(pick: Callable, empty: Any, result: Any) -> Any:
+def _picked(pick: Callable[..., R], empty: R, result: object) -> R:
     return empty if result is None else pick(result)
 
 
-def _joined(cuts: list[slice], *blocks: Any) -> np.ndarray:
+def _joined(cuts: list[slice], *blocks: object) -> np.ndarray:
     return np.concatenate([np.asarray(block)[cut] for block, cut in zip(blocks, cuts, strict=True)])
 
 
@@ -85,7 +86,8 @@ class Partitions:
     """An empty partition of a Dask collection is None, and no function is called on it."""
 
     def __init__(self, parts: list, sizes: tuple[float, ...] | None = None) -> None:
-        self.parts, self.sizes = parts, sizes  # None if local; NaN where Dask does not know one
+        self.parts = parts
+        self.sizes = sizes  # None if local; NaN where Dask does not know one
 
     @classmethod
     def of(cls, X: Any) -> Self:
@@ -94,12 +96,10 @@ class Partitions:
         from dask import delayed
 
         if hasattr(X, "chunks"):
-            X = (
-                X.rechunk(dict.fromkeys(range(1, X.ndim), -1))
-                if max(X.numblocks[1:], default=1) > 1
-                else X
-            )
-            parts, sizes = X.to_delayed(optimize_graph=False).ravel(), X.chunks[0]
+            if max(X.numblocks[1:], default=1) > 1:  # a partition holds whole rows
+                X = X.rechunk(dict.fromkeys(range(1, X.ndim), -1))
+            parts = X.to_delayed(optimize_graph=False).ravel()
+            sizes = X.chunks[0]
         else:
             # Optimised apart, X and y would each get their own shuffle, with its own order of rows.
             parts = X.to_delayed(optimize_graph=False)
@@ -110,10 +110,11 @@ class Partitions:
     def starts(self) -> np.ndarray:
         """The first row of each partition, and the total. A frame is read once for them."""
         if self.sizes is None or np.isnan(self.sizes).any():
-            return np.cumsum([0, *(n or 0 for n in self.map(lambda _, X: n_rows(X)).compute())])
+            counts = self.map(lambda _, X: n_rows(X)).compute()
+            return np.cumsum([0, *(count or 0 for count in counts)])
         return np.cumsum([0, *self.sizes])
 
-    def map(self, function: Callable, shared: Any = None, *beside: Self) -> Self:
+    def map(self, function: Callable, shared: object = None, *beside: Self) -> Self:
         """function(shared, block, *blocks beside it) for each partition."""
         rows = zip(self.parts, *(other.parts for other in beside), strict=True)
         if self.sizes is None:
@@ -130,7 +131,7 @@ class Partitions:
 
         return list(dask.compute(*self.parts))
 
-    def reduce(self, combine: Callable[[Any, Any], Any]) -> Any:
+    def reduce(self, combine: Callable) -> Any:
         """Combine the results in order, without changing any. None if there are no rows."""
         parts = self.parts
         while len(parts) > 1:
@@ -142,8 +143,9 @@ class Partitions:
 
     def take(self, rows: np.ndarray) -> list[tuple[np.ndarray, Any]]:
         """These sorted rows, from each partition that has some: their numbers, and the rows."""
-        cuts, found = np.searchsorted(rows, self.starts), []
+        cuts = np.searchsorted(rows, self.starts)
         numbers = [rows[a:b] for a, b in pairwise(cuts)]
+        found = []
         for part, some, start in zip(self.parts, numbers, self.starts, strict=False):
             if some.size:
                 found.append(_later(self.sizes, partial(rows_of, some=some - start), part))
@@ -153,7 +155,8 @@ class Partitions:
     def like(self, y: Any) -> Self:
         """A column of any kind, as arrays that are cut where these rows are."""
         column = Partitions.of(y)
-        if (n := column.starts[-1]) != self.starts[-1]:
+        n = column.starts[-1]
+        if n != self.starts[-1]:
             raise ValueError(
                 f"X has {self.starts[-1]:,} rows, but y has {n:,}: inconsistent lengths."
             )
@@ -168,7 +171,7 @@ class Partitions:
             parts.append(_later(column.sizes, partial(_joined, cuts), *blocks) if cuts else None)
         return type(self)(parts, self.sizes)
 
-    def after(self, block: Any) -> Self:
+    def after(self, block: object) -> Self:
         """These rows, behind a local block of the same kind."""
         if self.sizes is None:
             return type(self)([stacked([block, *self.parts])])
@@ -182,7 +185,7 @@ class Partitions:
             type(self)([stacked([part for part in parts if part is not None])]) for parts in found
         ]
 
-    def array(self, empty: Any, pick: Callable[[Any], Any] = lambda result: result) -> Any:
+    def array(self, empty: Any, pick: Callable = lambda result: result) -> Any:
         """pick(result) of each partition, end to end. `empty` is such an array with no rows."""
         if self.sizes is None:
             return pick(self.parts[0])
@@ -195,7 +198,8 @@ class Partitions:
         )
 
 
-def _later(sizes: tuple | None, function: Callable, *blocks: Any) -> Any:
+def _later(sizes: tuple | None, function: Callable, *blocks: object) -> object:
+    """Call it now on local blocks, or make it a task."""
     if sizes is None:
         return function(*blocks)
     from dask import delayed
@@ -203,7 +207,7 @@ def _later(sizes: tuple | None, function: Callable, *blocks: Any) -> Any:
     return delayed(function)(*blocks)
 
 
-def _tasks(function: Callable, shared: Any) -> Callable:
+def _tasks(function: Callable, shared: object) -> Callable:
     """What is shared is one node of the graph. So a worker gets it once, and a lost one loses nothing."""
     from dask import delayed
 
@@ -211,24 +215,25 @@ def _tasks(function: Callable, shared: Any) -> Callable:
     return lambda place, *blocks: delayed(partial(_task, function, place))(node, *blocks)
 
 
-def pair_map(function: Callable, shared: Any, X: Any, Y: Any, dtype: np.dtype) -> Any:
+def pair_map(function: Callable, shared: object, X: object, Y: object, dtype: np.dtype) -> Any:
     """A lazy matrix of function(shared, block of X, block of Y). If Y is X, half is mirrored."""
     import dask.array as da
     from dask import delayed
 
-    def side(rows: Any) -> list[tuple[Any, float]]:
+    def side(rows: object) -> list[tuple[object, float]]:
         if not is_lazy(rows):
             return [(delayed(lambda whole: whole.value)(delayed(_Whole(rows))), n_rows(rows))]
         blocks = Partitions.of(rows)
         return list(zip(blocks.parts, np.diff(blocks.starts).tolist(), strict=True))
 
-    down, task = side(X), _tasks(function, shared)
+    task = _tasks(function, shared)
+    down = side(X)
     across = down if Y is X else side(Y)
     grid: list[list] = []
     for i, (rows, n) in enumerate(down):
         grid.append([])
         for j, (others, m) in enumerate(across):
-            if not n * m:
+            if n == 0 or m == 0:
                 tile = da.zeros((n, m), dtype=dtype)
             elif Y is X and j < i:
                 tile = grid[j][i].T

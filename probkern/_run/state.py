@@ -3,9 +3,9 @@
 import copy
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 if TYPE_CHECKING:
     from functools import cached_property
@@ -14,7 +14,7 @@ else:
     class cached_property(functools.cached_property):
         """Without Python 3.11's lock, which all instances share and which a fork can leave held."""
 
-        def __get__(self, instance: Any, owner: Any = None) -> Any:
+        def __get__(self, instance: object, owner: type | None = None) -> object:
             if instance is None:
                 return self
             return instance.__dict__.setdefault(self.attrname, self.func(instance))
@@ -24,8 +24,9 @@ def all_or_nothing(fit: F) -> F:
     """Run a fitting method on a shallow copy, so that one that fails changes nothing."""
 
     @functools.wraps(fit)
-    def attempt(self: Any, *args: Any, **options: Any) -> Any:
-        fit(trial := copy.copy(self), *args, **options)
+    def attempt(self: object, *args: object, **options: object) -> object:
+        trial = copy.copy(self)
+        fit(trial, *args, **options)
         self.__dict__ = trial.__dict__
         return self
 

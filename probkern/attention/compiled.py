@@ -1,7 +1,7 @@
 """The soft top K of numpy arrays, in blocks that stay in the cache."""
 
 import math
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _BLOCK_VALUES = 2**15
 _BRIEF = 2**22  # fewer values are done before threads would start
 
 
-def real_array(values: Any, name: str) -> np.ndarray:
+def real_array(values: object, name: str) -> np.ndarray:
     values = np.asarray(values)
     if values.dtype.kind not in "biuf":
         raise TypeError(f"{name} must be real numbers, got {values.dtype}.")
@@ -25,7 +25,7 @@ def _rows(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return np.require(values, working, ["C", "W"]).reshape(shape)
 
 
-def _over_blocks(function: Any, shape: tuple[int, ...]) -> None:
+def _over_blocks(function: Callable[[slice], None], shape: tuple[int, ...]) -> None:
     blocks = spans(shape[0], max(1, _BLOCK_VALUES // max(shape[1], 1)))
     if math.prod(shape) >= _BRIEF:
         map_blocks(function, blocks)
@@ -34,24 +34,31 @@ def _over_blocks(function: Any, shape: tuple[int, ...]) -> None:
             function(span)
 
 
-def attend(scores: np.ndarray, k: np.ndarray, beta: float, value: bool) -> tuple[np.ndarray, bool]:
+def attend(
+    scores: np.ndarray, k: np.ndarray, beta: float, *, value: bool
+) -> tuple[np.ndarray, bool]:
     """The weights or the values along the last axis, and whether every score was valid."""
-    rows, counts = _rows(scores, scores.dtype), np.array(k, float).reshape(-1)
-    weights, values = None if value else np.empty_like(rows), np.zeros(len(rows))
-    most, invalid = math.ceil(counts[counts < rows.shape[1]].max(initial=1)), []
+    rows = _rows(scores, scores.dtype)
+    counts = np.array(k, float).reshape(-1)
+    most = math.ceil(counts[counts < rows.shape[1]].max(initial=1))
+    weights = None if value else np.empty_like(rows)
+    values = np.zeros(len(rows))
+    invalid = []
 
     def of_block(span: slice) -> None:
-        out = np.empty_like(rows[span]) if weights is None else weights[span]
-        own, top = (rows[span], counts[span], beta), np.empty((len(out), most), rows.dtype)
+        block = rows[span]
+        out = np.empty_like(block) if weights is None else weights[span]
+        top = np.empty((len(block), most), rows.dtype)
         if most > FEW:
-            out[:] = rows[span]
+            out[:] = block
             out.partition(-most)
             top[:, ::-1] = np.sort(out[:, -most:])
-        pivots, above = shift(*own, top, out)
+        pivots, above = shift(block, counts[span], beta, top, out)
         if np.isnan(pivots).any():
             invalid.append(span)
         else:
-            values[span] = share(*own, top, pivots, np.exp(above), np.exp(out, out=out))
+            np.exp(out, out=out)
+            values[span] = share(block, counts[span], beta, top, pivots, np.exp(above), out)
 
     _over_blocks(of_block, rows.shape)
     result = values.reshape(scores.shape[:-1]) if weights is None else weights.reshape(scores.shape)

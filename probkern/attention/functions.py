@@ -1,17 +1,25 @@
 """The public functions: their checks, axes and masks."""
 
 import math
+from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import compiled, differentiable, torch_cpu
 from .libraries import Library, known, library_of
+from .tensors import Tensor, TorchTensor
 
 
 def multifocal_attention(
-    scores: Any, k: Any = 1, *, beta: Any = 1.0, axis: int = -1, mask: Any = None
+    scores: ArrayLike,
+    k: ArrayLike = 1,
+    *,
+    beta: ArrayLike = 1.0,
+    axis: int = -1,
+    mask: ArrayLike | None = None,
 ) -> Any:
     """Spread a total weight of K over each row of scores, with at most 1 on any of them.
 
@@ -48,7 +56,12 @@ def multifocal_attention(
 
 
 def soft_top_k(
-    scores: Any, k: Any = 1, *, beta: Any = 1.0, axis: int = -1, mask: Any = None
+    scores: ArrayLike,
+    k: ArrayLike = 1,
+    *,
+    beta: ArrayLike = 1.0,
+    axis: int = -1,
+    mask: ArrayLike | None = None,
 ) -> Any:
     """Give a smooth sum of the K largest scores in each row: the greatest z·u − Σ z log z / β.
 
@@ -74,7 +87,7 @@ def soft_top_k(
 
 
 def multifocal_attention_vjp(
-    weights: Any, cotangent: Any, *, beta: float = 1.0, axis: int = -1
+    weights: ArrayLike, cotangent: ArrayLike, *, beta: float = 1.0, axis: int = -1
 ) -> np.ndarray:
     """Carry a gradient in the weights back to the scores, for numpy arrays.
 
@@ -103,75 +116,91 @@ def multifocal_attention_vjp(
         raise TypeError("This is for numpy arrays: torch and JAX find the gradient themselves.")
     weights = compiled.real_array(weights, "weights")
     cotangent = compiled.real_array(cotangent, "cotangent")
-    _check_shape(cotangent, "cotangent", weights.shape)
+    _check_shape(cotangent.shape, "cotangent", weights.shape)
     if not 0 <= weights.min(initial=0) <= weights.max(initial=0) <= 1:
         raise ValueError(
             "weights must be from 0 to 1: pass the attention's output, not the scores."
         )
     axis = _check_axis(axis, weights.ndim)
-    z, g = (np.moveaxis(a, axis, -1) for a in (weights, np.broadcast_to(cotangent, weights.shape)))
+    z = np.moveaxis(weights, axis, -1)
+    g = np.moveaxis(np.broadcast_to(cotangent, weights.shape), axis, -1)
     return np.moveaxis(compiled.vector_jacobian(z, g, _check_beta(beta)), -1, axis)
 
 
-def _check_axis(axis: Any, ndim: int) -> int:
+def _check_axis(axis: object, ndim: int) -> int:
     if not isinstance(axis, Integral) or not -ndim <= int(axis) < ndim:
         raise ValueError(f"axis is {axis!r}, but the scores have {ndim} dimensions.")
     return int(axis) % ndim
 
 
-def _check_beta(beta: Any) -> float:
+def _check_beta(beta: object) -> float:
     if isinstance(beta, bool) or not isinstance(beta, Real) or not float(beta) > 0:
         raise ValueError(f"beta must be a positive number or math.inf, got {beta!r}.")
     return float(beta)
 
 
-def _check_shape(array: Any, name: str, shape: tuple[int, ...]) -> None:
-    pairs = zip(array.shape[::-1], shape[::-1], strict=False)
-    if array.ndim > len(shape) or any(own not in (1, size) for own, size in pairs):
-        raise ValueError(
-            f"{name} has shape {tuple(array.shape)}, which does not broadcast to {shape}."
-        )
+def _check_shape(given: tuple[int, ...], name: str, shape: tuple[int, ...]) -> None:
+    pairs = zip(given[::-1], shape[::-1], strict=False)
+    if len(given) > len(shape) or any(own not in (1, size) for own, size in pairs):
+        raise ValueError(f"{name} has shape {tuple(given)}, which does not broadcast to {shape}.")
 
 
-def _attend(scores: Any, k: Any, beta: Any, axis: int, mask: Any, *, value: bool) -> Any:
+def _real_scores(library: Library | None, scores: Any) -> np.ndarray | Tensor:
+    if library is None:
+        if np.ma.isMaskedArray(scores):
+            floats = scores if scores.dtype.kind == "f" else scores.astype(float)
+            scores = np.ma.filled(floats, -np.inf)
+        return compiled.real_array(scores, "scores")
+    if not library.is_real(scores):
+        scores = scores * 1.0
+    if not library.is_real(scores):
+        raise TypeError(f"scores must be real numbers, got {scores.dtype}.")
+    return scores
+
+
+def _k_by_row(library: Library | None, k: Any, shape: tuple[int, ...], axis: int) -> Any:
+    """A K of plain numbers stays in numpy, where it is known even while the scores are traced."""
+    if not (library and library_of(k)):
+        k = compiled.real_array(k, "k")
+    if k.ndim == len(shape) and k.shape[axis] == 1:
+        k = k.squeeze(axis)
+    _check_shape(k.shape, "k", shape[:axis] + shape[axis + 1 :])
+    if known((k > 0).all()) is False:
+        raise ValueError(f"k must be positive, got {known(k.min())}.")
+    return k
+
+
+def _attend(scores: Any, k: object, beta: object, axis: int, mask: Any, *, value: bool) -> object:
     library = library_of(scores)
     xp = np if library is None else library.xp
-    if library is None and np.ma.isMaskedArray(scores):
-        scores = np.ma.filled(scores if scores.dtype.kind == "f" else scores.astype(float), -np.inf)
-    if library is None:
-        scores = compiled.real_array(scores, "scores")
-    elif not library.is_real(scores := scores if library.is_real(scores) else scores * 1.0):
-        raise TypeError(f"scores must be real numbers, got {scores.dtype}.")
-    shape, axis = tuple(scores.shape), _check_axis(axis, scores.ndim)
+    scores = _real_scores(library, scores)
+    shape = tuple(scores.shape)
+    axis = _check_axis(axis, len(shape))
     if mask is not None:
         mask = np.asarray(mask) if library is None else library.like(mask, scores)
         if mask.dtype != xp.bool:
             raise TypeError(
                 f"mask must be boolean, True where a score takes part, got {mask.dtype}."
             )
-        _check_shape(mask, "mask", shape)
+        _check_shape(mask.shape, "mask", shape)
         scores = xp.where(mask, scores, -math.inf)
-
-    # A K of plain numbers stays in numpy, where it is known even while the scores are traced.
-    k = k if library and library_of(k) else compiled.real_array(k, "k")
-    if k.ndim == len(shape) and k.shape[axis] == 1:
-        k = k.squeeze(axis)
-    _check_shape(k, "k", batch := shape[:axis] + shape[axis + 1 :])
-    if known((k > 0).all()) is False:
-        raise ValueError(f"k must be positive, got {known(k.min())}.")
-
-    if math.prod(getattr(beta, "shape", ())) != 1:
+    counts = _k_by_row(library, k, shape, axis)
+    beta_shape = tuple(getattr(beta, "shape", ()))
+    if math.prod(beta_shape) != 1:
         raise ValueError(
-            f"beta must be one number, got shape {tuple(beta.shape)}. Scale the scores instead."
+            f"beta must be one number, got shape {beta_shape}. Scale the scores instead."
         )
-    beta = beta.item() if isinstance(beta, np.ndarray) else beta
+    if isinstance(beta, np.ndarray):
+        beta = beta.item()
 
-    moveaxis: Any = np.moveaxis if library is None else library.moveaxis
+    moveaxis: Callable = np.moveaxis if library is None else library.moveaxis
     rows = moveaxis(scores, axis, -1)
+    result: np.ndarray | Tensor
     if library is None:
-        result, valid = compiled.attend(rows, np.broadcast_to(k, batch), _check_beta(beta), value)
+        counts = np.broadcast_to(counts, rows.shape[:-1])
+        result, valid = compiled.attend(rows, counts, _check_beta(beta), value=value)
     else:
-        result, valid = _in_library(library, rows, k, beta, value)
+        result, valid = _in_library(library, rows, counts, beta, value=value)
     if not valid:
         place = tuple(xp.argwhere(~(scores < math.inf))[0].tolist())
         kind = "+inf" if scores[place] > 0 else "NaN"
@@ -181,32 +210,45 @@ def _attend(scores: Any, k: Any, beta: Any, axis: int, mask: Any, *, value: bool
     return result[()] if value else moveaxis(result, -1, axis)
 
 
-def _in_library(library: Library, rows: Any, k: Any, beta: Any, value: bool) -> tuple[Any, bool]:
-    xp, n = library.xp, rows.shape[-1]
+def _in_library(
+    library: Library, rows: Tensor, k: Any, beta: Any, *, value: bool
+) -> tuple[Tensor, bool]:
+    xp = library.xp
+    n = rows.shape[-1]
     if 0 in rows.shape:
-        return xp.sum(rows, axis=-1) if value else rows, True
+        empty = xp.sum(rows, axis=-1) if value else rows
+        return empty, True
     u = rows if rows.dtype == xp.float64 else library.cast(rows, xp.float32)
-    most = math.ceil(min(known(k.max()) or n, n))
-    given = known(library.detach(beta)) if library_of(beta) else beta
-    hard = given is not None and _check_beta(given) == math.inf
+    greatest_k = known(k.max())
+    most = n if greatest_k is None else math.ceil(min(greatest_k, n))
+    if library_of(beta):
+        known_beta = known(library.detach(beta))
+    else:
+        beta = known_beta = _check_beta(beta)
+    hard = known_beta is not None and _check_beta(known_beta) == math.inf
+    result: Tensor
     if xp.__name__ == "torch" and not library_of(k) and torch_cpu.readable(xp, u, beta):
-        result, valid = torch_cpu.attend(xp, u, np.broadcast_to(k, rows.shape[:-1]), beta, value)
-        return library.cast(result, rows.dtype), valid
+        k = np.broadcast_to(k, rows.shape[:-1])
+        result, is_valid = torch_cpu.attend(xp, cast(TorchTensor, u), k, beta, value=value)
+        return library.cast(result, rows.dtype), is_valid
 
-    def converted(number: Any) -> Any:
+    largest = float(xp.finfo(u.dtype).max)
+
+    def converted(number: ArrayLike) -> Tensor:
         if not library_of(number):  # torch would take a Python float as float32
-            number = np.minimum(number, float(xp.finfo(u.dtype).max), dtype=float)
-            number = np.array(number, f"f{u.dtype.itemsize}")
+            dtype = np.float64 if u.dtype == xp.float64 else np.float32
+            number = np.array(np.minimum(number, largest, dtype=float), dtype)
         return library.cast(library.like(number, u), u.dtype)
 
     k = converted(k)[..., None]
-    beta = None if hard else xp.clip(converted(beta).reshape(()), None, xp.finfo(u.dtype).max)
-    result = differentiable.attend(library, u, k, beta, most, value)
+    beta = None if hard else xp.clip(converted(beta).reshape(()), None, largest)
+    result = differentiable.attend(library, u, k, beta, most, value=value)
 
     # Traced values cannot raise an error, so a row that should have gets NaN.
     valid = xp.amax(library.detach(u), axis=-1, keepdims=True) < math.inf
-    sound = valid & (k > 0) & (hard or beta > 0)
-    result = result + library.cast(
-        xp.where(sound[..., 0] if value else sound, 0, math.nan), u.dtype
-    )
+    sound = valid & (k > 0)
+    if not hard:
+        sound = sound & (beta > 0)
+    flaws = xp.where(sound[..., 0] if value else sound, 0, math.nan)
+    result = result + library.cast(flaws, u.dtype)
     return library.cast(result, rows.dtype), known(valid.all()) is not False

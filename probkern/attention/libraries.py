@@ -2,52 +2,55 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
+
+from .tensors import Tensor
 
 
 class Library(NamedTuple):
-    xp: Any
-    like: Callable[[Any, Any], Any]  # values as an array on the device of another
-    cast: Callable[[Any, Any], Any]
-    is_real: Callable[[Any], bool]  # floating, and not complex
-    detach: Callable[[Any], Any]
-    largest: Callable[[Any, int], Any]  # along the last axis, in falling order
-    moveaxis: Callable[[Any, int, int], Any]
-    softmax: Callable[[Any, int], Any]
-    logsumexp: Callable[[Any, int], Any]
+    xp: ModuleType
+    like: Callable[[object, Tensor], Tensor]  # values as an array on the device of another
+    cast: Callable[[Tensor, object], Tensor]
+    is_real: Callable[[Tensor], bool]  # floating, and not complex
+    detach: Callable[[Tensor], Tensor]
+    largest: Callable[[Tensor, int], Tensor]  # along the last axis, in falling order
+    moveaxis: Callable[[Tensor, int, int], Tensor]
+    softmax: Callable[[Tensor, int], Tensor]
+    logsumexp: Callable[[Tensor, int], Tensor]
 
 
-def library_of(array: Any) -> Library | None:
+def library_of(array: object) -> Library | None:
     torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
     if torch is not None and isinstance(array, torch.Tensor):
         return Library(
-            torch,
-            lambda values, other: torch.as_tensor(values, device=other.device),
-            torch.Tensor.to,
-            torch.is_floating_point,
-            torch.Tensor.detach,
-            lambda x, count: torch.topk(x, count).values,
-            torch.movedim,  # its alias moveaxis fails under vmap
-            torch.softmax,
-            torch.logsumexp,
+            xp=torch,
+            like=lambda values, other: torch.as_tensor(values, device=other.device),
+            cast=torch.Tensor.to,
+            is_real=torch.is_floating_point,
+            detach=torch.Tensor.detach,
+            largest=lambda x, count: torch.topk(x, count).values,
+            moveaxis=torch.movedim,  # its alias moveaxis fails under vmap
+            softmax=torch.softmax,
+            logsumexp=torch.logsumexp,
         )
     if jax is not None and isinstance(array, jax.Array):
         xp = jax.numpy
         return Library(
-            xp,
-            lambda values, _: xp.asarray(values),
-            xp.astype,
-            lambda x: xp.issubdtype(x.dtype, xp.floating),
-            jax.lax.stop_gradient,
-            lambda x, count: jax.lax.top_k(x, count)[0],
-            xp.moveaxis,
-            jax.nn.softmax,
-            jax.nn.logsumexp,
+            xp=xp,
+            like=lambda values, _: xp.asarray(values),
+            cast=xp.astype,
+            is_real=lambda x: xp.issubdtype(x.dtype, xp.floating),
+            detach=jax.lax.stop_gradient,
+            largest=lambda x, count: jax.lax.top_k(x, count)[0],
+            moveaxis=xp.moveaxis,
+            softmax=jax.nn.softmax,
+            logsumexp=jax.nn.logsumexp,
         )
     return None
 
 
-def known(scalar: Any) -> Any:
+def known(scalar: Tensor | float) -> float | None:
     """Its value as a Python number, or None while it is being traced."""
     try:
         return scalar.item() if hasattr(scalar, "item") else scalar

@@ -1,18 +1,18 @@
 """What the linker chose for a mention, and why."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .documents import Document
+from .documents import Document, EntityId
 from .scoring import Scored
 
 
 class Focus(NamedTuple):
     mention: int
     text: str
-    entity: Any
+    entity: EntityId
     weight: float
     support: float
 
@@ -45,48 +45,53 @@ class Decision:
     """
 
     text: str
-    entity: Any = None
+    entity: EntityId | None = None
     title: str = ""
-    local_entity: Any = None
+    local_entity: EntityId | None = None
     margin: float = np.inf
     attended: tuple[Focus, ...] = ()
 
     def __str__(self) -> str:
+        choice = f"{self.text} → {self.title or self.entity}"
         foci = ", ".join(f"{f.text or f.mention} ({f.weight:.2f})" for f in self.attended[:5])
-        return f"{self.text} → {self.title or self.entity}" + (
-            f", attending to {foci}" if foci else ""
-        )
+        return f"{choice}, attending to {foci}" if foci else choice
 
 
-def decisions(document: Document, scored: Scored, explain: bool) -> list[Decision]:
+def decisions(document: Document, scored: Scored, *, explain: bool) -> list[Decision]:
     """One for each of the document's distinct mentions."""
-    doc, mentions = scored.doc, document.mentions
-    candidates, chosen = [c for m in mentions for c in m.candidates], doc.best(scored.scores)
-    first = {place: i for i, place in reversed(list(enumerate(document.places)))}
+    encoded = scored.encoded
+    candidates = [candidate for mention in document.mentions for candidate in mention.candidates]
+    first_places: dict[int | None, int] = {}
+    for position, distinct in enumerate(document.places):
+        first_places.setdefault(distinct, position)
 
-    def attended(c: int) -> tuple[Focus, ...]:
-        z, q, via = (
-            scored.attention(np.array([c]))[0],
-            scored.support[c],
-            scored.via[doc.entities[c]],
-        )
-        some = np.flatnonzero((z > 0) & (q > 0))
+    def attended(chosen: int) -> tuple[Focus, ...]:
+        weights = scored.attention(np.array([chosen]))[0]
+        supports = scored.support[chosen]
+        supporters = scored.supporters[encoded.entities[chosen]]
+        telling = np.flatnonzero((weights > 0) & (supports > 0))
+        order = np.argsort(-weights[telling] * supports[telling], kind="stable")
         return tuple(
-            Focus(first[j], mentions[j].text, candidates[via[j]].id, float(z[j]), float(q[j]))
-            for j in some[np.argsort(-z[some] * q[some], kind="stable")]
+            Focus(
+                mention=first_places[j],
+                text=document.mentions[j].text,
+                entity=candidates[supporters[j]].id,
+                weight=float(weights[j]),
+                support=float(supports[j]),
+            )
+            for j in telling[order].tolist()
         )
 
-    def decision(i: int, c: int) -> Decision:
-        rivals = np.delete(scored.scores[doc.starts[i] : doc.starts[i + 1]], c - doc.starts[i])
-        margin = float(scored.scores[c] - rivals.max(initial=-np.inf))
-        own, local = candidates[c], candidates[scored.favourites[i]]
+    def decision(i: int, chosen: int) -> Decision:
+        start, stop = encoded.starts[i], encoded.starts[i + 1]
+        rivals = np.delete(scored.scores[start:stop], chosen - start)
         return Decision(
-            mentions[i].text,
-            own.id,
-            own.title,
-            local.id,
-            margin,
-            attended(c) if explain and scored.k else (),
+            text=document.mentions[i].text,
+            entity=candidates[chosen].id,
+            title=candidates[chosen].title,
+            local_entity=candidates[scored.favourites[i]].id,
+            margin=float(scored.scores[chosen] - rivals.max(initial=-np.inf)),
+            attended=attended(chosen) if explain and scored.k else (),
         )
 
-    return [decision(i, c) for i, c in enumerate(chosen)]
+    return [decision(i, chosen) for i, chosen in enumerate(encoded.best(scored.scores))]

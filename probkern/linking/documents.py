@@ -1,19 +1,24 @@
 """Check a user's document, and put it in an order that does not depend on theirs."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._run.checks import is_missing
 
-MAX_MENTIONS, MAX_CANDIDATES = 1_000, 50_000  # of one document, without repeated mentions
+EntityId: TypeAlias = int | str
+Pair: TypeAlias = tuple[EntityId, EntityId]
+
+# Of one document, without repeated mentions.
+MAX_MENTIONS = 1_000
+MAX_CANDIDATES = 50_000
 
 
 class Candidate(NamedTuple):
-    id: Any
+    id: EntityId
     title: str
     inlinks: float
     features: tuple[float, ...]
@@ -31,45 +36,53 @@ class Document(NamedTuple):
     mentions: list[Mention]
     places: list[int | None]  # of each of the user's mentions, among those
     texts: list[str]
-    golds: list[Any]
-    links: set[tuple[Any, Any]]
-    pairs: dict[tuple[Any, Any], tuple[float, ...]]
+    golds: list[EntityId | None]
+    links: set[Pair]
+    pairs: dict[Pair, tuple[float, ...]]
 
 
-def id_order(value: Any) -> tuple[bool, Any]:
+class Widths(NamedTuple):
+    """How many features of the user's own a candidate has, and a pair."""
+
+    local: int
+    pair: int
+
+
+def id_order(value: EntityId) -> tuple[bool, EntityId]:
+    """A key that sorts integers before strings."""
     return isinstance(value, str), value
 
 
-def each_document(documents: Any) -> Iterable[Document]:
+def each_document(documents: object) -> Iterable[Document]:
     if isinstance(documents, Mapping | str) or not isinstance(documents, Iterable):
         raise TypeError(f"Pass a list of documents, got {type(documents).__name__}.")
     return (_document(document, f"Document {i}") for i, document in enumerate(documents))
 
 
-def widths(documents: list[Document]) -> tuple[int, int]:
-    """How many of the user's own features the first candidate has, and the first pair."""
+def first_widths(documents: list[Document]) -> Widths:
+    """Those of the first candidate and the first pair."""
     local = (c.features for d in documents for m in d.mentions for c in m.candidates)
-    return len(next(local, ())), len(next((v for d in documents for v in d.pairs.values()), ()))
+    pairs = (features for d in documents for features in d.pairs.values())
+    return Widths(local=len(next(local, ())), pair=len(next(pairs, ())))
 
 
-def check_widths(document: Document, wanted: tuple[int, int]) -> None:
-    def refuse(place: str, found: int, n: int) -> None:
+def check_widths(document: Document, wanted: Widths) -> None:
+    def refuse(place: str, found: int, expected: int) -> None:
         raise ValueError(
-            f"{document.name}, {place} has {found} features, but training began with {n}."
+            f"{document.name}, {place} has {found} features, but training began with {expected}."
         )
 
     for i, mention in enumerate(document.mentions):
-        for c in mention.candidates:
-            if len(c.features) != wanted[0]:
-                refuse(
-                    f"mention {document.places.index(i)}, id {c.id!r}", len(c.features), wanted[0]
-                )
+        for candidate in mention.candidates:
+            if len(candidate.features) != wanted.local:
+                place = f"mention {document.places.index(i)}, id {candidate.id!r}"
+                refuse(place, len(candidate.features), wanted.local)
     for ends, features in document.pairs.items():
-        if len(features) != wanted[1]:
-            refuse(f"pair {ends!r}", len(features), wanted[1])
+        if len(features) != wanted.pair:
+            refuse(f"pair {ends!r}", len(features), wanted.pair)
 
 
-def _items(owner: Any, key: str, place: str, *, required: bool = True) -> Any:
+def _items(owner: object, key: str, place: str, *, required: bool = True) -> Iterable:
     if not isinstance(owner, Mapping):
         raise TypeError(f"{place} must be a dict, got {type(owner).__name__}.")
     if required and key not in owner:
@@ -80,74 +93,93 @@ def _items(owner: Any, key: str, place: str, *, required: bool = True) -> Any:
     return items
 
 
-def _id(value: Any, place: str) -> Hashable:
-    if type(value) in (int, str):
+def _id(value: object, place: str) -> EntityId:
+    if type(value) is int:
         return value
-    if isinstance(value, str | Integral) or (isinstance(value, float) and value.is_integer()):
-        return str(value) if isinstance(value, str) else int(value)
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, Integral) or (isinstance(value, float) and value.is_integer()):
+        return int(value)
     raise ValueError(f"{place} must be an integer or a string, got {value!r}.")
 
 
 def _text(owner: Mapping, key: str, place: str) -> str:
-    if not isinstance(text := owner.get(key), str | None):
+    text = owner.get(key)
+    if not isinstance(text, str | None):
         raise TypeError(f"{place}: {key} must be a string, got {text!r}.")
     return text or ""
 
 
-def _vector(values: Any, place: str) -> tuple[float, ...]:
-    listed = np.iterable(values) and not isinstance(values, Mapping | str)
-    if not (
-        listed and all(isinstance(v, Real | np.bool_) and abs(float(v)) < 1e30 for v in values)
+def _vector(values: object, place: str) -> tuple[float, ...]:
+    if (
+        isinstance(values, Iterable)
+        and not isinstance(values, Mapping | str)
+        and all(isinstance(v, Real | np.bool_) and abs(float(v)) < 1e30 for v in values)
     ):
-        raise ValueError(f"{place} must be a list of numbers within ±1e30, got {values!r}.")
-    return tuple(map(float, values))
+        return tuple(map(float, values))
+    raise ValueError(f"{place} must be a list of numbers within ±1e30, got {values!r}.")
 
 
-def _candidate(given: Any, place: str, links: set) -> Candidate:
+def _candidate(given: Mapping, place: str, links: set[Pair]) -> Candidate:
+    """Its links are added to the document's."""
     targets = _items(given, "links", place, required=False)
-    own, inlinks = _id(given.get("id"), f"{place}: id"), given.get("inlinks") or 0
+    own = _id(given.get("id"), f"{place}: id")
+    inlinks = given.get("inlinks") or 0
     if not (isinstance(inlinks, Real) and 0 <= float(inlinks) < math.inf):
         raise ValueError(f"{place}: inlinks must be a count, got {inlinks!r}.")
     links.update((own, t if type(t) is int else _id(t, f"{place}: each link")) for t in targets)
-    features = (
-        () if given.get("features") is None else _vector(given["features"], f"{place}: features")
+    features = given.get("features")
+    return Candidate(
+        id=own,
+        title=_text(given, "title", place),
+        inlinks=float(inlinks),
+        features=() if features is None else _vector(features, f"{place}: features"),
     )
-    return Candidate(own, _text(given, "title", place), float(inlinks), features)
 
 
-def _document(given: Any, place: str) -> Document:
-    document, golds = [], []
-    links: set[tuple[Any, Any]] = set()
-    for i, mention in enumerate(_items(given, "mentions", place)):
+def _mention(given: Mapping, place: str, links: set[Pair]) -> Mention:
+    by_id: dict[EntityId, Candidate] = {}
+    for i, entry in enumerate(_items(given, "candidates", place)):
+        candidate = _candidate(entry, f"{place}, candidate {i}", links)
+        if by_id.setdefault(candidate.id, candidate) != candidate:
+            raise ValueError(f"{place} has two different candidates with the id {candidate.id!r}.")
+    candidates = tuple(by_id[key] for key in sorted(by_id, key=id_order))
+    return Mention(_text(given, "text", place), candidates)
+
+
+def _document(given: Mapping, place: str) -> Document:
+    mentions, golds = [], []
+    links: set[Pair] = set()
+    for i, entry in enumerate(_items(given, "mentions", place)):
         here = f"{place}, mention {i}"
-        found: dict[Any, Candidate] = {}
-        for c, raw in enumerate(_items(mention, "candidates", here)):
-            candidate = _candidate(raw, f"{here}, candidate {c}", links)
-            if found.setdefault(candidate.id, candidate) != candidate:
-                raise ValueError(
-                    f"{here} has two different candidates with the id {candidate.id!r}."
-                )
-        candidates = tuple(found[key] for key in sorted(found, key=id_order))
-        document.append(Mention(_text(mention, "text", here), candidates))
-        gold = mention.get("gold")
+        mentions.append(_mention(entry, here, links))
+        gold = entry.get("gold")
         golds.append(None if is_missing(gold) else _id(gold, f"{here}: gold"))
-    numbers = {m: i for i, m in enumerate(dict.fromkeys(m for m in document if m.candidates))}
-    size = sum(len(m.candidates) for m in numbers)
-    if len(numbers) > MAX_MENTIONS or size > MAX_CANDIDATES:
+    distinct = list(dict.fromkeys(mention for mention in mentions if mention.candidates))
+    n_candidates = sum(len(mention.candidates) for mention in distinct)
+    if len(distinct) > MAX_MENTIONS or n_candidates > MAX_CANDIDATES:
         raise ValueError(
-            f"{place} has {len(numbers):,} distinct mentions with {size:,} candidates, but the limits "
-            f"are {MAX_MENTIONS:,} and {MAX_CANDIDATES:,}. Split it."
+            f"{place} has {len(distinct):,} distinct mentions with {n_candidates:,} candidates, but "
+            f"the limits are {MAX_MENTIONS:,} and {MAX_CANDIDATES:,}. Split it."
         )
-    places, texts = [numbers.get(m) for m in document], [m.text for m in document]
-    return Document(place, list(numbers), places, texts, golds, links, _pairs(given, place))
+    numbers = {mention: i for i, mention in enumerate(distinct)}
+    return Document(
+        name=place,
+        mentions=distinct,
+        places=[numbers.get(mention) for mention in mentions],
+        texts=[mention.text for mention in mentions],
+        golds=golds,
+        links=links,
+        pairs=_pairs(given, place),
+    )
 
 
-def _pairs(given: Mapping, place: str) -> dict:
-    listed = _items(given, "pairs", place, required=False)
-    pairs: dict[tuple[Any, Any], tuple[float, ...]] = {}
-    for entry in (
-        ((*_ends(key), listed[key]) for key in listed) if isinstance(listed, Mapping) else listed
-    ):
+def _pairs(given: Mapping, place: str) -> dict[Pair, tuple[float, ...]]:
+    entries = _items(given, "pairs", place, required=False)
+    if isinstance(entries, Mapping):
+        entries = [(*_ends(key), features) for key, features in entries.items()]
+    pairs: dict[Pair, tuple[float, ...]] = {}
+    for entry in entries:
         if not isinstance(entry, list | tuple) or len(entry) != 3:
             raise ValueError(f"{place}: each of pairs must be [id, id, features], got {entry!r}.")
         here = f"{place}, pair {tuple(entry[:2])!r}"
@@ -158,5 +190,5 @@ def _pairs(given: Mapping, place: str) -> dict:
     return pairs
 
 
-def _ends(key: Any) -> tuple:
+def _ends(key: object) -> tuple:
     return key if isinstance(key, tuple) else (key,)

@@ -4,16 +4,17 @@ import math
 import operator
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 import numpy as np
 from scipy import sparse
 
-from .documents import Candidate, Document, Mention
+from .._run.blocks import spans
+from .documents import Candidate, Document, EntityId, Mention, Pair
 
 LOCAL = (
     "log in-links",
@@ -43,6 +44,10 @@ PAIR = (
     "titles end alike",
 )
 _MOST_ALIKE = 300  # entities of one ending, past which it says nothing and costs their square
+_BLOCK = 512  # entities whose shared links are counted at once
+
+# A text that training linked to an entity. With None for the text, it is any link to that entity.
+Link: TypeAlias = tuple[str | None, EntityId]
 
 
 class Title(NamedTuple):
@@ -62,45 +67,52 @@ def _title(title: str) -> Title:
     return Title(words_of(title), words_of(re.split(r"[(,]", title)[0]))
 
 
-def gold_links(document: Document) -> Counter:
-    """The (text, entity) and (None, entity) that this document has. Each counts once."""
-    pairs = zip(document.texts, document.golds, strict=True)
-    found = ((" ".join(words_of(text)), gold) for text, gold in pairs if gold is not None)
-    return Counter(
-        dict.fromkeys(
-            (key for text, gold in found for key in ((text or None, gold), (None, gold))), 1
-        )
-    )
+def gold_links(document: Document) -> list[Link]:
+    """This document's links, each once."""
+    links: list[Link] = []
+    for text, gold in zip(document.texts, document.golds, strict=True):
+        if gold is not None:
+            links += [(" ".join(words_of(text)) or None, gold), (None, gold)]
+    return list(dict.fromkeys(links))
 
 
-def local_features(document: Document, memory: dict, own: Counter) -> Iterable[list[float]]:
-    """`own` is left out of the memory, so that training sees it as a new document would."""
+def local_features(
+    document: Document, memory: Mapping[Link, int], own_links: Container[Link]
+) -> Iterable[list[float]]:
+    """`own_links` are left out of the memory, so that training sees it as a new document would."""
+
+    def times_seen(link: Link) -> int:
+        count = memory.get(link, 0)
+        return count - 1 if link in own_links else count
+
     context = {word for mention in document.mentions for word in words_of(mention.text)}
     for mention in document.mentions:
-        text, inlinks = words_of(mention.text), [c.inlinks for c in mention.candidates]
-        keys = ((" ".join(text), c.id) for c in mention.candidates)
-        seen = [memory.get(key, 0) - own[key] for key in keys]
+        text = " ".join(words_of(mention.text))
+        seen = [times_seen((text, candidate.id)) for candidate in mention.candidates]
+        all_seen = sum(seen)
+        inlinks = [candidate.inlinks for candidate in mention.candidates]
+        most, total = max(inlinks), sum(inlinks)
         origin = mention.candidates[0].features  # only differences count, and float32 keeps those
-        most, total, known = max(inlinks), sum(inlinks), sum(seen)
         for candidate, count in zip(mention.candidates, seen, strict=True):
-            key = None, candidate.id
             yield [
                 math.log((1 + candidate.inlinks) / (1 + most)) / 4,
                 candidate.inlinks / (total or 1),
                 candidate.inlinks == most,
                 *_matches(mention, candidate, context),
-                count / (known + 1),
+                count / (all_seen + 1),
                 math.log1p(count) / 2,
-                math.log1p(memory.get(key, 0) - own[key]) / 2,
+                math.log1p(times_seen((None, candidate.id))) / 2,
                 *map(operator.sub, candidate.features, origin),
             ]
 
 
 def _matches(mention: Mention, candidate: Candidate, context: set[str]) -> list[float]:
-    text, (words, name) = words_of(mention.text), _title(candidate.title)
+    text = words_of(mention.text)
+    words, name = _title(candidate.title)
     if not text or not words:
         return [0.0] * 9
-    shared, others = len(set(text) & set(words)), set(words) - set(text)
+    shared = len(set(text) & set(words))
+    others = set(words) - set(text)
     return [
         words == text,
         name == text,
@@ -115,31 +127,37 @@ def _matches(mention: Mention, candidate: Candidate, context: set[str]) -> list[
 
 
 def pair_features(
-    document: Document, entities: list[Candidate], n_own: int
+    document: Document, entities: list[Candidate], n_user_features: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The pairs (a, b) with any feature, in order, as a's starts and b; and their features."""
-    n, number = len(entities), {entity.id: i for i, entity in enumerate(entities)}
+    n = len(entities)
+    number = {entity.id: i for i, entity in enumerate(entities)}
 
-    def keys(pairs: Iterable[tuple[Any, Any]]) -> np.ndarray:
+    def keys(pairs: Iterable[Pair]) -> np.ndarray:
+        """Each pair of these entities as one number."""
         found = (number[a] * n + number[b] for a, b in pairs if a in number and b in number)
         return np.fromiter(found, np.int64)
 
     forward = keys(pair for pair in document.links if pair[0] != pair[1])
-    backward, own, alike = forward % n * n + forward // n, keys(document.pairs), _alike(entities)
-    pairs = np.unique(np.r_[np.arange(n) * (n + 1), forward, backward, alike, own])
+    backward = forward % n * n + forward // n
+    with_itself = np.arange(n) * (n + 1)
+    alike = _alike(entities)
+    from_user = keys(document.pairs)
+    pairs = np.unique(np.r_[with_itself, forward, backward, alike, from_user])
     a, b = np.divmod(pairs, n)
     to, back = np.isin(pairs, forward), np.isin(pairs, backward)
     rarity = 2 / np.log([entity.inlinks + math.e**2 for entity in entities])
 
-    linked = sparse.csr_array((np.ones((to | back).sum()), (a[to | back], b[to | back])), (n, n))
+    either = to | back
+    linked = sparse.csr_array((np.ones(either.sum()), (a[either], b[either])), (n, n))
     degrees = np.sqrt(np.maximum(np.diff(linked.indptr), 1))
-    blocks = (slice(first, first + 512) for first in range(0, n, 512))
-    starts, common = np.searchsorted(a, np.arange(n + 1)), np.zeros(pairs.size)
-    for block in blocks:
-        some = slice(starts[block.start], starts[min(block.stop, n)])
+    starts = np.searchsorted(a, np.arange(n + 1))
+    common = np.zeros(pairs.size)
+    for block in spans(n, _BLOCK):
+        some = slice(starts[block.start], starts[block.stop])
         common[some] = (linked[block] @ linked).toarray()[a[some] - block.start, b[some]]
 
-    features = np.zeros((pairs.size, len(PAIR) + n_own), np.float32)
+    features = np.zeros((pairs.size, len(PAIR) + n_user_features), np.float32)
     features[:, : len(PAIR)] = np.c_[
         a == b,
         to,
@@ -150,9 +168,9 @@ def pair_features(
         2 * (a != b) * common / (degrees[a] * degrees[b]),
         np.isin(pairs, alike),
     ]
-    if own.size:
+    if from_user.size:
         given = [v for (x, y), v in document.pairs.items() if x in number and y in number]
-        features[np.searchsorted(pairs, own), len(PAIR) :] = given
+        features[np.searchsorted(pairs, from_user), len(PAIR) :] = given
     return starts, b.astype(np.uint32), features
 
 
@@ -161,7 +179,10 @@ def _alike(entities: list[Candidate]) -> np.ndarray:
     groups = defaultdict(list)
     for i, entity in enumerate(entities):
         words, name = _title(entity.title)
-        if ending := words[len(name) :] or (words[-2:] if len(words) > 2 else ()):
-            groups[ending].append(i)
+        qualifier = words[len(name) :]
+        if qualifier:
+            groups[qualifier].append(i)
+        elif len(words) > 2:
+            groups[words[-2:]].append(i)
     kept = (group for group in groups.values() if len(group) <= _MOST_ALIKE)
     return np.array([a * len(entities) + b for g in kept for a in g for b in g if a != b], np.int64)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._run.checks import check_flag, check_integer, check_number, check_positive
 from .._run.progress import progress
 from .decisions import Decision, decisions
-from .documents import Document, check_widths, each_document, widths
+from .documents import Document, Widths, check_widths, each_document, first_widths
 from .features import LOCAL, PAIR, gold_links
 from .scoring import Scored, encode
 from .training import example, train
@@ -77,7 +77,7 @@ class EntityLinker(BaseEstimator):
         self.learning_rate = learning_rate
         self.random_state = random_state
 
-    def _attention(self) -> tuple[float, float]:
+    def _checked_k_and_beta(self) -> tuple[float, float]:
         if self.k != math.inf:
             check_number(self.k, "k", "0 or more, or math.inf", lambda k: k >= 0)
         if self.beta != math.inf:
@@ -97,38 +97,46 @@ class EntityLinker(BaseEstimator):
         -------
         self
         """
-        k, beta = self._attention()
+        k, beta = self._checked_k_and_beta()
         rate = check_positive(self.learning_rate, "learning_rate")
         seed = check_integer(self.random_state, "random_state", 0)
         n_epochs = None if self.n_epochs is None else check_integer(self.n_epochs, "n_epochs", 1)
-        remember, read = check_flag(self.remember, "remember"), list(each_document(documents))
-        own = widths(read)
-        links = [gold_links(document) if remember else Counter() for document in read]
-        memory = dict(Counter(key for counts in links for key in counts))
+        remember = check_flag(self.remember, "remember")
+        checked = list(each_document(documents))
+        widths = first_widths(checked)
+        links = [gold_links(document) if remember else [] for document in checked]
+        memory = dict(Counter(link for own_links in links for link in own_links))
         examples = []
-        for i, document in enumerate(progress(read, "Reading documents")):
-            check_widths(document, own)
+        for i, document in enumerate(progress(checked, "Reading documents")):
+            check_widths(document, widths)
             if document.mentions:
-                examples.append(example(document, encode(document, memory, links[i], own[1])))
-        if not (usable := [found for found in examples if found]):
+                found = example(document, encode(document, widths.pair, memory, set(links[i])))
+                if found is not None:
+                    examples.append(found)
+        if not examples:
             raise ValueError("No mention has a 'gold' that is the id of one of its candidates.")
-        n_epochs = n_epochs or max(4, math.ceil(500 / len(usable)))
-        weights = iter(train(usable, k, beta, n_epochs, rate, seed).tolist())
-        self.local_weights_, self.pair_weights_ = (
-            {name: next(weights) for name in names} for names in _feature_names(own)
-        )
+        if n_epochs is None:
+            n_epochs = max(4, math.ceil(500 / len(examples)))
+        weights = train(examples, k, beta, n_epochs, rate, seed).tolist()
+        local_names, pair_names = _feature_names(widths)
+        self.local_weights_ = dict(zip(local_names, weights[: len(local_names)], strict=True))
+        self.pair_weights_ = dict(zip(pair_names, weights[len(local_names) :], strict=True))
         self._memory = memory
         return self
 
     def _decide(self, document: Document, *, explain: bool) -> list[Decision]:
-        own = len(self.local_weights_) - len(LOCAL), len(self.pair_weights_) - len(PAIR)
-        check_widths(document, own)
+        widths = Widths(
+            local=len(self.local_weights_) - len(LOCAL), pair=len(self.pair_weights_) - len(PAIR)
+        )
+        check_widths(document, widths)
         found = []
         if document.mentions:
-            sides = zip((self.local_weights_, self.pair_weights_), _feature_names(own), strict=True)
-            weights = np.array([side[name] for side, names in sides for name in names])
-            doc = encode(document, self._memory, Counter(), own[1])
-            found = decisions(document, Scored(doc, weights, *self._attention()), explain)
+            local_names, pair_names = _feature_names(widths)
+            weights = [self.local_weights_[name] for name in local_names]
+            weights += [self.pair_weights_[name] for name in pair_names]
+            encoded = encode(document, widths.pair, self._memory)
+            scored = Scored(encoded, np.array(weights), *self._checked_k_and_beta())
+            found = decisions(document, scored, explain=explain)
         pairs = zip(document.places, document.texts, strict=True)
         return [Decision(text) if i is None else found[i] for i, text in pairs]
 
@@ -187,13 +195,11 @@ class EntityLinker(BaseEstimator):
         list of Decision
         """
         check_is_fitted(self, "pair_weights_")
-        (read,) = each_document([document])
-        return self._decide(read, explain=True)
+        (checked,) = each_document([document])
+        return self._decide(checked, explain=True)
 
 
-def _feature_names(own: tuple[int, ...]) -> list[tuple[str, ...]]:
-    """The local and the pair ones, with that many of the user's own after the built-in ones."""
-    return [
-        (*names, *(f"feature {i}" for i in range(n)))
-        for names, n in zip((LOCAL, PAIR), own, strict=True)
-    ]
+def _feature_names(widths: Widths) -> tuple[list[str], list[str]]:
+    """The local and the pair ones, with the user's own after the built-in ones."""
+    users = [f"feature {i}" for i in range(max(widths))]
+    return [*LOCAL, *users[: widths.local]], [*PAIR, *users[: widths.pair]]

@@ -1,7 +1,6 @@
 import copy
 import math
 import runpy
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +42,7 @@ def linker():
 def test_scores_follow_the_definition_and_the_gradient_the_loss(k, beta):
     given = story(0)
     given["mentions"][1]["candidates"] += given["mentions"][0]["candidates"][:2]
-    doc = encode(next(each_document([given])), {}, Counter(), 0)
+    doc = encode(next(each_document([given])), 0, {})
     n, groups = doc.local.shape[1], np.split(np.arange(doc.starts[-1]), doc.starts[1:-1])
     golds, counts = np.array([0, 1, 6, 12]), np.array([1.0, 2, 1, 3])
 
