@@ -14,7 +14,7 @@ _FEWEST_ROWS_UNDER_UNITS = 20
 
 
 def data_rows(table: RawTable, notes: list[str], target: int | None = None) -> np.ndarray:
-    """All rows but a line of units under the header, subtotals, and the totals at the end.
+    """All rows but a line of units under the header, totals, and those spoilt by error cells.
 
     `target` is the position of the column of labels, if there is one.
     """
@@ -36,6 +36,10 @@ def data_rows(table: RawTable, notes: list[str], target: int | None = None) -> n
             break
     if kept.sum() > _FEWEST_ROWS_UNDER_UNITS and _starts_with_units(table):
         pass_over(0, Finding.UNITS)
+    unknown = np.flatnonzero(_without_value(table, target) & kept)
+    if unknown.size:
+        pass_over(unknown[0], Finding.ROWS_WITHOUT_VALUE, unknown.size)
+        kept[unknown] = False
     # Where they have labels or are a third of the rows, as on receipts, they are data.
     subtotals = np.flatnonzero(_subtotals(table) & kept)
     labels = [] if target is None else table.cells[subtotals, target].tolist()
@@ -63,6 +67,24 @@ def _starts_with_units(table: RawTable) -> bool:
     if numbers[0].any() or not numbers[1:, filled].all(axis=0).any():
         return False
     return all(_stands_once(table, 0, j) for j in filled)
+
+
+def _without_value(table: RawTable, target: int | None) -> np.ndarray:
+    """Rows whose label is an error or a formula with no value, or that hold nothing but those."""
+    if table.without_value is None:
+        return np.zeros(len(table.lines), bool)
+    blank = np.strings.strip(table.cells) == ""
+    found = blank.all(axis=1)
+    if target is None:
+        return found
+    labels = table.without_value[:, target]
+    if labels.any() and blank[:, target].all():
+        raise ValueError(
+            f"{table.name}, line {table.lines[labels][0]}: column {table.columns[target]!r} holds "
+            "only errors or formulas with no stored value. Open the workbook in a spreadsheet, and "
+            "save it again."
+        )
+    return found | labels
 
 
 def _subtotals(table: RawTable) -> np.ndarray:

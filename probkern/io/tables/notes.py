@@ -21,6 +21,17 @@ class Finding(Enum):
     )
     REPEATED_HEADER = "passed over a repeat of the header."
     REMARK = "passed over the note {text!r}."
+    NO_VALUE = (
+        "{text!r} is an error or a formula that was never worked out, so it has no value "
+        "({count:,} in all)."
+    )
+    HIDDEN_ERRORS = (
+        "a blank may be an error cell in this type of workbook. Save it as xlsx to tell."
+    )
+    ROWS_WITHOUT_VALUE = (
+        "passed over a row that has an error or a formula with no value as its label, or as all "
+        "that it holds ({count:,} in all). Empty such a label to have it filled."
+    )
     TOTALS = "passed over a row of totals."
     UNITS = "passed over a row of units."
     SUBTOTALS = "passed over a subtotal ({count:,} in all)."

@@ -14,3 +14,5 @@ class RawTable(NamedTuple):
     lines: np.ndarray  # on which each row starts
     decimal: str
     spelling: Spelling
+    # Marks a workbook's errors and formulas with no value, if it has any. `cells` is blank there.
+    without_value: np.ndarray | None = None

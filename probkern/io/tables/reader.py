@@ -17,7 +17,7 @@ from .notes import Finding, Note
 from .other_formats import refuse_other_formats
 from .records import Record, is_blank
 from .sheet import Sheet, Source
-from .workbooks.read import is_workbook, workbook_records
+from .workbooks.read import Worksheet, is_workbook, read_worksheet
 
 MAX_FILE_BYTES = 2**31
 MAX_COLUMNS = 16_384
@@ -82,8 +82,13 @@ def read_holding(
     encoding: str | None,
     delimiter: str | None,
     decimal: str | None,
+    *,
+    percent_signs: bool = False,
 ) -> Sheet:
-    """`read_table`, where the columns sought may tell the worksheet and the header's row."""
+    """`read_table`, where the columns sought may tell the worksheet and the header's row.
+
+    With `percent_signs`, a workbook's cell in a per cent format is "12.5%" and not "0.125".
+    """
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', got {decimal!r}.")
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
@@ -91,9 +96,11 @@ def read_holding(
     data, name = read_bytes(path, _check_size)
     guesses: list[GuessedCodePage] = []
     notes: list[Note] = []
+    worksheet = None
     if is_workbook(data):
-        sheet, found = workbook_records(data, name, sheet, columns)
-        records = iter(found)
+        worksheet, data = read_worksheet(data, name, sheet, columns, percent_signs)
+        sheet = worksheet.title
+        records = iter(worksheet.records)
         spelling = UNICODE
         encoding = delimiter = None
     else:
@@ -126,6 +133,9 @@ def read_holding(
     ]
     if len(used) < len(names):
         cells = cells[:, used]
+    without_value = None
+    if worksheet:
+        without_value = _mark_without_value(worksheet, cells, lines, used, name, notes)
     sample = cells[:: max(1, cells.size // _SAMPLE_CELLS)].ravel().tolist()
     return Sheet(
         name=name,
@@ -140,6 +150,7 @@ def read_holding(
         notes=[str(note) for note in (*guesses, *notes)],
         _source=Source(data=data, worksheet=sheet, width=len(names), positions=used),
         _spelling=spelling,
+        _without_value=without_value,
     )
 
 
@@ -237,6 +248,33 @@ def _checked_rows(
         yield from full
         lone = [record for record in lone if len(record.cells) != width]
     notes += [Note(Finding.REMARK, name, r.line, text=spelling.tidy(r.cells[0])) for r in lone]
+
+
+def _mark_without_value(
+    worksheet: Worksheet,
+    cells: np.ndarray,
+    lines: np.ndarray,
+    used: list[int],
+    name: str,
+    notes: list[Note],
+) -> np.ndarray | None:
+    """Which of the table's cells are errors, or formulas with no stored value; None if none is."""
+    if worksheet.without_value is None:
+        with_blanks = lines[(cells == "").any(axis=1)]
+        notes += [Note(Finding.HIDDEN_ERRORS, name, line) for line in with_blanks[:1]]
+    if not worksheet.without_value:
+        return None
+    rows = {line: row for row, line in enumerate(lines.tolist())}
+    columns = {place: column for column, place in enumerate(used)}
+    marks = np.zeros(cells.shape, bool)
+    for line, place in worksheet.without_value:
+        if line in rows and place in columns:
+            marks[rows[line], columns[place]] = True
+    if not marks.any():
+        return None
+    row, column = np.argwhere(marks)[0]
+    notes.append(Note(Finding.NO_VALUE, name, lines[row], int(marks.sum()), cells[row, column]))
+    return marks
 
 
 def _collect(rows: Iterator[Record], width: int) -> tuple[np.ndarray, np.ndarray]:

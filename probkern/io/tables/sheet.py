@@ -27,7 +27,8 @@ class Source(NamedTuple):
 class Sheet:
     """The cells of a file as text, and how the file was written.
 
-    Only an empty or all-space cell is blank: ``NA``, ``None`` and ``-1`` are values.
+    Only an empty or all-space cell is blank: ``NA``, ``None`` and ``-1`` are values. A workbook's
+    error is its text, such as ``#N/A``, and a formula with no stored value starts with ``=``.
 
     Attributes
     ----------
@@ -70,6 +71,7 @@ class Sheet:
     notes: list[str] = field(repr=False)
     _source: Source = field(repr=False)
     _spelling: Spelling = field(default=UNICODE, repr=False)  # which cells are one value
+    _without_value: np.ndarray | None = field(default=None, repr=False)  # as in `RawTable`
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -98,9 +100,9 @@ class Sheet:
         Warns
         -----
         UserWarning
-            For each of those changes that was made, and if the file is an output of the command.
+            For each of the `notes`, for each of those changes, and if the file is an output of the command.
         """
-        notes: list[str] = []
+        notes = list(self.notes)
         rows = data_rows(self._raw, notes)
         found: dict[str, np.ndarray | list[str | None]] = {}
         for position, name in enumerate(self.columns):
@@ -120,10 +122,20 @@ class Sheet:
             warnings.warn(note, stacklevel=2)
         return found
 
-    @property
+    @cached_property
     def _raw(self) -> RawTable:
+        cells = self.cells
+        if self._without_value is not None:
+            cells = cells.copy()
+            cells[self._without_value] = ""
         return RawTable(
-            self.name, self.columns, self.cells, self.lines, self.decimal, self._spelling
+            name=self.name,
+            columns=self.columns,
+            cells=cells,
+            lines=self.lines,
+            decimal=self.decimal,
+            spelling=self._spelling,
+            without_value=self._without_value,
         )
 
     @cached_property

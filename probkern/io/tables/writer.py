@@ -1,8 +1,11 @@
 """Write a table back with edits: in its own format, or as values in another."""
 
+import codecs
 import csv
 import io
+import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
 from typing import IO
@@ -10,8 +13,10 @@ from typing import IO
 from .edit_text import edit_text
 from .edits import Edits, Value, defused
 from .sheet import Sheet
-from .workbooks.edit import as_number, edit_workbook, has_macros, is_xlsx
-from .workbooks.size import MAX_ROWS
+from .workbooks.addresses import MAX_ROWS
+from .workbooks.edit import as_number, edit_workbook, has_macros, reporting_damage
+from .workbooks.ranges import narrow_ranges
+from .workbooks.read import is_xlsx
 
 Writer = Callable[[Sheet, Edits, IO[bytes]], None]
 _CONVERTED = "The output is in another format, and holds this table's values only."
@@ -35,7 +40,8 @@ def choose_writer(sheet: Sheet, path: str) -> tuple[Writer, list[str]]:
             raise ValueError(
                 f"{path}: {sheet.name} is not of that type, so name the output as the input is."
             )
-        return edit_workbook, []
+        with reporting_damage(sheet):
+            return edit_workbook, [str(note) for note in narrow_ranges(sheet)]
     if suffix != ".xlsx":
         raise ValueError(
             f"{sheet.name} cannot be written back as it is. Name a .csv or .xlsx output."
@@ -64,27 +70,49 @@ def _merged(sheet: Sheet, edits: Edits) -> Iterator[list[Value]]:
 
 
 def _new_text(sheet: Sheet, edits: Edits, file: IO[bytes], delimiter: str) -> None:
-    text = io.TextIOWrapper(file, "utf-8", newline="")
-    csv.writer(text, delimiter=delimiter).writerows(
+    csv.writer(codecs.getwriter("utf-8")(file), delimiter=delimiter).writerows(
         [defused(cell) if isinstance(cell, str) else cell for cell in row]
         for row in _merged(sheet, edits)
     )
-    text.detach()
 
 
 def _new_workbook(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
-    import xlsxwriter
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+    # After a failure, XlsxWriter leaves its scratch files behind, and its archive open. That archive
+    # is kept in memory, where closing it late does no harm.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        packed = _NeverClosed()
+        book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
         page = book.add_worksheet()
-        for r, row in enumerate(_merged(sheet, edits)):
-            for c, cell in enumerate(row):
-                if isinstance(cell, str) and r and (sheet.decimal == "." or "." not in cell):
-                    number = as_number(cell.replace(sheet.decimal, "."))
-                    cell = cell if isinstance(number, str) else number
-                write = page.write_string if isinstance(cell, str) else page.write_number
-                if cell != "" and write(r, c, cell):
-                    raise ValueError(
-                        f"{sheet.name}, row {r}, column {c + 1}: past a workbook's limits of 32,767 "
-                        "characters a cell and 16,384 columns. Name a .csv output."
-                    )
+        try:
+            for r, row in enumerate(_merged(sheet, edits)):
+                for c, cell in enumerate(row):
+                    value = _typed(cell, sheet.decimal) if r else cell
+                    write = page.write_string if isinstance(value, str) else page.write_number
+                    if value != "" and write(r, c, value):
+                        raise ValueError(
+                            f"{sheet.name}, row {r}, column {c + 1}: past a workbook's limits of "
+                            "32,767 characters a cell and 16,384 columns. Name a .csv output."
+                        )
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError
+        finally:
+            with suppress(OSError):
+                page.row_data_fh.close()
+    file.write(packed.getbuffer())
+
+
+class _NeverClosed(io.BytesIO):
+    def close(self) -> None:
+        """The garbage collector may come to this buffer before the archive that writes to it."""
+
+
+def _typed(cell: Value, decimal: str) -> Value:
+    """Text that is plainly a number becomes one."""
+    if not isinstance(cell, str) or (decimal == "," and "." in cell):
+        return cell
+    number = as_number(cell.replace(decimal, "."))
+    return cell if number is None else number

@@ -4,51 +4,75 @@ Libraries that load and save a workbook drop what they do not model, such as cha
 values of formulas. So only the changed cells' XML is rewritten, and all else is copied.
 """
 
-import io
 import re
 import zipfile
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import IO
-from xml.sax.saxutils import escape, quoteattr
+from contextlib import contextmanager
+from typing import IO, NamedTuple
+from xml.sax.saxutils import escape
 
 from ...._run.progress import progress
 from ..edits import Edits, Value
 from ..sheet import Sheet
-from .parts import PART_DAMAGE, table_parts, worksheet_parts
-from .size import MAX_COLUMNS, column_of
+from .addresses import MAX_COLUMNS, Area, column_of, letters_of, read_area
+from .parts import PART_DAMAGE, Package
+from .plain_xml import PREFIX, attribute, tags, with_attribute
+from .ranges import Widening
+from .special_cells import FORMULA, formula_areas, stored_value
 
-_ROW = re.compile(r"<(\w+:|)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
-_CELL = re.compile(r"<(\w+:|)c\b([^>]*?)(?:/>|>(.*?)</\1c>)", re.DOTALL)
-_FORMULA = re.compile(r"<(\w+:|)f\b")
+_ROW = re.compile(rf'<({PREFIX})row r="(\d{{1,9}})"([^<>]*?)(?:/>|>(.*?)</\1row>)', re.DOTALL)
+_CELL = rf'<(?P<prefix>{PREFIX})c r="(?P<letters>%s)(?P<line>\d{{1,9}})"(?P<attributes>[^<>]*?)'
+_CELL += r"(?:/>|>(?P<content>.*?)</(?P=prefix)c>)"
+_ANY_CELL = re.compile(_CELL % "[A-Z]{1,3}", re.DOTALL)
 _PLAIN_NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,6})\.\d{0,7}[1-9]", re.ASCII)
 # What XML cannot hold, and text that would be read as the escape for it.
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_TEXT_TYPES = ("s", "str", "inlineStr")
 
 
-def is_xlsx(data: bytes) -> bool:
-    """Whether the workbook is of the one kind that can be edited."""
-    try:
-        return "xl/workbook.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
-    except zipfile.BadZipFile:
-        return False
+class _Stored(NamedTuple):
+    """A value that is not text, as a worksheet holds it. A date is a number with a format."""
+
+    type: str  # empty for a number
+    value: str
+    style: str | None = None  # one that has the right format, if that matters
 
 
 def has_macros(data: bytes) -> bool:
-    book, types = zipfile.ZipFile(io.BytesIO(data)), "[Content_Types].xml"
-    return types in book.namelist() and b"sheet.macroEnabled" in book.read(types)
+    package, types = Package(data), "[content_types].xml"
+    return types in package.members and b"sheet.macroEnabled" in package.content(types)
 
 
-def as_number(text: str) -> str | int | float:
+def as_number(text: str) -> int | float | None:
     """The number, if a spreadsheet would show it just as it is spelt here."""
-    return text if not _PLAIN_NUMBER.fullmatch(text) else float(text) if "." in text else int(text)
+    if not _PLAIN_NUMBER.fullmatch(text):
+        return None
+    return float(text) if "." in text else int(text)
+
+
+@contextmanager
+def reporting_damage(sheet: Sheet) -> Iterator[None]:
+    """The reader passes over faults in the parts that hold no values."""
+    try:
+        yield
+    except PART_DAMAGE as error:
+        raise _damaged(sheet, str(error)) from None
 
 
 def edit_workbook(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
-    try:
-        _copy_edited(sheet, edits, file)
-    except PART_DAMAGE as error:
-        # The reader passes over faults in the parts that hold no values.
-        raise _damaged(sheet, str(error) or "a part is missing") from None
+    places, added = sheet._places(edits.columns)
+    if sheet._source.width + len(added) > MAX_COLUMNS:
+        raise ValueError(f"{sheet.name} has no room for {len(added)} more columns.")
+    widening = Widening(sheet, places[0], [_escaped(name) for name in added])
+    package = Package(sheet._source.data)
+    with reporting_damage(sheet):
+        part = package.worksheets()[str(sheet._source.worksheet)]
+        editor = _Editor(package.content(part).decode(), sheet, edits, package.number_formats())
+        changed = {table: widening.table(package.xml(table)) for table in package.tables(part)}
+        changed[part] = "".join(editor.pieces(widening))
+        changed[package.workbook] = _recalculating(widening.names(package.xml(package.workbook)))
+    package.write(file, changed, zipfile.ZIP_DEFLATED)
 
 
 def _damaged(sheet: Sheet, cause: str) -> ValueError:
@@ -58,164 +82,159 @@ def _damaged(sheet: Sheet, cause: str) -> ValueError:
     )
 
 
-def _copy_edited(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
-    book = zipfile.ZipFile(io.BytesIO(sheet._source.data))
-    part = next(part for title, part in worksheet_parts(book) if title == sheet._source.worksheet)
-    tables, added = table_parts(book, part), sheet._places(edits.columns)[1]
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as copy:
-        for member in book.infolist():
-            content = book.read(member)
-            if member.filename == part:
-                content = "".join(_edited(content.decode(), sheet, edits)).encode()
-            elif member.filename in tables:
-                content = _widened_table(content.decode(), sheet, added).encode()
-            elif member.filename == "xl/workbook.xml":  # formulas may count the filled cells
-                content = re.sub(rb'\sfullCalcOnLoad="\w+"', b"", content)
-                content = re.sub(rb"<(\w+:|)calcPr\b", rb'\g<0> fullCalcOnLoad="1"', content)
-            info = zipfile.ZipInfo(member.filename, member.date_time)
-            copy.writestr(info, content, zipfile.ZIP_DEFLATED)
-
-
-def _widened(xml: str, sheet: Sheet, added: list[str]) -> str:
-    """Take the new columns into a table or filter, or sorting it would leave them behind."""
-    old, new = (_letters(sheet._source.width + n - 1) for n in (0, len(added)))
-    start = rf'(<(?:\w+:|)(?:table|autoFilter)\b[^>]*?\sref="[A-Z]+{sheet.header_line}:)'
-    return re.sub(rf"{start}{old}(?=\d)", rf"\g<1>{new}", xml)
-
-
-def _widened_table(xml: str, sheet: Sheet, added: list[str]) -> str:
-    if (wider := _widened(xml, sheet, added)) == xml:
-        return xml
-    ids = [int(n) for n in re.findall(r'<(?:\w+:|)tableColumn\b[^>]*?\sid="(\d{1,10})"', xml)]
-
-    def columns(end: re.Match[str]) -> str:
-        named = enumerate((quoteattr(_escaped(name)) for name in added), max(ids, default=0) + 1)
-        return "".join(f'<{end[1]}tableColumn id="{i}" name={name}/>' for i, name in named) + end[0]
-
-    wider = re.sub(r'(tableColumns count=")\d+', rf"\g<1>{len(ids) + len(added)}", wider)
-    return re.sub(r"</(\w+:|)tableColumns>", columns, wider)
+def _recalculating(workbook_xml: str) -> str:
+    """Formulas may count the filled cells, so a spreadsheet is told to work them out again."""
+    for tag in tags(workbook_xml, "calcPr"):
+        return workbook_xml.replace(tag[0], with_attribute(tag[0], "fullCalcOnLoad", "1"))
+    return workbook_xml
 
 
 def _escaped(text: str) -> str:
-    return _UNSAFE.sub(lambda m: f"_x{ord(m[0]):04X}_", text)
+    return _UNSAFE.sub(lambda unsafe: f"_x{ord(unsafe[0]):04X}_", text)
 
 
-def _check_unmerged(xml: str, sheet: Sheet, place: int) -> None:
-    for ref in re.finditer(r'mergeCell ref="(([A-Z]{1,3})\d+:([A-Z]{1,3})(\d{1,7}))"', xml):
-        if (
-            column_of(ref[2]) <= place <= column_of(ref[3])
-            and sheet.lines[0] <= int(ref[4]) <= sheet.lines[-1]
-        ):
-            raise ValueError(
-                f"{sheet.name}: the cells {ref[1]} of the target are merged, so they cannot each "
-                "hold a label. Unmerge them."
-            )
-
-
-def _attribute(attributes: str, name: str) -> str:
-    found = re.search(rf"""\s{name}\s*=\s*["']([^"']*)""", attributes)
-    return found[1] if found else ""
-
-
-def _letters(column: int) -> str:
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
-
-
-def _rows(xml: str, sheet: Sheet) -> Iterator[tuple[int, re.Match[str]]]:
-    line = 0
-    for row in _ROW.finditer(xml):
-        number = _attribute(row[2], "r") or str(line + 1)
-        if not (number.isdecimal() and len(number) < 10):
-            raise _damaged(sheet, f"a row has the number {number[:20]!r}")
-        line = int(number)
-        yield line, row
-
-
-def _cells(row: re.Match[str]) -> dict[int, re.Match[str]]:
-    cells, column = {}, -1
-    for cell in _CELL.finditer(row[3] or ""):
-        letters = _attribute(cell[2], "r").rstrip("0123456789").upper()
-        column = column_of(letters) if letters else column + 1
-        cells[column] = cell
-    return cells
-
-
-def _cell(prefix: str, address: str, style: str, value: Value | bool) -> str:
-    start = f'<{prefix}c r="{address}"' + f' s="{style}"' * bool(style)
+def _cell_xml(prefix: str, address: str, style: str, value: Value | _Stored) -> str:
+    start = f'<{prefix}c r="{address}" s="{style}"' if style else f'<{prefix}c r="{address}"'
     if value == "":
         return f"{start}/>"
     if isinstance(value, str):  # an inline string is never evaluated, whatever it starts with
         text = escape(_escaped(value))
         inner = f'<{prefix}is><{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}is>'
         return f'{start} t="inlineStr">{inner}</{prefix}c>'
-    kind, number = (' t="b"', int(value)) if isinstance(value, bool) else ("", value)
-    return f"{start}{kind}><{prefix}v>{number}</{prefix}v></{prefix}c>"
+    if isinstance(value, _Stored):
+        start = f'{start} t="{value.type}"' if value.type else start
+        value = value.value
+    return f"{start}><{prefix}v>{value}</{prefix}v></{prefix}c>"
 
 
-def _typed_as_text(xml: str, sheet: Sheet, place: int) -> set[str]:
-    """The values of a column whose first cell holds them as text, though they may look like numbers."""
-    if place not in sheet._source.positions:
-        return set()
-    values = sheet.cells[:, sheet._source.positions.index(place)].tolist()
-    first = dict(zip(reversed(values), reversed(sheet.lines.tolist()), strict=True))
-    wanted = {line: value for value, line in first.items() if value}
-    return {
-        wanted[line]
-        for line, row in _rows(xml, sheet)
-        if line in wanted
-        and (cell := _cells(row).get(place))
-        and _attribute(cell[2], "t") not in ("", "n", "b")
-    }
+class _Editor:
+    """Makes the edits in a worksheet's XML. The first of the edited columns is the target."""
 
+    def __init__(self, xml: str, sheet: Sheet, edits: Edits, formats: dict[str, str]) -> None:
+        self._xml = xml
+        self._sheet = sheet
+        self._edits = edits
+        self._formats = formats
+        self._places, self._added = sheet._places(edits.columns)
+        self._rows = {line: row for row, line in enumerate(sheet.lines.tolist())}
+        self._given = self._given_labels()
+        self._only_text = bool(self._given) and not any(self._given.values())
+        self._formula_areas: dict[int, list[Area]] = defaultdict(list)
+        for area in formula_areas(xml):
+            is_one_cell = (area.left, area.top) == (area.right, area.bottom)  # it has the formula
+            for place in self._places:
+                if area.left <= place <= area.right and not is_one_cell:
+                    self._formula_areas[place].append(area)
 
-def _edited(xml: str, sheet: Sheet, edits: Edits) -> Iterator[str]:
-    places, added = sheet._places(edits.columns)
-    width = sheet._source.width + len(added)
-    if width > MAX_COLUMNS:
-        raise ValueError(f"{sheet.name} has no room for {len(added)} more columns.")
-    _check_unmerged(xml, sheet, places[0])
-    xml = _widened(xml, sheet, added)
-    texts = _typed_as_text(xml, sheet, places[0])
-    numbers = dict(zip(sheet.lines.tolist(), range(len(sheet)), strict=True))
-    xml = re.sub(
-        r'(<(?:\w+:|)dimension ref="[A-Z]+\d+:)([A-Z]+)',
-        lambda m: m[1] + max(m[2], _letters(width - 1), key=lambda name: (len(name), name)),
-        xml,
-        count=1,
-    )
-    done, missing = 0, {sheet.header_line, *numbers}
-    for line, row in progress(_rows(xml, sheet), "Writing", len(sheet)):
-        if line not in numbers and line != sheet.header_line:
-            continue
-        prefix, cells, style = row[1], _cells(row), ""
+    def pieces(self, widening: Widening) -> Iterator[str]:
+        xml, sheet = self._xml, self._sheet
+        missing = {sheet.header_line, *self._rows}
+        done = 0
+        for row in progress(_ROW.finditer(xml), "Writing", len(sheet)):
+            if int(row[2]) in missing:
+                missing.remove(int(row[2]))
+                between = xml[done : row.start()]
+                yield between if done else self._with_dimension(between)
+                yield self._row_xml(row)
+                done = row.end()
+        if missing:
+            raise _damaged(sheet, f"row {min(missing)} does not hold its own cells")
+        self._check_unmerged(xml[done:])
+        yield widening.filters(xml[done:])
+
+    def _given_labels(self) -> dict[str, _Stored | None]:
+        """How the target's cells most often hold each label; None if it is as text."""
+        sheet, place = self._sheet, self._places[0]
+        if place not in sheet._source.positions:
+            return {}
+        labels = sheet._raw.cells[:, sheet._source.positions.index(place)].tolist()
+        forms: Counter[tuple[str, _Stored | None]] = Counter()
+        for cell in re.finditer(_CELL % letters_of(place), self._xml, re.DOTALL):
+            row = self._rows.get(int(cell["line"]))
+            if row is None or not labels[row].strip():
+                continue
+            kind, style = attribute(cell["attributes"], "t"), attribute(cell["attributes"], "s")
+            value = None if kind in _TEXT_TYPES else stored_value(cell["content"] or "")
+            stored = _Stored("" if kind == "n" else kind, value, style) if value else None
+            forms[labels[row], stored] += 1
+        return dict(form for form, _ in reversed(forms.most_common()))
+
+    def _typed(self, label: str) -> Value | _Stored:
+        """A filled cell takes the type that its label has in the given ones."""
+        if label in self._given or self._only_text:
+            return self._given.get(label) or label
+        if label in ("TRUE", "FALSE"):
+            return _Stored("b", "1" if label == "TRUE" else "0")
+        number = as_number(label)
+        return label if number is None else number
+
+    def _row_xml(self, row: re.Match[str]) -> str:
+        prefix, number, attributes, content = row.groups("")
+        line, sheet = int(number), self._sheet
+        cells = {column_of(cell["letters"]): cell for cell in _ANY_CELL.finditer(content)}
         if not cells:
             raise _damaged(sheet, f"row {line} does not hold its own cells")
-        missing.discard(line)
-        new: dict[int, Value | bool]
+        last = cells[max(cells)]
+        new: dict[int, Value | _Stored]
         if line == sheet.header_line:
-            new = dict(enumerate(added, sheet._source.width))
-            style = _attribute(cells[max(cells)][2], "s")
+            new = dict(enumerate(self._added, sheet._source.width))
+            new_style = attribute(last["attributes"], "s")
         else:
-            values = zip(places, edits.cells(numbers[line]), strict=True)
+            values = zip(self._places, self._edits.cells(self._rows[line]), strict=True)
             new = {place: value for place, value in values if value is not None}
-            # A filled cell takes the type that its value has in the given ones.
-            if isinstance(label := new.get(places[0]), str) and label not in texts:
-                new[places[0]] = {"TRUE": True, "FALSE": False}.get(label, as_number(label))
+            new_style = ""
+            label = new.get(self._places[0])
+            if isinstance(label, str):
+                new[self._places[0]] = self._typed(label)
         written = {column: cell[0] for column, cell in cells.items()}
         for column, value in new.items():
-            address, old = f"{_letters(column)}{line}", cells.get(column)
-            if old and _FORMULA.search(old[3] or ""):
-                raise ValueError(
-                    f"{sheet.name}, cell {address}: it would be written, but it holds a formula. "
-                    "Replace the column's formulas with their values."
-                )
-            written[column] = _cell(
-                prefix, address, _attribute(old[2], "s") if old else style, value
+            old = cells.get(column)
+            if old or column in self._formula_areas:
+                self._check_no_formula(line, column, old)
+            style = attribute(old["attributes"], "s") if old else new_style
+            if isinstance(value, _Stored):
+                style = self._style_for(value, style)
+            written[column] = _cell_xml(prefix, f"{letters_of(column)}{line}", style, value)
+        attributes = attributes.replace(f' spans="{attribute(attributes, "spans")}"', "")
+        content = "".join([written[column] for column in sorted(written)]) + content[last.end() :]
+        return f'<{prefix}row r="{number}"{attributes}>{content}</{prefix}row>'
+
+    def _style_for(self, value: _Stored, own: str) -> str:
+        """The cell's own style, unless that would show the value in another way."""
+        if value.style is None:
+            return own
+        same = self._formats.get(own or "0") == self._formats.get(value.style or "0")
+        return own if same else value.style
+
+    def _check_no_formula(self, line: int, column: int, old: re.Match[str] | None) -> None:
+        in_area = any(area.meets_rows(line, line) for area in self._formula_areas.get(column, ()))
+        if in_area or (old and FORMULA.search(old["content"] or "")):
+            raise ValueError(
+                f"{self._sheet.name}, cell {letters_of(column)}{line}: it would be written, but it "
+                "holds a formula. Replace the column's formulas with their values."
             )
-        attributes = re.sub(r"""\sspans=["'][^"']*["']""", "", row[2])
-        content = "".join(written[column] for column in sorted(written))
-        yield f"{xml[done : row.start()]}<{prefix}row{attributes}>{content}</{prefix}row>"
-        done = row.end()
-    if missing:
-        raise _damaged(sheet, f"row {min(missing)} does not hold its own cells")
-    yield xml[done:]
+
+    def _check_unmerged(self, xml: str) -> None:
+        sheet = self._sheet
+        for tag in tags(xml, "mergeCell"):
+            area = read_area(attribute(tag[0], "ref"))
+            if not area or not any(area.left <= place <= area.right for place in self._places):
+                continue
+            start, stop = sheet.lines.searchsorted([area.top, area.bottom + 1])
+            on_header = area.meets_rows(sheet.header_line, sheet.header_line)
+            if start < stop or (on_header and area.right >= sheet._source.width):
+                raise ValueError(
+                    f"{sheet.name}: the cells {area} are merged, so they cannot each hold a label "
+                    "or its status. Unmerge them."
+                )
+
+    def _with_dimension(self, xml: str) -> str:
+        """Some readers stop at the stated dimension, so it must hold all that is written."""
+        for tag in tags(xml, "dimension"):
+            stated = read_area(attribute(tag[0], "ref")) or Area(0, 1, 0, 1)
+            area = stated._replace(
+                right=max(stated.right, self._sheet._source.width + len(self._added) - 1),
+                bottom=max(stated.bottom, self._sheet.lines[-1]),
+            )
+            return xml.replace(tag[0], with_attribute(tag[0], "ref", str(area)), 1)
+        return xml

@@ -2,35 +2,41 @@
 
 import datetime
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from typing import NamedTuple
 
 from ...._run.checks import listing
 from ....columns.spelling import fold
 from ..records import Record
-from .size import check_workbook
+from .parts import PART_DAMAGE, Package
+from .prepare import prepared, unreadable
+from .special_cells import Place, cells_without_value, percent_cells
 
 _ZIP_MARK = b"PK\x03\x04"
 _XLS_MARK = b"\xd0\xcf\x11\xe0"
+_HEADER_RECORDS = 10
+
+
+class Worksheet(NamedTuple):
+    title: str | None
+    records: list[Record]
+    without_value: Collection[Place] | None  # None if this type of workbook does not tell
 
 
 def is_workbook(data: bytes) -> bool:
     return data.startswith((_ZIP_MARK, _XLS_MARK))
 
 
-def _spell(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float):
-        return f"{value:.15g}"  # a spreadsheet keeps 15 digits
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        value = value.date()
-    return str(value)
+def is_xlsx(data: bytes) -> bool:
+    """Whether a workbook that was read is of the one type whose XML can be searched and edited."""
+    return data.startswith(_ZIP_MARK) and Package(data).is_xlsx
 
 
-def workbook_records(
-    data: bytes, name: str, sheet: str | None, columns: Sequence[str]
-) -> tuple[str | None, list[Record]]:
-    """One worksheet's title and records, with the values that its formulas last had.
+def read_worksheet(
+    data: bytes, name: str, sheet: str | None, columns: Sequence[str], percent_signs: bool
+) -> tuple[Worksheet, bytes]:
+    """One worksheet, with the values that its formulas last had, and the workbook to edit.
 
     Unless `sheet` names one, it is the one whose header has most of the `columns`.
     """
@@ -42,35 +48,90 @@ def workbook_records(
             "the sheet as CSV."
         ) from None
 
-    def records(title: str) -> list[Record]:
-        rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-        used = ((line, row) for line, row in enumerate(rows, 1) if row.count("") < len(row))
-        found = (Record(line, list(map(_spell, row))) for line, row in used)
-        return [record for record in found if record.filled]
-
     if data.startswith(_ZIP_MARK):
-        check_workbook(data, name, sheet)
+        data = prepared(data, name, sheet)
+    worksheets = []
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = [title for title in book.sheet_names if sheet in (None, title)]
-        sheets = {title: found for title in titles if (found := records(title))}
+        package = Package(data) if is_xlsx(data) else None
+        for title in titles:
+            if package and title not in package.worksheets():  # and so it was not measured
+                raise LookupError(f"the sheet {title!r} is missing")
+            rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            worksheets.append(_worksheet(title, rows, package, percent_signs))
     except BaseException as error:
         # A panic in the parser is no Exception, and its class cannot be imported.
         panic = type(error).__name__ == "PanicException"
-        if not (panic or isinstance(error, CalamineError | ValueError | OverflowError | OSError)):
+        damage = (CalamineError, ValueError, OverflowError, OSError, *PART_DAMAGE)
+        if not (panic or isinstance(error, damage)):
             raise
-        raise ValueError(f"{name} is not a workbook that can be read: {error}.") from None
+        raise unreadable(name, error) from None
     if sheet is not None and not titles:
         raise ValueError(f"{name} has no sheet {sheet!r}. It has {listing(book.sheet_names)}.")
+    return _choose([each for each in worksheets if each.records], name, columns), data
+
+
+def _worksheet(
+    title: str, rows: list[list], package: Package | None, percent_signs: bool
+) -> Worksheet:
+    """The parser's `rows`, completed from the XML where there is any."""
+    without_value = None
+    if package:
+        xml = package.content(package.worksheets()[title]).decode()
+        height, width = len(rows), len(rows[0]) if rows else 0
+        without_value = cells_without_value(xml, package.xml(package.workbook), height, width)
+        if percent_signs:
+            for line, column in percent_cells(xml, package.number_formats()):
+                if 0 < line <= height and column < width:
+                    rows[line - 1][column] = _as_percent(rows[line - 1][column])
+        if without_value:
+            _put_in(rows, without_value)
+    records = []
+    for line, row in enumerate(rows, 1):
+        if row.count("") < len(row):
+            cells = [value if type(value) is str else _spell(value) for value in row]
+            if "".join(cells).strip():
+                records.append(Record(line, cells))
+    return Worksheet(title, records, without_value)
+
+
+def _put_in(rows: list[list], texts: dict[Place, str]) -> None:
+    """Grow the rectangle to hold them: the parser's ends at the last value."""
+    height = max(line for line, _ in texts)
+    width = max(len(rows[0]) if rows else 0, *(column + 1 for _, column in texts))
+    rows += [[] for _ in range(height - len(rows))]
+    for row in rows:
+        row += [""] * (width - len(row))
+    for (line, column), text in texts.items():
+        rows[line - 1][column] = text
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.15g}"  # a spreadsheet keeps 15 digits
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()
+    return str(value)
+
+
+def _as_percent(value: object) -> object:
+    return f"{Decimal(_spell(value)).scaleb(2):f}%" if type(value) in (int, float) else value
+
+
+def _choose(worksheets: list[Worksheet], name: str, columns: Sequence[str]) -> Worksheet:
+    if not worksheets:
+        return Worksheet(None, [], ())
     wanted = set(map(fold, columns))
-    held = {
-        title: max(
-            (len(wanted & {*map(fold, r.cells)}) for r in found[:10] if r.filled > 1), default=0
-        )
-        for title, found in sheets.items()
-    }
-    most = max(held.values(), default=0)
-    sheets = {title: found for title, found in sheets.items() if held[title] == most}
-    if len(sheets) > 1:
-        raise ValueError(f"{name} has several sheets: {listing(held)}. Name one with `sheet`.")
-    return next(iter(sheets.items()), (None, []))
+
+    def columns_held(worksheet: Worksheet) -> int:
+        head = [record for record in worksheet.records[:_HEADER_RECORDS] if record.filled > 1]
+        return max((len(wanted.intersection(map(fold, r.cells))) for r in head), default=0)
+
+    held = [columns_held(worksheet) for worksheet in worksheets]
+    if held.count(max(held)) > 1:
+        titles = listing([worksheet.title for worksheet in worksheets])
+        raise ValueError(f"{name} has several sheets: {titles}. Name one with `sheet`.")
+    return worksheets[held.index(max(held))]
