@@ -49,9 +49,8 @@ def attribute(tag: str, name: str) -> str:
 
 
 def with_attribute(tag: str, name: str, value: str) -> str:
-    tag = re.sub(rf' {name}="[^"]*"', "", tag)
-    end = len(tag.removesuffix(">").removesuffix("/").rstrip())
-    return f'{tag[:end]} {name}="{value}"{tag[end:]}'
+    others = re.sub(rf' {name}="[^"]*"', "", tag)
+    return re.sub(r"(?=[ />])", f' {name}="{value}"', others, count=1)
 
 
 def quoted(value: str) -> str:

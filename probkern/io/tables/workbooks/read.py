@@ -63,8 +63,8 @@ def read_worksheet(
     except BaseException as error:
         # A panic in the parser is no Exception, and its class cannot be imported.
         panic = type(error).__name__ == "PanicException"
-        damage = (CalamineError, ValueError, OverflowError, OSError, *PART_DAMAGE)
-        if not (panic or isinstance(error, damage)):
+        damage = isinstance(error, (CalamineError, ValueError, OverflowError, OSError))
+        if not (panic or damage or isinstance(error, PART_DAMAGE)):
             raise
         raise unreadable(name, error) from None
     if sheet is not None and not titles:
