@@ -83,19 +83,23 @@ def calibrate_on_folds(
     other_keys: np.ndarray,
     goal: Goal,
 ) -> tuple[Rule, HeldOut]:
-    """Set the thresholds on the random sample, each row scored by the fold that held it out."""
-    # The rows are in random order, so the first duplicate is a blind pick to speak for the others.
-    once = np.unique(batch.keys, return_index=True)[1]
-    blocks = rule.each_block(batch.take(once), lambda p, _: top_two(p))
+    """Set the thresholds on the random sample, each row scored by the fold that held it out.
+
+    The guarantee is about rows, so every natural duplicate counts, as it will among new rows.
+    """
+    _, distinct, of_row = np.unique(batch.keys, return_index=True, return_inverse=True)
+    blocks = rule.each_block(batch.take(distinct), lambda p, _: top_two(p))
     guesses, _, scores = map(np.concatenate, zip(*blocks, strict=True))
-    by_model = HeldOut.of(items[once], labels[once], guesses, scores)
+    by_model = HeldOut.of(items, labels, guesses[of_row], scores[of_row])
     repeated, votes, agreements = leave_one_out(rule.labelled, batch.keys, labels)
     matched = np.mean(rule.labelled.find(other_keys) >= 0) if other_keys.size else 1.0
     if 2 * repeated.size < labels.size or matched < 0.5:
         thresholds = _thresholds(rule, by_model, goal, goal.delta)
         return rule._replace(thresholds=thresholds), by_model.under(thresholds)
 
-    # Most rows repeat by nature. Where both thresholds can be tested, they share δ.
+    # Most rows repeat by nature. The model is left with those that have no labelled duplicate, so it
+    # is tested on such rows. Where both thresholds can be tested, they share δ.
+    by_model = by_model.take(np.setdiff1d(np.arange(labels.size), repeated))
     by_vote = HeldOut.of(items[repeated], labels[repeated], votes, agreements)
     rule = rule._replace(policy=DuplicatePolicy.VOTE)
     delta = goal.delta
@@ -103,7 +107,7 @@ def calibrate_on_folds(
         delta /= 2
         rule = rule._replace(thresholds=_thresholds(rule, by_model, goal, delta))
     rule = rule._replace(vote_thresholds=_thresholds(rule, by_vote, goal, delta))
-    by_model = by_model.take(~np.isin(once, repeated)).under(rule.thresholds)
+    by_model = by_model.under(rule.thresholds)
     # The two kinds of score are not comparable, so rows with duplicates rank first.
     by_model = by_model._replace(scores=by_model.scores - 1)
     parts = zip(by_vote.under(rule.vote_thresholds), by_model, strict=True)
