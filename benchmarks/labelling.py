@@ -16,7 +16,7 @@ from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 
 import probkern as pk
 
-TARGET, LABELLED, MOST, SEEDS = 0.95, 300, 5_000, 10
+TARGET, LABELLED, MOST, SEEDS = 0.95, 300, 5_000, 20
 Result = tuple[np.ndarray, np.ndarray]  # of the blank rows: their labels, and which are filled
 
 
@@ -69,10 +69,26 @@ VARIANTS = {
 }
 
 
-def one_run(method: Callable, table: pd.DataFrame, seed: int) -> tuple[float, bool, float]:
+def shuffled(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    return table.iloc[rng.permutation(len(table))[:MOST]]
+
+
+def with_natural_repeats(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """Independent draws, 40% of them from 50 common rows whose labels are less sure than the rest."""
+    rows = shuffled(table, rng)
+    is_common = rng.random(len(rows)) < 0.4
+    rows = rows.iloc[np.where(is_common, rng.integers(50, size=len(rows)), np.arange(len(rows)))]
+    redrawn = is_common & (rng.random(len(rows)) < 0.15)
+    rows = rows.assign(label=np.where(redrawn, rng.permutation(rows["label"]), rows["label"]))
+    return shuffled(rows, rng)
+
+
+def one_run(
+    method: Callable, draw: Callable, table: pd.DataFrame, seed: int
+) -> tuple[float, bool, float]:
     """The share filled, whether the precision fell under the target, and the accuracy on all rows."""
     warnings.simplefilter("ignore")
-    rows = table.iloc[np.random.default_rng(seed).permutation(len(table))[:MOST]]
+    rows = draw(table, np.random.default_rng(seed))
     y = rows["label"].to_numpy(object)
     labels, accepted = method(rows.drop(columns="label"), y[:LABELLED])
     right = labels == y[LABELLED:]
@@ -83,9 +99,9 @@ def on_tables(options: Options) -> Iterator[Figure]:
     paths, first = sorted(options.data.glob("*.csv")), 100 if options.dev else 0
     tables = {p.stem: pd.read_csv(p, keep_default_na=False, na_values=[""]) for p in paths}
 
-    def measure(method: Callable, n_seeds: int) -> np.ndarray:
+    def measure(method: Callable, n_seeds: int, draw: Callable = shuffled) -> np.ndarray:
         pairs = product(tables.values(), range(first, first + n_seeds))
-        runs = Parallel(-1)(delayed(one_run)(method, *pair) for pair in pairs)
+        runs = Parallel(-1)(delayed(one_run)(method, draw, *pair) for pair in pairs)
         return np.reshape(runs, (len(tables), n_seeds, 3))
 
     ours, peers = measure(labeller(), SEEDS), {name: measure(m, SEEDS) for name, m in PEERS.items()}
@@ -95,6 +111,16 @@ def on_tables(options: Options) -> Iterator[Figure]:
     for t, table in enumerate(tables):
         name = max(peers, key=lambda name: peers[name][t, :, 0].mean())
         yield Figure(table, "% accepted", ours[t, :, 0].mean(), name, peers[name][t, :, 0].mean())
+    repeating = measure(labeller(), SEEDS, with_natural_repeats)
+    theirs = measure(PEERS["random forest"], SEEDS, with_natural_repeats)
+    for i, what in enumerate(("% accepted", "% of runs missed")):
+        found = repeating[..., i].mean()
+        yield Figure(
+            "rows that repeat by nature", what, found, "random forest", theirs[..., i].mean()
+        )
+    for case, runs in (("the worst table", ours), ("the worst table, with repeats", repeating)):
+        worst = runs[..., 1].mean(axis=1).max()
+        yield Figure(case, "% of runs missed", worst, "the guarantee's δ", 0.1, rival=False)
     for name, method in VARIANTS.items():
         found, usual = (runs.mean(axis=(0, 1)) for runs in (measure(method, 3), ours[:, :3]))
         yield Figure(name, "% accepted", found[0], "the default", usual[0], rival=False)

@@ -97,6 +97,7 @@ def label_file(
     table = as_path(table, "table")
     if not isinstance(target, str):
         raise TypeError(f"`target` must be the name of a column, got {target!r}.")
+    model = None if model is None else as_path(model, "model")
     suggest = check_integer(suggest, "suggest", 0)
     ignore, blank = _as_texts(ignore), _as_texts(blank)
     overwrite = check_flag(overwrite, "overwrite")

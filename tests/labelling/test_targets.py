@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import probkern as pk
+
+X = {"valve": ["open", "shut", "ajar"] * 20}
+
+
+def fit(y):
+    return pk.Labeller(0.6, method="bounds").fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("y", "mark"),
+    [
+        ([0, 1, -1] * 20, "-1"),
+        (np.array(["wet", "dry", -1] * 20), "'-1'"),
+        ([0.0, 1.0, *[-1.0] * 7, np.nan] * 6, "-1.0"),
+        (["wet", "dry", "?"] * 20, "'?'"),
+        ([1, -1, 1] * 20, None),
+        ([-2, -1, 0] * 20, None),
+        ([-1, 0, 1, None] * 15, None),
+    ],
+)
+def test_a_class_that_may_mean_no_label_is_named(y, mark):
+    said = [text.split()[0] for text in fit(y).report_.warnings if "is taken as a class" in text]
+    assert said == ([] if mark is None else [mark])
+
+
+def test_every_way_to_leave_a_row_unlabelled():
+    plain = [0, 1, None] * 20
+    masked = np.ma.masked_equal([0, 1, 9] * 20, 9)
+    for y in (masked, pd.Series(plain, dtype="Int64"), pl.DataFrame({"y": plain})):
+        model = fit(y)
+        assert model.classes_.tolist() == [0, 1]
+        assert model.score(X, y) == 1
+    assert fit(["wet", "dry", " "] * 20).classes_.tolist() == ["dry", "wet"]
+
+
+def test_dicts_are_not_read_by_their_keys():
+    with pytest.raises(TypeError, match="a label for each row, in order; got a dict"):
+        fit(dict(enumerate("ab" * 30)))
+    with pytest.raises(ValueError, match="a list of one length"):
+        pk.Labeller().fit(pd.DataFrame(X).to_dict(), ["a", "b"] * 30)
