@@ -41,12 +41,13 @@ def choose_encoding(
     found = chardet.detect(
         data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS, compat_names=False
     )
-    if found["encoding"] is None:
+    # To chardet, rows whose separator is a control character are binary data of no known type.
+    if found["encoding"] is None and found["mime_type"] != "application/octet-stream":
         raise ValueError(
             f"{name} is not text: it looks like {found['mime_type']}. Unpack it, or save it as "
             "plain text. If it is text, name its encoding with `encoding`."
         )
-    encoding = "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+    encoding = "utf-8" if found["encoding"] in ("ascii", None) else found["encoding"]
     return encoding, [GuessedCodePage(name)] if encoding == "cp1252" else []
 
 

@@ -63,7 +63,7 @@ class LabelSheet:
         position = sheet.position(target) if required or sheet._has(target) else None
         self.target = target.strip() if position is None else sheet.columns[position]
         self.added_columns = {field: f"pk_{self.target}_{field}" for field in FIELDS}
-        passed_over: list = []
+        passed_over: list[str] = []
         self.rows = data_rows(sheet._raw, passed_over, position)
         self.notes: list[Notice] = [*sheet.notes, *passed_over]
 

@@ -209,3 +209,9 @@ def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text):
         assert str(error).startswith(str(path))  # noqa: PT017
     else:
         assert sheet.cells.shape == (len(sheet), len(sheet.columns))
+
+
+def test_a_control_character_can_be_the_separator(tmp_path):
+    (tmp_path / "hive.txt").write_text("town\x01kg\nKöln\x011\nBonn\x012\n", "utf-8")
+    sheet = pk.read_table(tmp_path / "hive.txt", delimiter="\x01")
+    assert sheet.cells.tolist() == [["Köln", "1"], ["Bonn", "2"]]
