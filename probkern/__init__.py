@@ -45,6 +45,7 @@ _HOMES = {
     "io.tables.sheet": ("Sheet",),
     "workflows.label": ("label_file",),
     "workflows.label_summary": ("LabelSummary",),
+    "workflows.marginals": ("read_marginals",),
 }
 
 __all__ = [*(name for names in _HOMES.values() for name in names), "plot"]

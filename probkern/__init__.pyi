@@ -50,3 +50,4 @@ from .tagging.tags import Tags as Tags
 __version__: str
 from .workflows.label import label_file as label_file
 from .workflows.label_summary import LabelSummary as LabelSummary
+from .workflows.marginals import read_marginals as read_marginals

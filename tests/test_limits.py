@@ -61,10 +61,8 @@ def table(n_columns):
 
 
 def crosstab(n):
-    from probkern.io.crosstabs.reader import Crosstabs, Options
-
     rows = "".join(f"a{i},b{i},c{i},1\n" for i in range(n))
-    return Crosstabs([written("a,b,c,count\n" + rows)], Options(), [("a", "a0")])
+    return pk.read_marginals(written("a,b,c,count\n" + rows))
 
 
 def sheet_to_label(n_columns):

@@ -1,6 +1,7 @@
 """Check that tables agree on the variables that they share."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -38,8 +39,11 @@ def _shared_margins(tables: list[Table]) -> list[tuple[tuple[int, ...], list[Tab
     return sorted(shared, key=lambda item: len(item[0]))
 
 
-def check_agreement(tables: list[Table], domain: Domain, advice: str) -> Slack:
-    """Raise ContradictionError if two tables differ on a margin by more than float32's rounding."""
+def check_agreement(tables: list[Table], domain: Domain, advice: Sequence[object]) -> Slack:
+    """Raise ContradictionError if two tables differ on a margin by more than float32's rounding.
+
+    The message ends with each piece of `advice`.
+    """
     slack = Slack()
     for variables, holders in _shared_margins(tables):
         lows = np.array([t.low.sum(t.axes_outside(variables)) for t in holders])
@@ -62,7 +66,7 @@ def check_agreement(tables: list[Table], domain: Domain, advice: str) -> Slack:
                 f"{name[0].upper()}{name[1:]} and {holders[second].name} contradict each other on "
                 f"{', '.join(repr(domain.names[v]) for v in variables)}: for "
                 f"{spell(domain.cell(variables, index))}, one gives {says[0]} and the other "
-                f"{says[1]}, a gap of {gaps[index]:.3g}. {advice}"
+                f"{says[1]}, a gap of {gaps[index]:.3g}. {' '.join(map(str, advice))}"
             )
         relative = (gaps / np.maximum(most, 1e-300)).max()
         slack = Slack(max(slack.absolute, gaps.max()), max(slack.relative, relative))

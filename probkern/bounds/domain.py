@@ -1,11 +1,11 @@
 """The names of variables and states, and the numbers that stand for them."""
 
 from collections.abc import Hashable, Iterable, Mapping, Set
-from typing import Any
 
 import numpy as np
 
 from .._run.checks import listing
+from ..columns.spelling import fold
 from .tables import Event
 
 
@@ -19,11 +19,11 @@ class Domain:
         self._variables = {name: v for v, name in enumerate(self.names)}
         self._codes = [{label: s for s, label in enumerate(labels)} for labels in self.states]
 
-    def _arguments(self) -> dict[str, Any]:
+    def _arguments(self) -> dict[str, object]:
         """What a model file holds."""
         return {"states": dict(zip(self.names, self.states, strict=True))}
 
-    def variable(self, name: Any) -> int:
+    def variable(self, name: Hashable) -> int:
         try:
             return self._variables[name]
         except (KeyError, TypeError):
@@ -31,7 +31,7 @@ class Domain:
                 f"Unknown variable {name!r}. The variables are {listing(self.names, 30)}."
             ) from None
 
-    def code(self, v: int, state: Any, place: str = "") -> int:
+    def code(self, v: int, state: Hashable, place: str = "") -> int:
         try:
             return self._codes[v][state]
         except (KeyError, TypeError):
@@ -66,10 +66,32 @@ class Domain:
             f"{self.names[v]}=" + "|".join(str(self.states[v][s]) for s in np.flatnonzero(mask))
             for v, mask in event.items()
         ]
-        return ", ".join(parts[:12] + ["…"] * (len(parts) > 12))
+        return abridged(parts)
 
     def cell(self, over: Iterable[int], index: Iterable[int]) -> dict[Hashable, Hashable]:
         return {self.names[v]: self.states[v][s] for v, s in zip(over, index, strict=True)}
+
+
+class Spellings:
+    """Names or states, to be found by any text that differs from one only in case or spaces."""
+
+    def __init__(self, known: Iterable[Hashable] = ()) -> None:
+        self.by_fold: dict[str, list[str]] = {}
+        self.learn(known)
+
+    def learn(self, known: Iterable[Hashable]) -> None:
+        for text in known:
+            if isinstance(text, str) and text not in self.by_fold.setdefault(fold(text), []):
+                self.by_fold[fold(text)].append(text)
+
+    def match(self, text: str) -> str:
+        """The one known spelling of the text; failing that, the text itself."""
+        alike = self.by_fold.get(fold(text), []) if isinstance(text, str) else []
+        return alike[0] if len(alike) == 1 else text
+
+
+def abridged(parts: list[str], most: int = 12) -> str:
+    return ", ".join(parts if len(parts) <= most else [*parts[:most], "…"])
 
 
 def spell(cell: Mapping) -> str:

@@ -1,8 +1,20 @@
 """The two errors that say something about the tables, and that callers may want to catch."""
 
-ROUNDING_ADVICE = (
-    "If the cells were rounded, say so with rounded=True (--rounded on the command line)."
-)
+from enum import Enum
+
+
+class Advice(Enum):
+    """What may lie behind tables that do not add up."""
+
+    ROUNDING = "If the cells were rounded, say so with `rounded=True`."
+    NOT_ROUNDING = "Rounding does not explain it."
+    SAMPLES = "If they count separate samples, give a confidence (`confidence`, as in Marginals.from_counts)."
+    POPULATIONS = (
+        "They differ by more than sampling explains, so they describe different populations."
+    )
+
+    def __str__(self) -> str:
+        return self.value
 
 
 class ContradictionError(ValueError):

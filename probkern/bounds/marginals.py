@@ -3,32 +3,33 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import Any, Self
+from typing import Self
 
 import networkx as nx
 
 from .._run.checks import check_choice, check_confidence
 from .._run.partitions import Partitions, is_lazy
+from .._run.types import TableLike
 from .agreement import Slack, check_agreement
-from .errors import ROUNDING_ADVICE
+from .confidence_limits import check_counts, interval_tables
+from .domain import Spellings
+from .errors import Advice
 from .inputs.alignment import align, find_domain, with_rounding
 from .inputs.counting import count_tables
 from .inputs.graphs import graph_tables
-from .inputs.user_tables import Labelled, read_tables
+from .inputs.user_tables import NamedTable, read_tables
 from .results import Interval, LazyInterval
-from .rows import bound_block
-from .sampling import check_counts, interval_tables
-from .solvers.solver import METHODS, SAMPLES_ADVICE, Solver
+from .rows import Request, bound_block
+from .solvers.solver import METHODS, Solver
+from .sources import Source
 from .tables import Event
 from .witness import Witness, peel_witness
-
-_COUNTS_ADVICE = (
-    " If they count separate samples, give a confidence (Marginals.from_counts, or --confidence)."
-)
 
 
 class Marginals:
     """Marginal tables, and the bounds on probabilities that they imply with no model assumed.
+
+    This is partial identification: the bounds generalise Fréchet's.
 
     Parameters
     ----------
@@ -69,6 +70,8 @@ class Marginals:
     [0.875, 1] (closed form)
     """
 
+    _notes: Sequence[tuple[object, ...]] = ()  # of each file; a model file does not keep them
+
     def __init__(
         self,
         tables: Mapping | Iterable,
@@ -81,7 +84,7 @@ class Marginals:
 
     def _set_up(
         self,
-        given: list[Labelled],
+        given: list[NamedTable],
         states: Mapping | None,
         target: Hashable | None,
         *,
@@ -101,14 +104,21 @@ class Marginals:
         if confidence is not None:
             check_counts(tables, domain, same_rows)
         if separate:
-            check_agreement(interval_tables(tables, 1e-6), domain, SAMPLES_ADVICE)
+            check_agreement(interval_tables(tables, 1e-6), domain, [Advice.POPULATIONS])
             slack = Slack()
         else:
-            advice = "Rounding does not explain it." if rounded is not False else ROUNDING_ADVICE
-            advice += _COUNTS_ADVICE * any(table.counts for table in given)
+            advice = [Advice.ROUNDING if rounded is False else Advice.NOT_ROUNDING]
+            if any(table.counts for table in given):
+                advice.append(Advice.SAMPLES)
             slack = check_agreement(tables, domain, advice)
         self._solver = Solver(tables, domain, slack, confidence, separate)
-        self.variables, self.target, self.confidence = domain.names, target, confidence
+        self.variables = domain.names
+        self.target = target
+        self.confidence = confidence
+        sources = [table.source for table in given if table.source is not None]
+        self._files = [(s.name, s.states, s.unit, s.total) for s in sources]
+        if sources:
+            self._notes = [source.notes for source in sources]
         self.states = dict(zip(domain.names, domain.states, strict=True))
 
     @classmethod
@@ -201,7 +211,7 @@ class Marginals:
     @classmethod
     def from_data(
         cls,
-        frame: Any,
+        frame: TableLike,
         tables: Iterable | None = None,
         *,
         graph: nx.Graph | None = None,
@@ -248,6 +258,12 @@ class Marginals:
         return self
 
     @property
+    def sources(self) -> tuple[Source, ...]:
+        """A record of how `read_marginals` read each file. Empty for tables from elsewhere."""
+        notes = self._notes or [()] * len(self._files)
+        return tuple(Source(*file, said) for file, said in zip(self._files, notes, strict=True))
+
+    @property
     def graph(self) -> nx.Graph:
         """A new networkx graph that joins the variables which share a table, `target` aside."""
         graph = nx.empty_graph([name for name in self.variables if name != self.target])
@@ -255,6 +271,32 @@ class Marginals:
             names = [self.variables[v] for v in table.over]
             graph.add_edges_from(combinations([name for name in names if name in graph], 2))
         return graph
+
+    def spelling(self, variable: str, state: str | None = None) -> str:
+        """Give the tables' own spelling of a name or a state that was typed in another case or spacing.
+
+        Parameters
+        ----------
+        variable : str
+        state : str, optional
+            With it, the result is this state of `variable`; without it, the variable.
+
+        Returns
+        -------
+        str
+            Text that matches nothing comes back as it is.
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> m = pk.Marginals({"Flu": [0.8, 0.2]}, states={"Flu": ["No", "Yes"]})
+        >>> m.spelling("flu"), m.spelling("flu", " YES")
+        ('Flu', 'Yes')
+        """
+        name = Spellings(self.variables).match(variable)
+        if state is None:
+            return name
+        return Spellings(self.states.get(name, ())).match(state)
 
     def bounds(
         self, query: Mapping, given: Mapping | None = None, *, method: str = "auto"
@@ -294,7 +336,7 @@ class Marginals:
 
     def conditional_bounds(
         self,
-        rows: Any,
+        rows: TableLike,
         target: Hashable | None = None,
         *,
         columns: Sequence[Hashable] | None = None,
@@ -336,7 +378,7 @@ class Marginals:
 
     def joint_bounds(
         self,
-        rows: Any,
+        rows: TableLike,
         target: Hashable | None = None,
         *,
         columns: Sequence[Hashable] | None = None,
@@ -393,7 +435,7 @@ class Marginals:
                 "matches the counts attains it. For a witness, leave confidence out."
             )
         program, point = self._solver.attain(*self._events(query, given), end == "upper")
-        return peel_witness(program.layout, point.masses, self._solver.domain)
+        return peel_witness(program.stages, point.masses, self._solver.domain)
 
     def __repr__(self) -> str:
         return f"<Marginals: {len(self._solver.tables):,} tables over {len(self.variables):,} variables>"
@@ -406,13 +448,20 @@ class Marginals:
         return events
 
     def _bound_rows(
-        self, rows: Any, target: Hashable | None, columns: Sequence | None, method: str, joint: bool
+        self,
+        rows: TableLike,
+        target: Hashable | None,
+        columns: Sequence | None,
+        method: str,
+        joint: bool,
     ) -> Interval:
         check_choice(method, "method", METHODS)
-        if (target := self.target if target is None else target) is None:
-            raise ValueError("Name the variable to bound with target=.")
+        if target is None:
+            target = self.target
+        if target is None:
+            raise ValueError("Name the variable to bound with `target`.")
         label = self._solver.domain.variable(target)
-        request = self._solver, label, columns, joint, method
+        request = Request(self._solver, label, columns, joint, method)
         if not is_lazy(rows):
             return bound_block(request, rows)
         blocks = Partitions.of(rows).map(bound_block, request)

@@ -9,7 +9,7 @@ import numpy as np
 from .._run.partitions import Partitions
 from .._run.state import cached_property
 from .domain import Domain
-from .tables import Term
+from .tables import Numbers, Term
 
 METHOD_NAMES = {
     "closed_form": "closed form",
@@ -19,7 +19,7 @@ METHOD_NAMES = {
 }
 
 
-def dearest(*methods: str) -> str:
+def costliest(*methods: str) -> str:
     return max(methods, key=list(METHOD_NAMES).index, default="closed_form")
 
 
@@ -66,14 +66,16 @@ class Interval(tuple):
 
     def __new__(
         cls,
-        lower: Any,
-        upper: Any,
+        lower: Numbers,
+        upper: Numbers,
         method: str,
         confidence: float | None = None,
         _reasons: tuple[Domain, Sequence[Term], Sequence[Term]] | None = None,
     ) -> Self:
         self = super().__new__(cls, (lower, upper))
-        self.method, self.confidence, self._reasons = method, confidence, _reasons
+        self.method = method
+        self.confidence = confidence
+        self._reasons = _reasons
         return self
 
     def __getnewargs__(self) -> tuple:
@@ -116,12 +118,12 @@ class Interval(tuple):
             }
             found = [
                 Cell(
-                    table.name.removeprefix("table "),
-                    domain.cell(table.over, index),
-                    float(table.low[index]),
-                    float(table.high[index]),
-                    end,
-                    "raises" if sign > 0 else "lowers",
+                    table=table.name.removeprefix("table "),
+                    states=domain.cell(table.over, index),
+                    low=float(table.low[index]),
+                    high=float(table.high[index]),
+                    end=end,
+                    effect="raises" if sign > 0 else "lowers",
                 )
                 for table, index, sign in places
             ]
@@ -147,7 +149,9 @@ class LazyInterval(Interval):
     def __new__(cls, blocks: Partitions, n_states: int, confidence: float | None) -> Self:
         ends = (blocks.array(np.empty((0, n_states)), itemgetter(end)) for end in (0, 1))
         self = tuple.__new__(cls, ends)
-        self._blocks, self.confidence, self._reasons = blocks, confidence, None
+        self._blocks = blocks
+        self.confidence = confidence
+        self._reasons = None
         return self
 
     def __getnewargs__(self) -> tuple:
@@ -155,7 +159,7 @@ class LazyInterval(Interval):
 
     @cached_property
     def method(self) -> str:  # type: ignore[override]
-        return self._blocks.map(lambda _, block: block.method).reduce(dearest) or dearest()
+        return self._blocks.map(lambda _, block: block.method).reduce(costliest) or costliest()
 
     def __repr__(self) -> str:
         return f"<Interval: lazy bounds on {self.lower.shape[1]} states>"

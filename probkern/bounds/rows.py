@@ -1,9 +1,9 @@
 """Bounds for many rows: compiled where a formula serves them all, and one by one elsewhere."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from .._core.bounds.closed_form import best_tree_masses, junction_masses, sum_of
 from .._run.blocks import map_blocks, spans
 from .._run.memory import require_memory
 from .._run.progress import progress
-from . import sampling
+from .._run.types import TableLike
+from . import confidence_limits
 from .errors import ImpossibleEvidenceError
-from .inputs.frames import encode_rows
-from .results import Interval, dearest
+from .inputs.observations import encode_rows
+from .results import Interval, costliest
 from .solvers import structure
 from .solvers.extremes import ratio_bounds, shared_variables
 from .solvers.solver import Solver
@@ -23,12 +24,23 @@ from .tables import Table
 Masses = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
-def bound_block(request: tuple, rows: Any) -> Interval:
+class Request(NamedTuple):
+    """What is asked about each row."""
+
+    solver: Solver
+    target: int
+    columns: Sequence[Hashable] | None
+    joint: bool
+    method: str
+
+
+def bound_block(request: Request, rows: TableLike) -> Interval:
     """`bound_rows` for a user's rows, or for one partition of them."""
     solver, target, columns, joint, method = request
     features, codes = encode_rows(rows, columns, solver.domain, target)
     result = bound_rows(solver, features, codes, target, joint, method)
-    if (impossible := np.flatnonzero(np.isnan(result.lower[:, 0]))).size:
+    impossible = np.flatnonzero(np.isnan(result.lower[:, 0]))
+    if impossible.size:
         warnings.warn(
             f"{impossible.size:,} of {len(codes):,} rows are impossible under the tables, and their bounds "
             f"are NaN. The first is row {impossible[0]}.",
@@ -41,18 +53,22 @@ def bound_rows(
     solver: Solver, features: list[int], codes: np.ndarray, target: int, joint: bool, method: str
 ) -> Interval:
     """Bound p(x, y) or p(y | x) for each row x and each state y of the target."""
-    n, labels = codes.shape[0], solver.domain.sizes[target]
+    n = codes.shape[0]
+    labels = solver.domain.sizes[target]
     require_memory(16 * n * labels, f"The bounds of {n:,} rows", "Pass fewer rows at a time.")
     lower, upper = np.empty((n, labels)), np.empty((n, labels))
-    used, rest = set(), np.arange(n)
-    if (formula := _formula(solver, features, codes, target, method)) is not None:
+    used = set()
+    rest = np.arange(n)
+    formula = _formula(solver, features, codes, target, method)
+    if formula is not None:
         name, masses, rest = formula
 
         def fill(span: slice) -> None:
             lower[span], upper[span] = _finish(solver, *masses(codes[span]), joint)
 
         map_blocks(fill, spans(n, max(256, 65_536 // labels)))
-        used |= {name} if rest.size < n else set()
+        if rest.size < n:
+            used.add(name)
     if rest.size:
         distinct, where = np.unique(codes[rest], axis=0, return_inverse=True)
         ends = np.full((2, len(distinct), labels), np.nan)
@@ -62,7 +78,7 @@ def bound_rows(
                 ends[:, i] = np.transpose(results)
                 used |= {result.method for result in results}
         lower[rest], upper[rest] = ends[:, where.ravel()]
-    return Interval(lower, upper, dearest(*used), solver.confidence)
+    return Interval(lower, upper, costliest(*used), solver.confidence)
 
 
 def _one_row(
@@ -91,14 +107,14 @@ def _finish(solver: Solver, least: np.ndarray, most: np.ndarray, joint: bool) ->
         return ratio_bounds(least, most, *rivals)
     n = solver.tables[0].total
     assert n is not None
-    return sampling.one_sample_bounds((least, most, *rivals), n, solver.confidence)
+    return confidence_limits.one_sample_bounds((least, most, *rivals), n, solver.confidence)
 
 
 def _formula(
     solver: Solver, features: list[int], codes: np.ndarray, target: int, method: str
 ) -> tuple[str, Masses, np.ndarray] | None:
     """A compiled method that applies, with the rows that it cannot serve."""
-    if method == "lp" or solver.separate or not solver.exact:
+    if method == "lp" or solver.separate_samples or not solver.exact:
         return None
     tables = solver.relevant({*features, target})
     scopes = [table.over for table in tables]
@@ -140,7 +156,8 @@ def _junction_formula(
     column = {v: i for i, v in enumerate(features)}
     arity = max(len(table.over) for table in tables) - 1
     columns, strides = np.zeros((2, len(links), arity), np.int64)
-    starts, gains, cells = np.zeros(len(links), np.int64), [], []
+    starts = np.zeros(len(links), np.int64)
+    gains, cells = [], []
     last_state = np.zeros(len(features), np.int64)
     top = 0
     for t, (i, parent, separator) in enumerate(links):
@@ -158,13 +175,11 @@ def _junction_formula(
         strides[t, : len(kept)] = [np.prod(cell.shape[a + 1 : -1]) for a in range(len(kept))]
         gains.append((cell - above).reshape(-1, cell.shape[-1]))
         cells.append(cell.reshape(-1, cell.shape[-1]))
-        starts[t], top = top, top + len(cells[-1])
-    arrays = (
-        columns,
-        strides,
-        starts,
-        *(np.ascontiguousarray(np.concatenate(a)) for a in (gains, cells)),
-    )
+        starts[t] = top
+        top += len(cells[-1])
+    all_gains = np.ascontiguousarray(np.concatenate(gains))
+    all_cells = np.ascontiguousarray(np.concatenate(cells))
+    arrays = columns, strides, starts, all_gains, all_cells
     if gaps.any():
         return lambda codes: junction_masses(np.where(codes < 0, last_state, codes), *arrays)
     return lambda codes: junction_masses(codes, *arrays)
@@ -175,13 +190,19 @@ def _best_tree_formula(
 ) -> Masses:
     column = {v: i for i, v in enumerate(features)}
     starts = np.full((len(features), len(features)), -1)
-    cells, top = [_by_label(tables[0], [], target)[None]], 1
+    cells = [_by_label(tables[0], [], target)[None]]
+    top = 1
     for table in tables:
         present = sorted((v for v in table.over if v in column), key=column.__getitem__)
-        for kept in [[v] for v in present] + [present] * (len(present) == 2):
-            if starts[place := (column[kept[0]], column[kept[-1]])] < 0:
+        margins = [[v] for v in present]
+        if len(present) == 2:
+            margins.append(present)
+        for kept in margins:
+            place = column[kept[0]], column[kept[-1]]
+            if starts[place] < 0:
                 cells.append(_by_label(table, kept, target).reshape(-1, sizes[target]))
-                starts[place], top = top, top + len(cells[-1])
+                starts[place] = top
+                top += len(cells[-1])
     return partial(
         best_tree_masses,
         sizes=np.array([sizes[v] for v in features]),

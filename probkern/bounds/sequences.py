@@ -2,15 +2,16 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from .._run.types import MatrixLike
 from .domain import Domain
 from .errors import ContradictionError, ImpossibleEvidenceError
 from .inputs.alignment import SUM_TOLERANCE, align, find_domain
-from .inputs.user_tables import is_pandas, read_labelled
+from .inputs.user_tables import is_pandas, read_named_table
 from .marginals import Marginals
 from .results import Interval
 from .solvers.extremes import ratio_bounds
@@ -52,16 +53,16 @@ class SequenceMarginals:
 
     def __init__(
         self,
-        word_tag: Any,
+        word_tag: MatrixLike,
         *,
-        tag_pairs: Any = None,
-        word_pairs: Any = None,
+        tag_pairs: MatrixLike | None = None,
+        word_pairs: MatrixLike | None = None,
         words: Sequence[Hashable] | None = None,
         tags: Sequence[Hashable] | None = None,
     ) -> None:
         if (tag_pairs is None) == (word_pairs is None):
             raise ValueError("Give exactly one of tag_pairs and word_pairs.")
-        given = read_labelled(("word", "tag"), word_tag)
+        given = read_named_table(("word", "tag"), word_tag)
         if given.high is not given.low:
             raise ValueError("word_tag must be exact. For interval tables, use Marginals.")
         named = {name: s for name, s in (("word", words), ("tag", tags)) if s is not None}
@@ -71,13 +72,14 @@ class SequenceMarginals:
         self._by_words = tag_pairs is None
         self._pairs = self._read_pairs(word_pairs if self._by_words else tag_pairs)
 
-    def _read_pairs(self, pairs: Any) -> sparse.csr_array:
+    def _read_pairs(self, pairs: MatrixLike) -> sparse.csr_array:
         v = 0 if self._by_words else 1
         name, states = self._domain.names[v], self._domain.states[v]
         if not sparse.issparse(pairs):
             over = (name, f"next {name}")
-            pairs = pairs.rename_axis(index=None, columns=None) if is_pandas(pairs) else pairs
-            given = read_labelled(over, pairs)
+            if is_pandas(pairs):
+                pairs = pairs.rename_axis(index=None, columns=None)
+            given = read_named_table(over, pairs)
             if given.high is not given.low:
                 raise ValueError(f"{name}_pairs must be exact. For interval tables, use Marginals.")
             pairs = align(given, Domain(dict.fromkeys(over, states))).low
@@ -133,11 +135,15 @@ class SequenceMarginals:
                 raise ValueError(
                     f"Sentence {i} has {len(sentence)} words but {len(its_tags)} tags."
                 )
-        (words, w), (names, t) = _ring(sentences), _ring(tags)
-        share, chain = np.full(w.size, 1 / w.size), w if pairs == "words" else t
-        word_tag = sparse.coo_array((share, (w, t)))
-        linked = {f"{pairs[:-1]}_pairs": sparse.coo_array((share, (chain, np.roll(chain, -1))))}
-        return cls(word_tag, words=words, tags=names, **linked)
+        words, word_codes = _ring(sentences)
+        names, tag_codes = _ring(tags)
+        share = np.full(word_codes.size, 1 / word_codes.size)
+        chain = word_codes if pairs == "words" else tag_codes
+        word_tag = sparse.coo_array((share, (word_codes, tag_codes)))
+        neighbours = sparse.coo_array((share, (chain, np.roll(chain, -1))))
+        if pairs == "words":
+            return cls(word_tag, word_pairs=neighbours, words=words, tags=names)
+        return cls(word_tag, tag_pairs=neighbours, words=words, tags=names)
 
     def marginals(self, words: Sequence[Hashable]) -> Marginals:
         """Lay the tables out along a sentence.
@@ -152,7 +158,8 @@ class SequenceMarginals:
             Over "w0", "t0", "w1", "t1", … Each word has two states, itself and "(any other word)",
             which changes no bound given these words. Use it for a witness or a plot.
         """
-        codes, share = self._codes(words), self._word_tag.sum(axis=0)
+        codes = self._codes(words)
+        share = self._word_tag.sum(axis=0)
         tables: dict[tuple, np.ndarray] = {}
         states: dict[str, Sequence] = {}
         for i, code in enumerate(codes):
@@ -183,7 +190,7 @@ class SequenceMarginals:
         -------
         Interval
         """
-        m = self.marginals(words)
+        marginals = self.marginals(words)
         if not isinstance(tags, Mapping):
             if isinstance(tags, str) or len(tags) != len(words):
                 raise ValueError(
@@ -193,7 +200,7 @@ class SequenceMarginals:
             tags = {i: tag for i, tag in enumerate(tags) if tag is not None}
         if outside := [i for i in tags if i not in range(len(words))]:
             raise ValueError(f"Position {outside[0]!r} is not from 0 to {len(words) - 1}.")
-        return m.bounds({f"t{i}": tag for i, tag in tags.items()}, given=_given(words))
+        return marginals.bounds({f"t{i}": tag for i, tag in tags.items()}, given=_given(words))
 
     def tag_bounds(self, words: Sequence[Hashable]) -> Interval:
         """Bound the probability of every tag at every position, given the words.
@@ -208,9 +215,11 @@ class SequenceMarginals:
             Two arrays of shape (len(words), len(tags)).
         """
         if not self._by_words:
-            m, given = self.marginals(words), _given(words)
+            marginals = self.marginals(words)
+            given = _given(words)
             results = [
-                [m.bounds({f"t{i}": t}, given) for t in self.tags] for i in range(len(words))
+                [marginals.bounds({f"t{i}": t}, given) for t in self.tags]
+                for i in range(len(words))
             ]
             lower, upper = np.array(results).transpose(2, 0, 1)
             return Interval(lower, upper, results[0][0].method)

@@ -2,12 +2,14 @@
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 # An event allows a set of states for each of some variables, and leaves the rest free.
 Event = dict[int, np.ndarray]
+Numbers = float | np.ndarray  # one for a single query, or an array for many rows
 
 
 class Bounds(NamedTuple):
@@ -26,8 +28,8 @@ class Bounds(NamedTuple):
     [0.3, 0.5] (linear program)
     """
 
-    low: Any
-    high: Any
+    low: ArrayLike
+    high: ArrayLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,16 +104,20 @@ def difference(first: Mass, second: Mass) -> Mass:
 def least_in(table: Table, mask: np.ndarray) -> Mass:
     """The least mass that one table allows on these cells."""
     inside = float(table.low[mask].sum())
-    if not table.exact and (rest := 1 - float(table.high[~mask].sum())) > inside:
-        return Mass(rest, [Term(table, ~mask, -1)])
+    if not table.exact:
+        left_over = 1 - float(table.high[~mask].sum())
+        if left_over > inside:
+            return Mass(left_over, [Term(table, ~mask, -1)])
     return Mass(inside, [Term(table, mask, 1)])
 
 
 def most_in(table: Table, mask: np.ndarray) -> Mass:
     """The greatest mass that one table allows on these cells."""
     inside = float(table.high[mask].sum())
-    if not table.exact and (rest := 1 - float(table.low[~mask].sum())) < inside:
-        return Mass(max(rest, 0.0), [Term(table, ~mask, -1)])
+    if not table.exact:
+        left_over = 1 - float(table.low[~mask].sum())
+        if left_over < inside:
+            return Mass(max(left_over, 0.0), [Term(table, ~mask, -1)])
     return Mass(inside, [Term(table, mask, 1)])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from .._run.memory import require_memory
 from .domain import Domain
 from .errors import ImpossibleEvidenceError
-from .solvers.decomposition import Layout
+from .solvers.stages import StageTree
 from .tables import Event, both
 
 
@@ -31,8 +31,10 @@ class Witness:
     """
 
     def __init__(self, domain: Domain, codes: np.ndarray, probabilities: np.ndarray) -> None:
-        self._domain, self._codes = domain, codes
-        self.variables, self.probabilities = domain.names, probabilities
+        self._domain = domain
+        self._codes = codes
+        self.variables = domain.names
+        self.probabilities = probabilities
 
     @property
     def rows(self) -> list[dict[Hashable, Hashable]]:
@@ -73,7 +75,8 @@ class Witness:
         float
         """
         evidence = self._domain.event(given, "given")
-        if not (total := self._mass(evidence)):
+        total = self._mass(evidence)
+        if not total:
             raise ImpossibleEvidenceError(
                 f"The evidence {self._domain.describe(evidence)} is impossible under this witness."
             )
@@ -114,15 +117,15 @@ def _couple(
     return first, second, mass
 
 
-def peel_witness(layout: Layout, masses: np.ndarray, domain: Domain) -> Witness:
+def peel_witness(stages: StageTree, masses: np.ndarray, domain: Domain) -> Witness:
     """Grow rows from the root to the leaves, splitting each where the next stage divides it."""
-    root = layout.root
+    root = stages.root
     chosen = np.flatnonzero(masses[root.unknowns])
     weights = masses[root.unknowns][chosen]
     # `history` has, for each stage, the row that each row was split from and the cell that it took.
     history = [(root.bag, chosen, root.cell[chosen])]
     pending = {root.start: chosen}
-    joins = layout.joins[::-1]
+    joins = stages.joins[::-1]
     last_use = {join.upper.start: step for step, join in enumerate(joins)}
     for step, (upper, upper_keys, lower, lower_keys) in enumerate(joins):
         live = np.flatnonzero(masses[lower.unknowns])

@@ -1,18 +1,28 @@
 """`probkern bound`."""
 
 import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from .messages import say
 from .options import Share
 
 if TYPE_CHECKING:
-    from ..bounds.results import Interval
-    from ..io.crosstabs.reader import Crosstabs
+    from .. import Interval, Marginals
 
 _CELLS_SHOWN = 8
+_STATES_SHOWN = 6
+_METHODS = {
+    "closed_form": "closed form",
+    "max_flow": "maximum flow",
+    "lp": "linear program",
+    "best_tree": "best tree",
+}
 
 
 @click.command()
@@ -68,7 +78,6 @@ def bound(
     tables: tuple[str, ...],
     query: tuple[str, ...],
     given: tuple[str, ...],
-    confidence: float | None,
     same_rows: bool,
     method: str,
     as_json: bool,
@@ -82,36 +91,34 @@ def bound(
     \b
     probkern bound cough.csv fever.csv --query flu=yes --given cough=yes --given fever=yes
     """
-    from ..bounds.marginals import Marginals
-    from ..io.crosstabs.reader import Crosstabs, Options
+    from .. import read_marginals
 
-    if same_rows and confidence is None:
-        raise ValueError(
-            "--same-rows describes the samples behind --confidence, which is not given."
-        )
-    if reading["rounded"] and confidence is not None:
-        raise ValueError("--confidence needs exact counts, so it cannot go with --rounded.")
-    asked = [_split(text) for text in (*query, *given)]
-    files = Crosstabs(
-        tables, Options(**reading), [(name, value.split(",")[0]) for name, value in asked]
-    )
-    for note in files.notes:
-        click.echo(note, err=True)
-    if confidence is None:
-        marginals = Marginals(files.tables)
-    elif others := [table.name for table in files.tables if not table.counts]:
-        raise ValueError(f"--confidence needs counts, which {others[0]} does not hold.")
-    else:
-        marginals = Marginals.from_counts(files.tables, confidence=confidence, same_rows=same_rows)
-    wanted, evidence = (
-        _event(part, files, marginals.states) for part in (asked[: len(query)], asked[len(query) :])
-    )
+    query_pairs = [_split(text) for text in query]
+    given_pairs = [_split(text) for text in given]
+    question: dict[str, list[str]] = {}
+    for name, value in query_pairs + given_pairs:
+        question.setdefault(name, []).append(value.split(",")[0])
+    with _saying_notes():
+        marginals = read_marginals(tables, same_rows=same_rows, question=question, **reading)
+    wanted = _event(query_pairs, marginals)
+    evidence = _event(given_pairs, marginals)
     result = marginals.bounds(wanted, evidence, method=method)
-    click.echo(
-        _json(wanted, evidence, result)
-        if as_json
-        else _report(wanted, evidence, result, files, same_rows)
-    )
+    if as_json:
+        click.echo(_json(wanted, evidence, result))
+    else:
+        lines = _answer(wanted, evidence, result, same_rows) + _tables(marginals) + _cells(result)
+        click.echo("\n".join(lines))
+
+
+@contextmanager
+def _saying_notes() -> Iterator[None]:
+    """The notes come as warnings, so they are printed even if the tables then prove to disagree."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as notes:
+        try:
+            yield
+        finally:
+            for note in notes:
+                say(str(note.message))
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -121,18 +128,19 @@ def _split(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
-def _event(pairs: list[tuple[str, str]], files: "Crosstabs", states: dict) -> dict[str, list[str]]:
+def _event(pairs: list[tuple[str, str]], marginals: "Marginals") -> dict[str, list[str]]:
     """A comma separates states, unless it is part of one. A repeated name adds states too."""
+
+    def is_state(name: str, text: str) -> bool:
+        return marginals.spelling(name, text) in marginals.states.get(name, ())
+
     event: dict[str, list[str]] = {}
     for typed, value in pairs:
-        name = files.variable(typed)
-        parts = [value] if files.state(name, value) in states.get(name, ()) else value.split(",")
-        if any(
-            "=" in part and files.state(name, part) not in states.get(name, ())
-            for part in parts[1:]
-        ):
+        name = marginals.spelling(typed)
+        parts = [value] if is_state(name, value) else value.split(",")
+        if any("=" in part and not is_state(name, part) for part in parts[1:]):
             raise ValueError(f"{typed}={value} names several variables: give each its own option.")
-        event.setdefault(name, []).extend(files.state(name, part.strip()) for part in parts)
+        event.setdefault(name, []).extend(marginals.spelling(name, part.strip()) for part in parts)
     return event
 
 
@@ -150,14 +158,13 @@ def _outward(value: float, rounding: str) -> str:
     return f"{float(digits):g}"
 
 
-def _report(
-    query: dict, given: dict, result: "Interval", files: "Crosstabs", same_rows: bool
-) -> str:
-    from ..bounds.domain import spell
-    from ..bounds.results import METHOD_NAMES
+def _spell(states: dict) -> str:
+    return ", ".join(f"{name}={state}" for name, state in states.items())
 
+
+def _answer(query: dict, given: dict, result: "Interval", same_rows: bool) -> list[str]:
     parts = [
-        spell({name: " or ".join(states) for name, states in event.items()})
+        _spell({name: " or ".join(states) for name, states in event.items()})
         for event in (query, given)
         if event
     ]
@@ -172,27 +179,39 @@ def _report(
             f"holds with {100 * result.confidence:g}% confidence, "
             f"if the tables count {samples} of one population"
         )
-    lines.append(f"Method: {METHOD_NAMES[result.method]} ({quality})")
+    lines.append(f"Method: {_METHODS[result.method]} ({quality})")
     if result.lower == 0 and result.upper == 1:
         lines.append(
             "The tables rule nothing out here. Fewer conditions, or a table that joins them, may help."
         )
-    lines.append("Tables:")
-    for table, unit in zip(files.tables, files.units, strict=True):
-        states = [
-            ", ".join([*map(str, axis[:6]), *["…"] * (len(axis) > 6)])
-            for axis in table.labels or ()
-        ]
-        axes = " by ".join(
-            f"{name} [{axis}]" for name, axis in zip(table.over, states, strict=True)
-        )
-        lines.append(f"  {table.name.removeprefix('table ')}: {axes} ({unit})")
+    return lines
+
+
+def _tables(marginals: "Marginals") -> list[str]:
+    lines = ["Tables:"]
+    for source in marginals.sources:
+        axes = []
+        for name, states in source.states.items():
+            shown = ", ".join(states[:_STATES_SHOWN])
+            if len(states) > _STATES_SHOWN:
+                shown += ", …"
+            axes.append(f"{name} [{shown}]")
+        unit = f"counts, {source.total:,.10g} in all" if source.unit == "counts" else source.unit
+        lines.append(f"  {source.name}: {' by '.join(axes)} ({unit})")
+    return lines
+
+
+def _cells(result: "Interval") -> list[str]:
+    lines = []
     for end in ("lower", "upper"):
         cells = [cell for cell in result.cells if cell.end == end]
-        lines += [f"Cells that decide the {end} bound, as shares of their table:"] * bool(cells)
+        if cells:
+            lines.append(f"Cells that decide the {end} bound, as shares of their table:")
         for cell in cells[:_CELLS_SHOWN]:
-            share = f"{cell.low:.4g}" + f" to {cell.high:.4g}" * (cell.low != cell.high)
-            lines.append(f"  {cell.effect} it  {share:8} {spell(cell.states)}  ({cell.table})")
+            share = f"{cell.low:.4g}"
+            if cell.low != cell.high:
+                share += f" to {cell.high:.4g}"
+            lines.append(f"  {cell.effect} it  {share:8} {_spell(cell.states)}  ({cell.table})")
         if len(cells) > _CELLS_SHOWN:
             lines.append(f"  and {len(cells) - _CELLS_SHOWN:,} more, which --json lists")
-    return "\n".join(lines)
+    return lines

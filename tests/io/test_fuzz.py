@@ -16,7 +16,6 @@ import xlsxwriter
 
 import probkern as pk
 from probkern.io.corpora.formats import FORMATS
-from probkern.io.crosstabs.reader import Crosstabs, Options
 from probkern.io.tables.writer import choose_writer
 from probkern.workflows.label_edits import edits_for
 from probkern.workflows.label_sheet import LabelSheet
@@ -91,10 +90,11 @@ def as_sheet(path, rng):
 
 
 def as_crosstab(path, rng):
-    options = Options(rounded=rng.random() < 0.3, unit=rng.choice([None, None, None, "percent"]))
-    (table,) = Crosstabs([str(path)], options, [("y", "1")]).tables
-    assert table.low.shape == tuple(map(len, table.labels))
-    assert (table.low >= 0).all()
+    options = {"rounded": rng.random() < 0.3, "unit": rng.choice([None, None, None, "percent"])}
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        marginals = pk.read_marginals(path, question={"y": "1"}, **options)
+    assert marginals.sources[0].states == marginals.states
+    assert marginals.sources[0].total >= 0
 
 
 def as_rows_to_label(path, rng):

@@ -25,17 +25,20 @@ def sums_over_axes(
         for axis in range(bounds[t], bounds[t + 1]):
             cells *= shape[axis]
         total += cells
-    out, widths = np.zeros(total, np.int64), np.ones(bounds.size - 1, np.int64)
+    out = np.zeros(total, np.int64)
+    widths = np.ones(bounds.size - 1, np.int64)
     start = 0
     for t in range(bounds.size - 1):
         done = 1  # the cells over the later axes, which each state of this one repeats
         for axis in range(bounds[t + 1] - 1, bounds[t] - 1, -1):
-            weight = (widths[t] if strided else 1) * used[axis]
+            weight = 0
+            if used[axis]:
+                weight = widths[t] if strided else 1
+                widths[t] *= shape[axis]
             for state in range(shape[axis] - 1, -1, -1):
                 term = weight * values[offsets[axis] + state]
                 for i in range(start, start + done):
                     out[i + state * done] = out[i] + term
             done *= shape[axis]
-            widths[t] *= shape[axis] if used[axis] else 1
         start += done
     return out, widths

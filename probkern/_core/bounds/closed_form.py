@@ -28,11 +28,13 @@ def junction_masses(
                 entry += codes[row, np.uint64(columns[t, a])] * strides[t, a]
             at[t] = entry
         for y in range(labels):
-            total, smallest = 0.0, 1.0
+            total = 0.0
+            smallest = 1.0
             for t in range(starts.size):
                 total += gain[at[t], y]
                 smallest = min(smallest, cell[at[t], y])
-            least[row, y], greatest[row, y] = min(max(total, 0.0), smallest), smallest
+            least[row, y] = min(max(total, 0.0), smallest)
+            greatest[row, y] = smallest
     return least, greatest
 
 
@@ -50,10 +52,13 @@ def best_tree_masses(
     cell[pair_starts[i, j] + a · sizes[j] + b] is μ(x_i = a, x_j = b, y). A start of −1 marks a
     pair with no table, and a code of −1 a feature that is left out.
     """
-    (n, features), labels = codes.shape, cell.shape[1]
+    n, features = codes.shape
+    labels = cell.shape[1]
     least, greatest = np.empty((n, labels)), np.empty((n, labels))
-    pair, single = np.empty((features, features), np.int64), np.empty(features, np.int64)
-    waiting, saving = np.empty(features, np.int64), np.empty(features)
+    pair = np.empty((features, features), np.int64)
+    single = np.empty(features, np.int64)
+    waiting = np.empty(features, np.int64)
+    saving = np.empty(features)
     for row in range(n):
         x = codes[row]
         for y in range(labels):
@@ -69,16 +74,20 @@ def best_tree_masses(
                         greatest[row, y] = min(greatest[row, y], cell[at, y])
                 pair[i, j] = pair[j, i] = at
         for y in range(labels):
-            count, prior = 0, cell[0, y]
+            count = 0
+            prior = cell[0, y]
             for i in range(features):
                 if x[i] >= 0:
-                    waiting[count], saving[i] = i, 0.0
+                    waiting[count] = i
+                    saving[i] = 0.0
                     count += 1
-            total, pick = prior, 0
+            total = prior
+            pick = 0
             while count > 0 and total > 0:
                 i = waiting[pick]
                 count -= 1
-                waiting[pick], pick = waiting[count], 0
+                waiting[pick] = waiting[count]
+                pick = 0
                 total -= prior - cell[single[i], y] - saving[i]
                 for place in range(count):
                     j = waiting[place]

@@ -20,7 +20,9 @@ def _measure_heights(
     height[:] = n
     height[SINK] = 0
     queue = np.empty(n, np.int64)
-    queue[0], read, written = SINK, 0, 1
+    queue[0] = SINK
+    read = 0
+    written = 1
     while read < written:
         v = queue[read]
         read += 1
@@ -45,8 +47,11 @@ def _lift_above(
     stack: np.ndarray,
 ) -> None:
     """Take u, the last node of its height, out of play with the higher nodes that adjoin it."""
-    n, gap = height.size, height[u]
-    height[u], stack[0], size = n, u, 1
+    n = height.size
+    gap = height[u]
+    height[u] = n
+    stack[0] = u
+    size = 1
     while size:
         size -= 1
         arc = first[stack[size]]
@@ -54,7 +59,8 @@ def _lift_above(
             v = ends[arc]
             if gap < height[v] < n:
                 population[height[v]] -= 1
-                height[v], stack[size] = n, v
+                height[v] = n
+                stack[size] = v
                 size += 1
             arc = following[arc]
 
@@ -67,15 +73,19 @@ def minimum_cut(tails: np.ndarray, heads: np.ndarray, capacity: np.ndarray, n: i
     Arcs that leave the source must have finite capacity.
     """
     # Arc 2i is the i-th given one, and arc 2i + 1 its reverse. Each node has a linked list.
-    first, following = np.full(n, -1), np.empty(2 * tails.size, np.int64)
-    ends, residual = np.empty(2 * tails.size, np.int64), np.zeros(2 * tails.size)
+    first = np.full(n, -1)
+    following = np.empty(2 * tails.size, np.int64)
+    ends = np.empty(2 * tails.size, np.int64)
+    residual = np.zeros(2 * tails.size)
     excess = np.zeros(n)
     for i in range(tails.size):
         if capacity[i] > 0 and tails[i] == SOURCE:
             excess[heads[i]] += capacity[i]
         elif capacity[i] > 0:
             for arc, u, v in ((2 * i, tails[i], heads[i]), (2 * i + 1, heads[i], tails[i])):
-                ends[arc], following[arc], first[u] = v, first[u], arc
+                ends[arc] = v
+                following[arc] = first[u]
+                first[u] = arc
             residual[2 * i] = capacity[i]
 
     height, current = np.empty(n, np.int64), np.empty(n, np.int64)
@@ -84,12 +94,14 @@ def minimum_cut(tails: np.ndarray, heads: np.ndarray, capacity: np.ndarray, n: i
     while True:
         _measure_heights(first, following, ends, residual, height)
         top = 0
-        bucket[:], population[:] = -1, 0
+        bucket[:] = -1
+        population[:] = 0
         for u in range(2, n):
             current[u] = first[u]
             population[height[u]] += 1
             if excess[u] > 0 and height[u] < n:
-                beside[u], bucket[height[u]] = bucket[height[u]], u
+                beside[u] = bucket[height[u]]
+                bucket[height[u]] = u
                 top = max(top, height[u])
         if top == 0:
             return height < n
@@ -104,7 +116,8 @@ def minimum_cut(tails: np.ndarray, heads: np.ndarray, capacity: np.ndarray, n: i
             while excess[u] > 0 and height[u] < n:
                 arc = current[u]
                 if arc < 0:
-                    lowest, arc = n - 1, first[u]
+                    lowest = n - 1
+                    arc = first[u]
                     while arc >= 0:
                         if residual[arc] > 0:
                             lowest = min(lowest, height[ends[arc]])
@@ -113,13 +126,16 @@ def minimum_cut(tails: np.ndarray, heads: np.ndarray, capacity: np.ndarray, n: i
                     if population[height[u]] == 0:  # a gap: nothing above it can reach the sink
                         _lift_above(u, first, following, ends, height, population, stack)
                         break
-                    height[u], current[u] = lowest + 1, first[u]
+                    height[u] = lowest + 1
+                    current[u] = first[u]
                     population[height[u]] += 1
                     relabels += 1
                 elif residual[arc] > 0 and height[u] == height[ends[arc]] + 1:
-                    v, pushed = ends[arc], min(excess[u], residual[arc])
+                    v = ends[arc]
+                    pushed = min(excess[u], residual[arc])
                     if excess[v] == 0 and v != SINK:
-                        beside[v], bucket[height[v]] = bucket[height[v]], v
+                        beside[v] = bucket[height[v]]
+                        bucket[height[v]] = v
                         top = max(top, height[v])
                     residual[arc] -= pushed
                     residual[arc ^ 1] += pushed

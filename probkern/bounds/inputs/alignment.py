@@ -3,21 +3,20 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
 from ..._run.checks import check_integer, listing
 from ..domain import Domain, spell
-from ..errors import ROUNDING_ADVICE
+from ..errors import Advice
 from ..tables import Table
-from .published import apparent_steps, widened
-from .user_tables import Labelled, check_size
+from .rounding import apparent_steps, widened
+from .user_tables import NamedTable, check_size
 
 SUM_TOLERANCE = 1e-6  # wide enough for tables held in float32
 
 
-def find_domain(tables: list[Labelled], states: Mapping | None, first: Iterable = ()) -> Domain:
+def find_domain(tables: list[NamedTable], states: Mapping | None, first: Iterable = ()) -> Domain:
     """Variables in the order of `first` and then of appearance; numbered ones by their number."""
     names = dict.fromkeys([*first, *(name for table in tables for name in table.over)])
     declared = {name: tuple(_plain(labels)) for name, labels in (states or {}).items()}
@@ -47,11 +46,11 @@ def find_domain(tables: list[Labelled], states: Mapping | None, first: Iterable 
     return Domain({name: declared.get(name, seen[name]) for name in order})
 
 
-def _plain(labels: Any) -> list:
+def _plain(labels: Iterable[Hashable]) -> list:
     return labels.tolist() if hasattr(labels, "tolist") else list(labels)
 
 
-def align(table: Labelled, domain: Domain) -> Table:
+def align(table: NamedTable, domain: Domain) -> Table:
     """Check a table's cells, and turn them into probabilities over the whole domain."""
     over = [domain.variable(name) for name in table.over]
     shape = tuple(domain.sizes[v] for v in over)
@@ -69,7 +68,8 @@ def align(table: Labelled, domain: Domain) -> Table:
 
     def placed(cells: np.ndarray) -> np.ndarray:
         if table.labels is not None:
-            given, cells = cells, np.zeros(shape)
+            given = cells
+            cells = np.zeros(shape)
             axes = zip(over, table.labels, strict=True)
             place = f" in {table.name}"
             cells[np.ix_(*([domain.code(v, s, place) for s in axis] for v, axis in axes))] = given
@@ -82,12 +82,15 @@ def align(table: Labelled, domain: Domain) -> Table:
     _refuse(low > high, low, "is above its high end", table, domain)
     exact = high is low
     total = float(low.sum()) if table.counts and exact else None
-    low, high = (_from_counts if table.counts else _normalised)(low, high, table.name)
+    to_shares = _from_counts if table.counts else _normalised
+    low, high = to_shares(low, high, table.name)
     low, high = (np.ascontiguousarray(cells.transpose(np.argsort(over))) for cells in (low, high))
     return Table(tuple(sorted(over)), low, low if exact else high, table.name, total)
 
 
-def _refuse(bad: np.ndarray, cells: np.ndarray, why: str, table: Labelled, domain: Domain) -> None:
+def _refuse(
+    bad: np.ndarray, cells: np.ndarray, why: str, table: NamedTable, domain: Domain
+) -> None:
     if bad.any():
         index = np.argwhere(bad)[0]
         cell = spell(domain.cell(map(domain.variable, table.over), index))
@@ -95,7 +98,7 @@ def _refuse(bad: np.ndarray, cells: np.ndarray, why: str, table: Labelled, domai
         raise ValueError(f"In {table.name}, the cell {cell} {why}: {value}.")
 
 
-def with_rounding(table: Labelled, rounded: bool | int) -> Labelled:
+def with_rounding(table: NamedTable, rounded: bool | int) -> NamedTable:
     """Widen each cell of an exact table to the values that round to it."""
     if (
         rounded is False
@@ -126,12 +129,12 @@ def _normalised(low: np.ndarray, high: np.ndarray, name: str) -> tuple[np.ndarra
         return low / scale, np.minimum(high / scale, 1)
     if high is low:
         advice = (
-            ROUNDING_ADVICE
+            Advice.ROUNDING
             if abs(least - 1) < 0.2
             else "For counts, use Marginals.from_counts. Shares must be of the whole, not of a row."
         )
         raise ValueError(f"The {name} sums to {least:.8g}, not to 1. {advice}")
-    raise ValueError(
-        f"The {name} cannot sum to 1: its cells sum to between {least:.8g} and {most:.8g}."
-        + " Divide percentages by 100." * bool(least <= 100 <= most)
-    )
+    message = f"The {name} cannot sum to 1: its cells sum to between {least:.8g} and {most:.8g}."
+    if least <= 100 <= most:
+        message += " Divide percentages by 100."
+    raise ValueError(message)

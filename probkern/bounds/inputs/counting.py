@@ -13,16 +13,17 @@ from scipy.special import entr
 from ..._run.checks import listing
 from ..._run.partitions import Partitions, is_lazy
 from ..._run.progress import progress
+from ..._run.types import TableLike
 from ...columns.values import factorise, named_columns
 from ..domain import Domain
-from .frames import coded
 from .graphs import graph_scopes
-from .user_tables import Labelled, as_scope, check_size, table_name
+from .observations import coded
+from .user_tables import NamedTable, as_scope, check_size, table_name
 
 _MOST_CELLS = 2**24  # counted in one pass over the rows
 
 
-class Survey(NamedTuple):
+class ColumnSummary(NamedTuple):
     """What a column holds."""
 
     values: list  # in order of appearance
@@ -30,13 +31,13 @@ class Survey(NamedTuple):
     n_gaps: int
     first_gap: int
 
-    def plus(self, later: "Survey") -> "Survey":
+    def plus(self, later: "ColumnSummary") -> "ColumnSummary":
         first = self.first_gap if self.n_gaps else self.n_rows + later.first_gap
         values = list(dict.fromkeys(self.values + later.values))
-        return Survey(values, self.n_rows + later.n_rows, self.n_gaps + later.n_gaps, first)
+        return ColumnSummary(values, self.n_rows + later.n_rows, self.n_gaps + later.n_gaps, first)
 
 
-def _columns(frame: Any) -> dict[Hashable, Any]:
+def _columns(frame: TableLike) -> dict[Hashable, Iterable]:
     if (columns := named_columns(frame)) is not None:
         return columns
     matrix = frame if isinstance(frame, np.ndarray) else np.array(frame, dtype=object)
@@ -45,15 +46,18 @@ def _columns(frame: Any) -> dict[Hashable, Any]:
     return dict(enumerate(matrix.T))
 
 
-def _factorised(names: list[Hashable], frame: Any) -> list[tuple[list, np.ndarray]]:
+def _factorised(names: list[Hashable], frame: TableLike) -> list[tuple[list, np.ndarray]]:
     columns = _columns(frame)
     return [factorise(columns[name], name) for name in names]
 
 
-def _surveys(_: None, found: list[tuple[list, np.ndarray]]) -> list[Survey]:
+def _summaries(_: None, found: list[tuple[list, np.ndarray]]) -> list[ColumnSummary]:
     gaps = (np.flatnonzero(codes < 0) for _, codes in found)
     pairs = zip(found, gaps, strict=True)
-    return [Survey(values, codes.size, at.size, int(at[:1].sum())) for (values, codes), at in pairs]
+    return [
+        ColumnSummary(values, codes.size, at.size, int(at[:1].sum()))
+        for (values, codes), at in pairs
+    ]
 
 
 def _coded(domain: Domain, found: list[tuple[list, np.ndarray]]) -> list[np.ndarray]:
@@ -71,28 +75,29 @@ def _counts(tables: list[tuple[list[int], list[int]]], codes: list[np.ndarray]) 
 class Sample:
     """Columns of complete, categorical rows, local or in a Dask collection."""
 
-    def __init__(self, frame: Any, names: list[Hashable], states: Mapping) -> None:
+    def __init__(self, frame: TableLike, names: list[Hashable], states: Mapping) -> None:
         found = Partitions.of(frame).map(_factorised, names)
-        surveys = found.map(_surveys).reduce(lambda a, b: list(map(Survey.plus, a, b)))
-        if surveys is None or any(not survey.n_rows for survey in surveys):
+        summaries = found.map(_summaries).reduce(lambda a, b: list(map(ColumnSummary.plus, a, b)))
+        if summaries is None or any(not summary.n_rows for summary in summaries):
             raise ValueError("There are no rows to count.")
-        columns = dict(zip(names, surveys, strict=True))
-        for name, survey in columns.items():
-            if survey.n_gaps:
+        columns = dict(zip(names, summaries, strict=True))
+        for name, summary in columns.items():
+            if summary.n_gaps:
                 raise ValueError(
-                    f"Column {name!r} has {survey.n_gaps:,} missing values (NaN or None), the first in "
-                    f"row {survey.first_gap}. Drop those rows, or fill them with a state such as 'missing'."
+                    f"Column {name!r} has {summary.n_gaps:,} missing values (NaN or None), the first in "
+                    f"row {summary.first_gap}. Drop those rows, or fill them with a state such as 'missing'."
                 )
         self.domain = Domain(
             {name: states.get(name, _ordered(s.values)) for name, s in columns.items()}
         )
         self._codes = found.map(_coded, self.domain)
 
-    def count(self, scopes: list[tuple[Hashable, ...]]) -> Iterator[Labelled]:
+    def count(self, scopes: list[tuple[Hashable, ...]]) -> Iterator[NamedTable]:
         tables = []
         for over in scopes:
             variables = [self.domain.variable(name) for name in over]
-            check_size(shape := [self.domain.sizes[v] for v in variables], table_name(over))
+            shape = [self.domain.sizes[v] for v in variables]
+            check_size(shape, table_name(over))
             tables.append((variables, shape))
         passes = np.cumsum([math.prod(shape) for _, shape in tables]) // _MOST_CELLS
         for _, group in groupby(range(len(tables)), passes.__getitem__):
@@ -101,7 +106,9 @@ class Sample:
             for i, counts in zip(
                 some, parts.reduce(lambda a, b: list(map(np.add, a, b))), strict=True
             ):
-                yield Labelled(scopes[i], None, counts, counts, table_name(scopes[i]), counts=True)
+                yield NamedTable(
+                    scopes[i], None, counts, counts, table_name(scopes[i]), counts=True
+                )
 
     def chow_liu_tree(self, target: Hashable | None) -> nx.Graph:
         """The spanning tree of greatest mutual information between columns, given the target."""
@@ -127,22 +134,26 @@ def _ordered(values: list) -> list:
     return values
 
 
+def _column_names(frame: Any) -> list[Hashable]:
+    """The names in a dict of columns, a Dask frame or a Dask array."""
+    if isinstance(frame, dict):
+        return list(frame)
+    if frame.ndim != 2:
+        raise ValueError(f"frame must have rows and columns, got {frame.ndim} dimensions.")
+    return list(frame.columns if hasattr(frame, "columns") else range(frame.shape[1]))
+
+
 def count_tables(
     frame: Any,
     tables: Iterable | None,
     graph: nx.Graph | None,
     target: Hashable | None,
     states: Mapping | None,
-) -> tuple[list[Labelled], dict, Hashable | None]:
+) -> tuple[list[NamedTable], dict, Hashable | None]:
     """The counted tables, the states of their variables, and the target."""
     if not is_lazy(frame):
-        frame = columns = _columns(frame)
-    elif frame.ndim != 2:
-        raise ValueError(f"frame must have rows and columns, got {frame.ndim} dimensions.")
-    else:
-        columns = dict.fromkeys(
-            frame.columns if hasattr(frame, "columns") else range(frame.shape[1])
-        )
+        frame = _columns(frame)
+    columns = dict.fromkeys(_column_names(frame))
     if tables is not None and graph is not None:
         raise ValueError("Give tables or graph, not both.")
     scopes = None
@@ -150,7 +161,8 @@ def count_tables(
         scopes = [as_scope(over) for over in tables]
     elif graph is not None:
         others = [name for name in columns if name not in graph]
-        target = others[0] if target is None and len(others) == 1 else target
+        if target is None and len(others) == 1:
+            target = others[0]
         scopes = graph_scopes(graph, target)
     used = set(columns) if scopes is None else {name for over in scopes for name in over}
     for name in [*used, *(states or ()), *([] if target is None else [target])]:

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 
 from .alignment import with_rounding
-from .user_tables import AxesError, Labelled, read_labelled, table_name
+from .user_tables import AxesError, NamedTable, read_named_table, table_name
 
 _NO_TARGET = "If each table is over its edge's two ends alone, pass target=None."
 
@@ -28,8 +28,9 @@ def graph_scopes(graph: nx.Graph, target: Hashable | None) -> list[tuple]:
 
 def graph_tables(
     graph: nx.Graph, target: Hashable | None, attribute: str, rounded: bool | int
-) -> list[Labelled]:
-    scopes, n_edges = graph_scopes(graph, target), graph.number_of_edges()
+) -> list[NamedTable]:
+    scopes = graph_scopes(graph, target)
+    n_edges = graph.number_of_edges()
     places = [(f"Edge {(u, v)!r}", data) for u, v, data in graph.edges(data=True)]
     places += [(f"Node {v!r} has no edge, and", graph.nodes[v]) for v in nx.isolates(graph)]
     tables = []
@@ -37,22 +38,24 @@ def graph_tables(
         if attribute not in data:
             raise ValueError(
                 f"{place} has no attribute {attribute!r}; it has {list(data)}. "
-                "Store its table there, or name another attribute with attribute=."
+                "Store its table there, or name another attribute with `attribute`."
             )
         try:
-            tables.append(read_labelled(over, data[attribute]))
+            tables.append(read_named_table(over, data[attribute]))
         except AxesError as error:
-            raise ValueError(f"{error} {_NO_TARGET * (target is not None)}".strip()) from None
+            raise ValueError(str(error) if target is None else f"{error} {_NO_TARGET}") from None
     for v, data in graph.nodes(data=True):
         if attribute in data and graph.degree(v):
-            tables.append(read_labelled((v,) if target is None else (v, target), data[attribute]))
+            tables.append(
+                read_named_table((v,) if target is None else (v, target), data[attribute])
+            )
     tables = [with_rounding(table, rounded) for table in tables]
     if not graph.is_directed():
         tables[:n_edges] = _oriented(tables[:n_edges])
     return tables
 
 
-def _oriented(tables: list[Labelled]) -> list[Labelled]:
+def _oriented(tables: list[NamedTable]) -> list[NamedTable]:
     """Swap the first two axes of bare arrays where only that makes neighbours agree.
 
     An undirected graph forgets which way round an edge was added. Where both ways fit, or neither
@@ -64,11 +67,11 @@ def _oriented(tables: list[Labelled]) -> list[Labelled]:
             for node in table.over[:2]:
                 touching.setdefault(node, []).append(i)
 
-    def ways(i: int) -> list[Labelled]:
+    def ways(i: int) -> list[NamedTable]:
         u, v, *label = tables[i].over
         return [tables[i], replace(tables[i], over=(v, u, *label), name=table_name((v, u, *label)))]
 
-    def margins(table: Labelled) -> dict[Hashable, np.ndarray]:
+    def margins(table: NamedTable) -> dict[Hashable, np.ndarray]:
         ends = np.array([table.low, table.high])
         return {table.over[0]: ends.sum(axis=2), table.over[1]: ends.sum(axis=1)}
 
@@ -77,8 +80,11 @@ def _oriented(tables: list[Labelled]) -> list[Labelled]:
             (np.maximum(mine[0], known[0]) <= np.minimum(mine[1], known[1]) + 1e-6).all()
         )
 
-    def spread(seed: int, first: Labelled) -> tuple[dict[int, Labelled], bool]:
-        chosen, known, agreed = {seed: first}, margins(first), True
+    def propagate(seed: int, first: NamedTable) -> tuple[dict[int, NamedTable], bool]:
+        """Orient the tables that can be reached from one, and say whether all of them fit."""
+        chosen = {seed: first}
+        known = margins(first)
+        agreed = True
         queue = list(known)
         for node in queue:
             for i in touching[node]:
@@ -88,16 +94,18 @@ def _oriented(tables: list[Labelled]) -> list[Labelled]:
                         for way in ways(i)
                         if all(fits(m, known.get(v, m)) for v, m in margins(way).items())
                     ]
-                    chosen[i], agreed = (fitting or [tables[i]])[0], agreed and bool(fitting)
+                    chosen[i] = fitting[0] if fitting else tables[i]
+                    if not fitting:
+                        agreed = False
                     new = {v: m for v, m in margins(chosen[i]).items() if v not in known}
                     known |= new
                     queue += new
         return chosen, agreed
 
-    done: dict[int, Labelled] = {}
+    done: dict[int, NamedTable] = {}
     for seed, table in enumerate(tables):
         if table.labels is None and seed not in done:
-            tries = (spread(seed, way) for way in ways(seed))
+            tries = (propagate(seed, way) for way in ways(seed))
             agreeing = next((chosen for chosen, agreed in tries if agreed), None)
-            done |= agreeing or {i: tables[i] for i in spread(seed, table)[0]}
+            done |= agreeing or {i: tables[i] for i in propagate(seed, table)[0]}
     return [done.get(i, table) for i, table in enumerate(tables)]

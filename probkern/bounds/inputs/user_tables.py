@@ -3,13 +3,17 @@
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
 from ..._run.checks import is_missing, listing
+from ..sources import Source
 from ..tables import Bounds
-from .published import last_is_sum, may_be_total
+from .rounding import last_is_sum, may_be_total
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_TABLE_CELLS = 20_000_000
 
@@ -19,7 +23,7 @@ class AxesError(ValueError):
 
 
 @dataclass(frozen=True)
-class Labelled:
+class NamedTable:
     """Cells with named axes. `labels` has each axis's states, or is None for a bare array."""
 
     over: tuple[Hashable, ...]
@@ -28,6 +32,7 @@ class Labelled:
     high: np.ndarray
     name: str
     counts: bool = False
+    source: Source | None = None
 
 
 def as_scope(key: Any) -> tuple:
@@ -63,7 +68,7 @@ def gather(
     return labels, cells
 
 
-def read_tables(tables: Any, *, counts: bool = False) -> list[Labelled]:
+def read_tables(tables: Any, *, counts: bool = False) -> list[NamedTable]:
     """From a dict, a list of (variables, table) pairs, or a list of crosstabs."""
     if hasattr(tables, "shape") or not isinstance(tables, Iterable) or hasattr(tables, "edges"):
         raise TypeError(
@@ -72,17 +77,17 @@ def read_tables(tables: Any, *, counts: bool = False) -> list[Labelled]:
         )
     found = []
     for item in tables.items() if isinstance(tables, Mapping) else tables:
-        if isinstance(item, Labelled):
+        if isinstance(item, NamedTable):
             found.append(item)
         elif isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item, Bounds):
             key, table = item
-            found.append(read_labelled(as_scope(key), table, counts=counts))
+            found.append(read_named_table(as_scope(key), table, counts=counts))
         else:
-            found.append(read_labelled(None, item, counts=counts))
+            found.append(read_named_table(None, item, counts=counts))
     return found
 
 
-def _refuse_percentages(table: Labelled) -> None:
+def _refuse_percentages(table: NamedTable) -> None:
     """Whole percentages of each row or column would pass for counts. pandas keeps counts as integers."""
     cells = table.low
     if table.counts and table.labels is not None and cells.dtype.kind == "f":
@@ -96,7 +101,7 @@ def _refuse_percentages(table: Labelled) -> None:
                 )
 
 
-def read_labelled(over: tuple | None, table: Any, *, counts: bool = False) -> Labelled:
+def read_named_table(over: tuple | None, table: Any, *, counts: bool = False) -> NamedTable:
     """`counts` says that the user has called these counts."""
     if not isinstance(table, Bounds):
         found = _read_cells(over, table)
@@ -112,11 +117,11 @@ def read_labelled(over: tuple | None, table: Any, *, counts: bool = False) -> La
     return replace(low, high=high.low.copy(), counts=False)
 
 
-def is_pandas(table: Any) -> bool:
+def is_pandas(table: object) -> TypeGuard["pd.DataFrame | pd.Series"]:
     return hasattr(table, "axes") and hasattr(table, "to_numpy")
 
 
-def _read_cells(over: tuple | None, table: Any) -> Labelled:
+def _read_cells(over: tuple | None, table: Any) -> NamedTable:
     names = tuple(name for axis in table.axes for name in axis.names) if is_pandas(table) else None
     if over is None:
         if names is None or None in names:
@@ -135,7 +140,7 @@ def _read_cells(over: tuple | None, table: Any) -> Labelled:
             f"but has shape {cells.shape}."
         )
     if names is None:
-        return Labelled(over, None, cells, cells, name)
+        return NamedTable(over, None, cells, cells, name)
 
     if set(names) == set(over):
         over = names
@@ -153,7 +158,7 @@ def _read_cells(over: tuple | None, table: Any) -> Labelled:
         levels, cells = _without_margins([[(s,) for s in axis] for axis in labels], cells, name)
         labels = tuple(tuple(s for (s,) in level) for level in levels)
     whole = bool((cells == np.round(cells)).all() and cells.sum() > 1)
-    return Labelled(over, labels, cells, cells, name, counts=whole)
+    return NamedTable(over, labels, cells, cells, name, counts=whole)
 
 
 def _without_margins(

@@ -7,12 +7,12 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..tables import Event, Mass, Table, both, difference, is_pinned, summed
-from . import cover
+from ..tables import Event, Mass, Numbers, Table, both, difference, is_pinned, summed
+from . import frechet
 
 _MOST_SLICES = 4096
 
@@ -24,7 +24,9 @@ class Extremes(NamedTuple):
     most_b: Mass
 
 
-def ratio_bounds(least_a: Any, most_a: Any, least_b: Any, most_b: Any) -> tuple[Any, Any]:
+def ratio_bounds(
+    least_a: Numbers, most_a: Numbers, least_b: Numbers, most_b: Numbers
+) -> tuple[np.ndarray, np.ndarray]:
     """The least and greatest A / (A + B), for numbers or arrays; NaN if both must be 0."""
     with np.errstate(invalid="ignore", divide="ignore"):
         lower = np.where(
@@ -63,7 +65,7 @@ def split(
     if math.prod(map(len, choices)) > _MOST_SLICES:
         common, choices = [], []
     rest = {v: mask for v, mask in query.items() if v not in common}
-    pieces = Pieces([], [], [])
+    pieces = Pieces(a=[], b=[], mixed=[])
     for states in product(*choices):
         pins = {v: np.arange(sizes[v]) == s for v, s in zip(common, states, strict=True)}
         given = evidence | pins
@@ -105,5 +107,5 @@ def combine(
         least_a.append(least(wanted))
         most_a.append(greatest(wanted))
         least_b.append(difference(least(evidence), most_a[-1]))
-        most_b.append(cover.greatest_against(tables, query, evidence))
+        most_b.append(frechet.greatest_against(tables, query, evidence))
     return Extremes(*map(summed, (least_a, most_a, least_b, most_b)))

@@ -27,21 +27,21 @@ class _Flat:
         self.scopes = scopes
         self._bounds = np.cumsum([0, *map(len, scopes)])
         self._variables = np.fromiter(chain.from_iterable(scopes), np.int64)
-        self._shape, self._first_state = (
-            sizes[self._variables],
-            (np.cumsum(sizes) - sizes)[self._variables],
-        )
+        self._shape = sizes[self._variables]
+        self._first_state = (np.cumsum(sizes) - sizes)[self._variables]
         self.counts = self.positions(scopes)[1]
         self.starts = np.cumsum(self.counts) - self.counts
 
     def _sums(
-        self, offsets: np.ndarray, values: np.ndarray, used: np.ndarray, strided: bool
-    ) -> tuple:
+        self, offsets: np.ndarray, values: np.ndarray, used: np.ndarray, *, strided: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
         return sums_over_axes(self._bounds, self._shape, offsets, values, used, strided)
 
     def holds(self, broken_states: np.ndarray) -> np.ndarray:
         """Which cells have no broken state. The states of all variables lie end to end."""
-        return self._sums(self._first_state, broken_states, self._shape > 0, False)[0] == 0
+        every_axis = np.ones(self._shape.size, bool)
+        n_broken, _ = self._sums(self._first_state, broken_states, every_axis, strided=False)
+        return n_broken == 0
 
     def positions(self, margins: Sequence[Scope]) -> tuple[np.ndarray, np.ndarray]:
         """Where each cell falls in its scope's margin, and the size of each margin."""
@@ -49,9 +49,9 @@ class _Flat:
             v in margin for scope, margin in zip(self.scopes, margins, strict=True) for v in scope
         ]
         ramp = np.arange(self._shape.max(initial=0))
-        return self._sums(self._shape * 0, ramp, np.array(used, bool), True)
+        return self._sums(np.zeros_like(self._shape), ramp, np.array(used, bool), strided=True)
 
-    def spread(self, values: np.ndarray) -> np.ndarray:
+    def per_cell(self, values: np.ndarray) -> np.ndarray:
         """From a value for each scope to one for each cell."""
         return np.repeat(values, self.counts)
 
@@ -79,7 +79,8 @@ class Flows:
     """The networks of one junction tree."""
 
     def __init__(self, tables: list[Table], links: list[Link], sizes: list[int]) -> None:
-        self._tables, self._sizes = [tables[link.scope] for link in links], np.array(sizes)
+        self._tables = [tables[link.scope] for link in links]
+        self._sizes = np.array(sizes)
         self._first_state = np.cumsum(sizes) - sizes
         anything = {size: np.ones(size, bool) for size in set(sizes)}
         self._free = {v: anything[size] for v, size in enumerate(sizes)}
@@ -92,12 +93,12 @@ class Flows:
         separators = [link.separator for link in links]
         exits, widths = flat.positions(separators)
         first_exit = SINK + np.cumsum(widths) - widths
-        self._exits = exits + flat.spread(first_exit)
+        self._exits = exits + flat.per_cell(first_exit)
         self._entries = SINK + widths.sum() + np.arange(exits.size)
         parents = [link.parent for link in links[1:]]
         above = _Flat([flat.scopes[parent] for parent in parents], self._sizes)
-        self._join_tails = above.positions(separators[1:])[0] + above.spread(first_exit[1:])
-        self._join_cells = np.arange(self._join_tails.size) + above.spread(
+        self._join_tails = above.positions(separators[1:])[0] + above.per_cell(first_exit[1:])
+        self._join_cells = np.arange(self._join_tails.size) + above.per_cell(
             flat.starts[parents] - above.starts
         )
 
@@ -106,16 +107,12 @@ class Flows:
         return (~allowed).astype(np.int64)
 
     def _terms(self, cells: np.ndarray, sign: int) -> list[Term]:
-        starts, terms = self._flat.starts.tolist(), []
+        starts = self._flat.starts.tolist()
+        terms = []
         for i in np.flatnonzero(np.logical_or.reduceat(cells, starts)).tolist():
-            low = self._tables[i].low
-            terms.append(
-                Term(
-                    self._tables[i],
-                    cells[starts[i] : starts[i] + low.size].reshape(low.shape),
-                    sign,
-                )
-            )
+            table = self._tables[i]
+            mask = cells[starts[i] : starts[i] + table.low.size].reshape(table.low.shape)
+            terms.append(Term(table, mask, sign))
         return terms
 
     def least(self, event: Event) -> Mass:
@@ -144,7 +141,8 @@ class Flows:
             self._chains[pinned] = self._chain(pinned)
         rounds, tails, heads = self._chains[pinned]
         holds = self._flat.holds(broken)
-        capacities, winners = self._cells * holds, []
+        capacities = np.where(holds, self._cells, 0.0)
+        winners = []
         for sum_into, least_into, size in rounds:
             sums = np.bincount(sum_into, capacities)
             capacities = np.full(size, np.inf)
@@ -160,22 +158,28 @@ class Flows:
 
     def _chain(self, pinned: frozenset[int]) -> _Chain:
         """Sum out variables that are pinned or not shared, and merge equal scopes, until stable."""
-        flat, rounds = self._flat, []
+        flat = self._flat
+        rounds = []
         while True:
             holders = Counter(chain.from_iterable(flat.scopes))
             shared = {v for v, count in holders.items() if count > 1} - pinned
             margins = [tuple([v for v in scope if v in shared]) for scope in flat.scopes]
             scopes = list(dict.fromkeys(margins))
-            if stable := len(scopes) == len(margins):
-                if (order := chain_order(scopes)) is None:
+            stable = len(scopes) == len(margins)
+            if stable:
+                order = chain_order(scopes)
+                if order is None:
                     raise NoChain
                 scopes = [scopes[i] for i in order]
-            merged, place = _Flat(scopes, self._sizes), {scope: i for i, scope in enumerate(scopes)}
+            merged = _Flat(scopes, self._sizes)
+            place = {scope: i for i, scope in enumerate(scopes)}
             positions, widths = flat.positions(margins)
             starts = np.cumsum(widths) - widths
             shift = merged.starts[[place[margin] for margin in margins]] - starts
             least_into = np.arange(widths.sum()) + np.repeat(shift, widths)
-            rounds.append(_Round(positions + flat.spread(starts), least_into, merged.counts.sum()))
+            rounds.append(
+                _Round(positions + flat.per_cell(starts), least_into, merged.counts.sum())
+            )
             flat = merged
             if stable:
                 break
@@ -184,4 +188,4 @@ class Flows:
         ahead = SINK + 1 + np.cumsum(widths) - widths
         ahead[-1] = SINK
         behind = np.array([SOURCE, *ahead[:-1]])
-        return _Chain(rounds, entries + flat.spread(behind), exits + flat.spread(ahead))
+        return _Chain(rounds, entries + flat.per_cell(behind), exits + flat.per_cell(ahead))

@@ -1,20 +1,23 @@
-"""The linear program over a layout, solved through cvxpy."""
+"""The linear program over a tree of stages, solved through cvxpy."""
 
 import time
 from collections import Counter
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..._run.checks import listing
 from ..._run.state import cached_property
 from ..agreement import Slack
-from ..domain import Domain
-from ..errors import ContradictionError
+from ..domain import Domain, abridged
+from ..errors import Advice, ContradictionError
 from ..tables import Table, Term
-from .decomposition import BOTH_HOLD, ONLY_EVIDENCE, Layout
 from .extremes import shared_variables
+from .stages import BOTH_HOLD, ONLY_EVIDENCE, StageTree
+
+if TYPE_CHECKING:
+    import cvxpy as cp
 
 RESOLUTION = 1e-13  # a smaller probability cannot be told from 0
 TIME_LIMIT = 300.0  # seconds for all the solves of one query
@@ -58,24 +61,28 @@ class Program:
     """Every joint distribution that agrees with the tables, seen through one query."""
 
     def __init__(
-        self, tables: list[Table], layout: Layout, domain: Domain, slack: Slack, advice: str
+        self, tables: list[Table], stages: StageTree, domain: Domain, slack: Slack, advice: Advice
     ) -> None:
-        self.tables, self.layout, self._domain, self._advice = tables, layout, domain, advice
-        self._balance, self._spent = layout.balance(), 0.0
+        self.tables = tables
+        self.stages = stages
+        self._domain = domain
+        self._advice = advice
+        self._balance = stages.balance()
+        self._seconds_spent = 0.0
         self._low = np.concatenate([table.low.ravel() for table in tables])
         self._high = np.concatenate([table.high.ravel() for table in tables])
         if slack.absolute > RESOLUTION / 30:
             # The tables disagree in their last digits, and the solver would notice.
             room = 2 * (slack.relative * self._high if slack.relative < 1e-5 else slack.absolute)
             self._low, self._high = self._low - room, self._high + room
-        root = layout.root
+        root = stages.root
         self._a = root.unknowns[root.status == BOTH_HOLD]
         self._b = root.unknowns[root.status == ONLY_EVIDENCE]
 
     def vertex(self, a_cost: float, b_cost: float) -> Point:
         """The least a_cost · A + b_cost · B, to rounding, by HiGHS's simplex method."""
         status, masses, prices, _ = self._minimise(
-            self._costs(a_cost, b_cost), _TOTAL, _HIGHS, True
+            self._costs(a_cost, b_cost), _TOTAL, _HIGHS, imposed=True
         )
         if status.startswith("infeasible"):
             raise self._contradiction()
@@ -96,8 +103,8 @@ class Program:
         status, masses, prices, tolls = self._minimise(costs, 1.0, _CLARABEL, self._independent)
         if not status.startswith("optimal"):
             raise Imprecise
-        reduced = costs - prices @ self.layout.cells - tolls @ self._balance
-        floor = np.minimum.reduceat(reduced, self.layout.starts).sum()
+        reduced = costs - prices @ self.stages.cells - tolls @ self._balance
+        floor = np.minimum.reduceat(reduced, self.stages.starts).sum()
         floor += np.minimum(prices * self._low, prices * self._high).sum()
         a, b = self._totals(masses)
         if not abs(a_cost * a + b_cost * b - floor) < 1e-7:
@@ -127,7 +134,7 @@ class Program:
         return float(masses[self._a].sum()), float(masses[self._b].sum())
 
     def _costs(self, a_cost: float, b_cost: float) -> np.ndarray:
-        costs = np.zeros(self.layout.size)
+        costs = np.zeros(self.stages.size)
         costs[self._a], costs[self._b] = a_cost, b_cost
         return costs
 
@@ -137,10 +144,13 @@ class Program:
         """The status, the masses, and the dual values of the cells and of the joins."""
         import cvxpy as cp
 
-        x = cp.Variable(self.layout.size, nonneg=True)
-        cells, fixed = self.layout.cells, self._low == self._high
-        low, high, limits = total * self._low, total * self._high, []
-        if (rows := fixed & imposed).any():
+        x = cp.Variable(self.stages.size, nonneg=True)
+        cells = self.stages.cells
+        fixed = self._low == self._high
+        low, high = total * self._low, total * self._high
+        limits = []
+        rows = fixed & imposed
+        if rows.any():
             limits.append((rows, -1, cells[rows] @ x == low[rows]))
         if not fixed.all():
             limits.append((~fixed, 1, cells[~fixed] @ x >= low[~fixed]))
@@ -154,16 +164,21 @@ class Program:
         return status, np.asarray(x.value).clip(0) / total, prices, tolls
 
     def _solve(
-        self, objective: Any, x: Any, limits: list, total: float, options: dict
+        self,
+        objective: "cp.Expression",
+        x: "cp.Variable",
+        limits: list,
+        total: float,
+        options: dict,
     ) -> tuple[str, np.ndarray]:
         """Add the constraints that every distribution meets; give the status and the joins' duals."""
         import cvxpy as cp
 
         joins = [self._balance @ x == 0] if self._balance.shape[0] else []
-        whole = cp.sum(x[self.layout.root.start :]) == total
+        whole = cp.sum(x[self.stages.root.start :]) == total
         problem = cp.Problem(cp.Minimize(objective), [*limits, *joins, whole])
         start = time.monotonic()
-        settings = options | {"time_limit": max(TIME_LIMIT - self._spent, 1e-9)}
+        settings = options | {"time_limit": max(TIME_LIMIT - self._seconds_spent, 1e-9)}
         try:
             # These are the steps of `solve`, less its warnings, which no thread can silence safely.
             data, chain, inverse = problem.get_problem_data(
@@ -174,7 +189,7 @@ class Program:
         except (cp.SolverError, ValueError) as error:
             return f"error: {error}", np.empty(0)
         finally:
-            self._spent += time.monotonic() - start
+            self._seconds_spent += time.monotonic() - start
         status = str(problem.status)
         if joins and status.startswith("optimal"):
             return status, -joins[0].dual_value
@@ -198,8 +213,8 @@ class Program:
         """Find how far the cells must move for a solution to exist, and which tables force that."""
         import cvxpy as cp
 
-        x, gap = cp.Variable(self.layout.size, nonneg=True), cp.Variable(nonneg=True)
-        cells = self.layout.cells @ x
+        x, gap = cp.Variable(self.stages.size, nonneg=True), cp.Variable(nonneg=True)
+        cells = self.stages.cells @ x
         limits = [cells >= _TOTAL * self._low - gap, cells <= _TOTAL * self._high + gap]
         status, _ = self._solve(gap, x, limits, _TOTAL, _HIGHS)
         size = np.asarray(gap.value).item() / _TOTAL if status == "optimal" else 0.0
@@ -208,7 +223,7 @@ class Program:
         prices = abs(limits[0].dual_value) + abs(limits[1].dual_value)
         guilty = [table for table, part in self._by_table(prices) if part.max() > 1e-9]
         variables = [self._domain.names[v] for v in shared_variables(guilty)]
-        names = ", ".join([table.name for table in guilty[:12]] + ["…"] * (len(guilty) > 12))
+        names = abridged([table.name for table in guilty])
         return ContradictionError(
             f"No distribution agrees with all of {names}: together they contradict each other on "
             f"{listing(variables)}, with a gap of {size:.3g} in some cell. {self._advice}"

@@ -31,8 +31,12 @@ class Search:
         return self._mass_end(1, 0, upper)
 
     def extremes(self) -> Extremes:
-        sides = ((1, 0), (0, 1))
-        return Extremes(*(self._mass_end(*s, upper)[0] for s in sides for upper in (False, True)))
+        return Extremes(
+            least_a=self._mass_end(1, 0, upper=False)[0],
+            most_a=self._mass_end(1, 0, upper=True)[0],
+            least_b=self._mass_end(0, 1, upper=False)[0],
+            most_b=self._mass_end(0, 1, upper=True)[0],
+        )
 
     def conditional_end(self, upper: bool) -> tuple[Mass, Point] | None:
         """The least or greatest A / (A + B), by Dinkelbach's iteration; None if both must be 0.
@@ -40,7 +44,8 @@ class Search:
         The greatest is one minus the least share of B. Charnes and Cooper's single program is not
         used: it divides by the evidence, and HiGHS then calls rare evidence infeasible.
         """
-        resolution, noise = (_RARE, 1e-8) if self._interior else (RESOLUTION, 1e-12)
+        resolution = _RARE if self._interior else RESOLUTION
+        noise = 1e-8 if self._interior else 1e-12
 
         def share(point: Point) -> float:
             return (point.b if upper else point.a) / (point.a + point.b)
@@ -53,9 +58,11 @@ class Search:
             return None
         best = min(possible, key=share)
         for _ in range(_MOST_STEPS):
-            if (value := share(best)) < noise:
-                return Mass(float(upper), []), best
-            point = self._minimise(*((-value, 1 - value) if upper else (1 - value, -value)))
+            value = share(best)
+            if value < noise:
+                return Mass(1.0 if upper else 0.0, []), best
+            costs = (-value, 1 - value) if upper else (1 - value, -value)
+            point = self._minimise(*costs)
             if point.a + point.b <= resolution or share(point) >= value - noise:
                 break
             best = point
@@ -63,10 +70,13 @@ class Search:
             raise solver_failure("Dinkelbach's iteration did not converge")
         if self._interior:
             # share − value ≥ floor / (A + B) for every solution, so the evidence must stay off 0.
-            shortfall, evidence = max(-point.floor, 0.0), self._minimise(1, 1).floor
+            shortfall = max(-point.floor, 0.0)
+            evidence = self._minimise(1, 1).floor
             if evidence < resolution or shortfall > _TOLERANCE * evidence:
                 raise Imprecise
             value = max(value - shortfall / evidence - 1e-9, 0.0)
         elif value < 1:
             value = max(value - 1e-9 - 1e-16 / (best.a + best.b), 0.0)
-        return (Mass(1 - value, negated(point.terms)) if upper else Mass(value, point.terms)), best
+        if upper:
+            return Mass(1 - value, negated(point.terms)), best
+        return Mass(value, point.terms), best

@@ -6,23 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from .. import sampling
+from .. import confidence_limits
 from ..agreement import Slack
 from ..domain import Domain
-from ..errors import ROUNDING_ADVICE, ContradictionError, ImpossibleEvidenceError
+from ..errors import Advice, ContradictionError, ImpossibleEvidenceError
 from ..results import Interval
-from ..tables import Event, Mass, Table, Term, negated
-from . import cover, flow, structure
-from .decomposition import lay_out
+from ..tables import Event, Mass, Numbers, Table, negated
+from . import flow, frechet, structure
 from .extremes import Extremes, Pieces, combine, has_closed_form, ratio_bounds, split
 from .program import RESOLUTION, Imprecise, Point, Program
 from .search import Search
+from .stages import stage_tree
 
 INTERIOR_FROM = 3_000  # unknowns, past which the simplex method is the slower one
 METHODS = ("auto", "lp", "best_tree")
-SAMPLES_ADVICE = (
-    "They differ by more than sampling explains, so they describe different populations."
-)
 
 
 @dataclass(frozen=True)
@@ -33,11 +30,16 @@ class Solver:
     domain: Domain
     slack: Slack
     confidence: float | None = None
-    separate: bool = False  # each table counts its own sample
+    separate_samples: bool = False  # each table counts its own sample
 
     @property
     def exact(self) -> bool:
         return all(table.exact for table in self.tables)
+
+    @property
+    def advice(self) -> Advice:
+        """What to suggest if the tables contradict each other."""
+        return Advice.POPULATIONS if self.separate_samples else Advice.ROUNDING
 
     def relevant(self, variables: set[int]) -> list[Table]:
         """The tables that bear on these variables. An interval can bear on them from anywhere."""
@@ -50,21 +52,23 @@ class Solver:
     def bounds(self, query: Event, evidence: Event, method: str) -> Interval:
         tables = self.relevant({*query, *evidence})
         pieces = split(tables, self.domain.sizes, query, evidence, joint=not evidence)
-        if method == "auto" and self.exact and (found := self._without_program(tables, pieces)):
-            return self._from_extremes(tables, evidence, *found)
+        if method == "auto" and self.exact:
+            found = self._without_program(tables, pieces)
+            if found is not None:
+                return self._from_extremes(tables, evidence, *found)
         if self._several_samples(tables):
             assert self.confidence is not None
-            tables = sampling.interval_tables(tables, 1 - self.confidence)
+            tables = confidence_limits.interval_tables(tables, 1 - self.confidence)
         program = None if method == "best_tree" else self._program(tables, query, evidence)
         if program is None and method == "lp":
             raise _too_wide("The linear program")
         if program is None:
             return self._from_extremes(tables, evidence, "best_tree", _outer(tables, pieces))
-        if program.layout.size > INTERIOR_FROM:
+        if program.stages.size > INTERIOR_FROM:
             with suppress(Imprecise):
                 result = self._by_program(program, evidence, interior=True)
                 # Interior prices are spread over all cells, so the deciding ones await a vertex.
-                result._explained_by = partial(self._by_program, program, evidence, False)
+                result._explained_by = partial(self._by_program, program, evidence, interior=False)
                 return result
         return self._by_program(program, evidence, interior=False)
 
@@ -83,7 +87,7 @@ class Solver:
         return self._interval(lower, upper, "lp")
 
     def _several_samples(self, tables: list[Table]) -> bool:
-        return self.separate and len(tables) > 1
+        return self.separate_samples and len(tables) > 1
 
     def _one_sample(self, tables: list[Table]) -> bool:
         return self.confidence is not None and not self._several_samples(tables)
@@ -93,14 +97,16 @@ class Solver:
         if links is None:
             return None
         closed = has_closed_form(tables, pieces)
-        steps = cover.tree_cover(tables, links) if closed else []
+        steps = frechet.junction_steps(tables, links) if closed else []
         if self._several_samples(tables):
             assert self.confidence is not None
             if not closed or pieces.mixed:
                 return None
-            return "closed_form", sampling.separate_extremes(tables, steps, pieces, self.confidence)
+            return "closed_form", confidence_limits.separate_extremes(
+                tables, steps, pieces, self.confidence
+            )
         if closed:
-            sides = partial(cover.least, steps), partial(cover.greatest, tables)
+            sides = partial(frechet.least, steps), partial(frechet.greatest, tables)
             return "closed_form", combine(tables, pieces, *sides)
         if pieces.mixed:
             return None
@@ -116,9 +122,8 @@ class Solver:
         bags = structure.decompose([table.over for table in tables], self.domain.sizes)
         if bags is None:
             return None
-        layout = lay_out(tables, bags, self.domain.sizes, query, evidence)
-        advice = SAMPLES_ADVICE if self.separate else ROUNDING_ADVICE
-        return Program(tables, layout, self.domain, self.slack, advice)
+        stages = stage_tree(tables, bags, self.domain.sizes, query, evidence)
+        return Program(tables, stages, self.domain, self.slack, self.advice)
 
     def _end(self, search: Search, evidence: Event, upper: bool) -> tuple[Mass, Point]:
         found = search.conditional_end(upper) if evidence else search.joint_end(upper)
@@ -133,21 +138,27 @@ class Solver:
         if least_a.value > most_a.value + 1e-5 or least_b.value > most_b.value + 1e-5:
             raise self._crossed(extremes)
         values = [mass.value for mass in extremes]
-        lower_terms: list[Term] = least_a.terms
-        upper_terms: list[Term] = most_a.terms
+        lower_terms, upper_terms = least_a.terms, most_a.terms
         if evidence:
             lower_terms = lower_terms + negated(most_b.terms)
             upper_terms = upper_terms + negated(least_b.terms)
         else:
             values[2:] = max(1 - most_a.value, 0), 1 - least_a.value
+        lower: Numbers
+        upper: Numbers
         if self._one_sample(tables):
-            assert self.confidence is not None and tables[0].total is not None  # noqa: PT018
-            lower, upper = sampling.one_sample_bounds(values, tables[0].total, self.confidence)
+            assert self.confidence is not None
+            assert tables[0].total is not None
+            lower, upper = confidence_limits.one_sample_bounds(
+                values, tables[0].total, self.confidence
+            )
         else:
             lower, upper = ratio_bounds(*values) if evidence else values[:2]
         if np.isnan(lower):
             raise self._impossible(evidence, "any probability")
-        return self._interval(Mass(lower, lower_terms), Mass(upper, upper_terms), method)
+        return self._interval(
+            Mass(float(lower), lower_terms), Mass(float(upper), upper_terms), method
+        )
 
     def _interval(self, lower: Mass, upper: Mass, method: str) -> Interval:
         ends = sorted(min(float(end.value), 1.0) for end in (lower, upper))
@@ -168,15 +179,15 @@ class Solver:
         return ContradictionError(
             f"No distribution agrees with all of {', '.join(guilty[:12])}: they contradict each "
             f"other on the variables of this query, by {least.value - most.value:.3g}. "
-            + (SAMPLES_ADVICE if self.separate else ROUNDING_ADVICE)
+            f"{self.advice}"
         )
 
 
 def _outer(tables: list[Table], pieces: Pieces) -> Extremes:
     def least(event: Event) -> Mass:
-        return cover.least(cover.best_cover(tables, event), event)
+        return frechet.least(frechet.hunter_worsley_steps(tables, event), event)
 
-    return combine(tables, pieces, least, partial(cover.greatest, tables))
+    return combine(tables, pieces, least, partial(frechet.greatest, tables))
 
 
 def _too_wide(what: str) -> ValueError:

@@ -40,9 +40,11 @@ def peel(
     A scope goes when another has all of its variables that are shared or needed. An exact table
     that goes this way says nothing more about the needed variables.
     """
-    holders, sets = holders_of(scopes), [set(scope) for scope in scopes]
+    holders = holders_of(scopes)
+    sets = [set(scope) for scope in scopes]
     alive = dict.fromkeys(range(len(scopes)))
-    queue, removed = deque(alive), []
+    queue = deque(alive)
+    removed = []
     while queue:
         i = queue.popleft()
         if i not in alive:
@@ -66,7 +68,8 @@ def junction_tree(scopes: Sequence[Scope]) -> list[Link] | None:
     removed, rest = peel(scopes)
     if len(rest) > 1:
         return None
-    links, place = [Link(rest[0], -1, ())], {rest[0]: 0}
+    links = [Link(rest[0], parent=-1, separator=())]
+    place = {rest[0]: 0}
     for i, parent in reversed(removed):
         place[i] = len(links)
         links.append(Link(i, place[parent], tuple(v for v in scopes[i] if v in scopes[parent])))
@@ -118,12 +121,14 @@ def _eliminate(scopes: list[Scope], sizes: Sequence[int]) -> list[Scope] | None:
         return math.inf, math.inf, v
 
     costs = {v: cost(v) for v in around}
-    heap, cliques = sorted(costs.values()), []
+    heap = sorted(costs.values())
+    cliques = []
     while costs:
-        v = (entry := heapq.heappop(heap))[2]
+        entry = heapq.heappop(heap)
+        fill, _, v = entry
         if costs.get(v) != entry:
             continue
-        if entry[0] == math.inf:
+        if fill == math.inf:
             return None
         touched = set(around[v])
         for a, b in missing(v):
@@ -148,7 +153,9 @@ def chain_order(scopes: Sequence[Scope]) -> list[int] | None:
         if seed in order:
             continue
         # An end of the chain is among the scopes that lie farthest from any one of them.
-        distance, queue, crossed = {seed: 0}, [seed], set()
+        distance = {seed: 0}
+        queue = [seed]
+        crossed = set()
         for i in queue:
             for v in scopes[i]:
                 if v not in crossed:

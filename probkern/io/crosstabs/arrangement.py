@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class Layout:
+class Arrangement:
     variables: list[str | None]  # None where a grid does not name its side or its top
     entries: list[Entry]
     unit: str | None
@@ -62,7 +62,7 @@ def _mostly_numbers(cells: list[str]) -> bool:
     return 2 * sum(map(is_number, filled)) > len(filled) or not filled
 
 
-def find_layout(sheet: Sheet, value: str | None, across: str | None) -> Layout:
+def find_arrangement(sheet: Sheet, value: str | None, across: str | None) -> Arrangement:
     """One row a cell, if one column holds the numbers; a grid, if several do."""
     header, rows, lines = list(sheet.columns), sheet.cells.tolist(), sheet.lines.tolist()
     top = None
@@ -97,7 +97,7 @@ def find_layout(sheet: Sheet, value: str | None, across: str | None) -> Layout:
     if not stubs or not values:
         raise ValueError(
             f"{sheet.name} needs columns of states, and then a column of counts, shares or "
-            "percentages. Name that column with --value."
+            "percentages. Name that column with `value`."
         )
     keys = _keys(sheet.name, header, rows, lines, stubs)
     entries = [
@@ -105,7 +105,7 @@ def find_layout(sheet: Sheet, value: str | None, across: str | None) -> Layout:
         for key, row, line in zip(keys, rows, lines, strict=True)
     ]
     names = [None if header[i] == unnamed(i) else header[i] for i in stubs]
-    return Layout(names, entries, _unit_of(header[values[0]]), is_grid=False)
+    return Arrangement(names, entries, _unit_of(header[values[0]]), is_grid=False)
 
 
 def _is_row_number(header: list[str], rows: list[list[str]]) -> bool:
@@ -172,7 +172,7 @@ def _grid(
     stubs: list[int],
     values: list[int],
     top: str | None,
-) -> Layout:
+) -> Arrangement:
     sides: list[str | None] = [header[i] for i in stubs]
     tops = [_PERCENT.sub("", header[i]) or header[i] for i in values]
     percent = tops != [header[i] for i in values] or bool(_PERCENT.search(header[stubs[-1]]))
@@ -202,4 +202,4 @@ def _grid(
         for key, row, line in zip(keys, rows, lines, strict=True)
         for i, state in zip(values, tops, strict=True)
     ]
-    return Layout([*sides, top], entries, "percent" if percent else None, is_grid=True)
+    return Arrangement([*sides, top], entries, "percent" if percent else None, is_grid=True)

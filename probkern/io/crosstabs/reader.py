@@ -1,129 +1,158 @@
 """Read several cross-tabulations as marginal tables over one set of names."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..._run.checks import listing
-from ...bounds.inputs.user_tables import Labelled
+from ..._run.types import FilePath
+from ...bounds.domain import Spellings
+from ...bounds.inputs.user_tables import NamedTable
+from ...bounds.sources import Source
 from ...columns.spelling import fold
 from ..tables.reader import read_table
-from .arrangement import Layout, find_layout
+from .arrangement import Arrangement, find_arrangement
 from .values import WHOLES, read_cells
 
 
 @dataclass(frozen=True)
 class Options:
-    """What the files may not say for themselves."""
+    """What the files may not say for themselves. `read_marginals` describes each."""
 
-    rounded: bool = False
-    value: str | None = None
-    across: str | None = None
-    down: str | None = None
-    unit: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
+    rounded: bool
+    value: str | None
+    across: str | None
+    down: str | None
+    question: Mapping[str, Sequence[str]]
+    unit: str | None
+    decimal: str | None
+    encoding: str | None
+    sheet: str | None
 
 
-class Crosstabs:
-    """Marginal tables from files. Names and states that differ in case or spaces are the same.
+class InferredTop(NamedTuple):
+    """A note: a grid did not name the variable across its top."""
 
-    `asked` has the question's variables, the queried one first, each with one of its states. They
-    can name the top of a grid.
-    """
+    file: str
+    states: Sequence[str]
+    variable: str
 
-    def __init__(
-        self, paths: Sequence[str], options: Options, asked: Sequence[tuple[str, str]]
-    ) -> None:
-        self.tables: list[Labelled] = []
-        self.units: list[str] = []
-        self.notes: list[str] = []
-        self._names: dict[str, str] = {}
-        self._states: dict[str, dict[str, str]] = {}
-        sheets = [
-            read_table(
-                path, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal
-            )
-            for path in paths
-        ]
-        layouts = [find_layout(sheet, options.value, options.across) for sheet in sheets]
-        if options.value is not None and not any(
-            fold(options.value) in map(fold, s.columns) for s in sheets
-        ):
-            sheets[0].position(options.value)
-        contents = []
-        for sheet, layout in zip(sheets, layouts, strict=True):
-            self.notes += sheet.notes
-            contents.append(
-                read_cells(
-                    sheet, layout, options.unit, options.decimal, options.rounded, self.notes
-                )
-            )
-            layout.variables[0] = layout.variables[0] or options.down
-            for name, states in zip(layout.variables, contents[-1].labels, strict=True):
-                if name is not None:
-                    self._learn(name, states)
-        tops = [
-            self._find_top(sheet.name, layout, cells.labels[-1], asked)
-            for sheet, layout, cells in zip(sheets, layouts, contents, strict=True)
-        ]
-        for sheet, layout, cells, top in zip(sheets, layouts, contents, tops, strict=True):
-            self._learn(top, cells.labels[-1])
-            over = tuple(self.variable(str(name)) for name in (*layout.variables[:-1], top))
-            if len(set(over)) < len(over):
-                raise ValueError(f"{sheet.name} has the same variable twice: {listing(over)}.")
-            labels = tuple(
-                tuple(self.state(name, state) for state in states)
-                for name, states in zip(over, cells.labels, strict=True)
-            )
-            ends = [end / WHOLES.get(cells.unit, 1) for end in cells.ends]
-            low, high = ends[0], ends[-1]
-            self.tables.append(
-                Labelled(over, labels, low, high, f"table {sheet.name}", cells.unit == "counts")
-            )
-            self.units.append(
-                f"counts, {cells.total:,.10g} in all" if self.tables[-1].counts else cells.unit
-            )
-
-    def variable(self, name: str) -> str:
-        """The tables' spelling of a name; an unknown one comes back as it is."""
-        return self._names.get(fold(name), name)
-
-    def state(self, name: str, state: str) -> str:
-        return self._states.get(fold(name), {}).get(fold(state), state)
-
-    def _learn(self, name: str, states: Sequence[str]) -> None:
-        self._names.setdefault(fold(name), name)
-        for state in states:
-            self._states.setdefault(fold(name), {}).setdefault(fold(state), state)
-
-    def _find_top(self, file: str, layout: Layout, states: Sequence[str], asked: Sequence) -> str:
-        """The last variable. A grid that does not name it takes the queried one, or the only fit."""
-        *sides, top = layout.variables
-        if None in sides or (top is None and not layout.is_grid):
-            raise ValueError(
-                f"{file} does not name the variable in its first column. Write the name above that "
-                "column, or give it with --down."
-            )
-        if top is not None:
-            return top
-        folded, own = set(map(fold, states)), {fold(str(side)) for side in sides}
-        # A wrong guess at a variable of another table is caught when their margins are compared.
-        known = [
-            n for n, theirs in self._states.items() if n not in own and theirs.keys() == folded
-        ]
-        new = [
-            fold(n) for n, state in asked if fold(n) not in self._names and fold(state) in folded
-        ]
-        queried = [n for n in known + new if n == fold(asked[0][0])]
-        typed = {fold(n): n for n, _ in asked} | self._names
-        if len(fits := [typed[n] for n in queried[:1] or known + new]) != 1:
-            raise ValueError(
-                f"{file} is a grid that does not name the variable across its top, whose states are "
-                f"{listing(states)}. Write the corner as '{sides[-1]} \\ NAME', or give the name "
-                "with --across. If the file has one row for each cell, name its numbers with --value."
-            )
-        self.notes.append(
-            f"{file}: took the columns {listing(states)} as the states of {fits[0]!r}."
+    def __str__(self) -> str:
+        return (
+            f"{self.file}: took the columns {listing(self.states)} as the states of "
+            f"{self.variable!r}."
         )
-        return fits[0]
+
+
+class _Vocabulary:
+    """The variables and states of all files. The first spelling of each stands for the later ones."""
+
+    def __init__(self) -> None:
+        self.variables = Spellings()
+        self.states: dict[str, Spellings] = defaultdict(Spellings)
+
+    def adopt(self, name: str, states: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+        name = self.variables.match(name)
+        self.variables.learn([name])
+        matched = tuple(map(self.states[name].match, states))
+        if len(set(matched)) < len(matched):  # states that their own file holds apart stay apart
+            matched = tuple(states)
+        self.states[name].learn(matched)
+        return name, matched
+
+
+def read_crosstabs(paths: Sequence[FilePath], options: Options) -> list[NamedTable]:
+    """Each file's table. Spellings that differ in case or spaces are one."""
+    sheets = [
+        read_table(path, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal)
+        for path in paths
+    ]
+    arrangements = [find_arrangement(sheet, options.value, options.across) for sheet in sheets]
+    columns = {fold(column) for sheet in sheets for column in sheet.columns}
+    if options.value is not None and fold(options.value) not in columns:
+        sheets[0].position(options.value)  # raises, and lists the columns
+
+    vocabulary = _Vocabulary()
+    contents = []
+    for sheet, arrangement in zip(sheets, arrangements, strict=True):
+        notes: list[object] = list(sheet.notes)
+        cells = read_cells(
+            sheet, arrangement, options.unit, options.decimal, options.rounded, notes
+        )
+        contents.append((sheet.name, arrangement, cells, notes))
+        arrangement.variables[0] = arrangement.variables[0] or options.down
+        for name, states in zip(arrangement.variables, cells.labels, strict=True):
+            if name is not None:
+                vocabulary.adopt(name, states)
+    for file, arrangement, cells, notes in contents:
+        _check_named(file, arrangement)
+        if arrangement.variables[-1] is None:
+            top = _infer_top(file, arrangement, cells.labels[-1], vocabulary, options.question)
+            notes.append(InferredTop(file, cells.labels[-1], top))
+            arrangement.variables[-1] = top
+
+    found = []
+    for file, arrangement, cells, notes in contents:
+        axes = map(vocabulary.adopt, map(str, arrangement.variables), cells.labels)
+        over, labels = zip(*axes, strict=True)
+        if len(set(over)) < len(over):
+            raise ValueError(f"{file} has the same variable twice: {listing(over)}.")
+        ends = [end / WHOLES.get(cells.unit, 1) for end in cells.ends]
+        axis_states = dict(zip(over, labels, strict=True))
+        found.append(
+            NamedTable(
+                over,
+                labels,
+                low=ends[0],
+                high=ends[-1],
+                name=f"table {file}",
+                counts=cells.unit == "counts",
+                source=Source(file, axis_states, cells.unit, cells.total, tuple(notes)),
+            )
+        )
+    return found
+
+
+def _check_named(file: str, arrangement: Arrangement) -> None:
+    *sides, top = arrangement.variables
+    if None in sides or (top is None and not arrangement.is_grid):
+        raise ValueError(
+            f"{file} does not name the variable in its first column. Write the name above that "
+            "column, or give it with `down`."
+        )
+
+
+def _infer_top(
+    file: str,
+    arrangement: Arrangement,
+    states: Sequence[str],
+    vocabulary: _Vocabulary,
+    question: Mapping[str, Sequence[str]],
+) -> str:
+    """The variable across a grid: the queried one if its states fit, or else the only one that fits."""
+    sides = arrangement.variables[:-1]
+    own_names = {fold(str(side)) for side in sides}
+    own_states = set(map(fold, states))
+    # A wrong guess at a variable of another table is caught when their margins are compared.
+    fits = [
+        name
+        for name, theirs in vocabulary.states.items()
+        if fold(name) not in own_names and theirs.by_fold.keys() == own_states
+    ]
+    fits += [
+        name
+        for name, asked in question.items()
+        if fold(name) not in vocabulary.variables.by_fold
+        and not own_states.isdisjoint(map(fold, asked))
+    ]
+    queried = [name for name in fits if question and fold(name) == fold(next(iter(question)))]
+    if queried:
+        return queried[0]
+    if len(fits) != 1:
+        raise ValueError(
+            f"{file} is a grid that does not name the variable across its top, whose states are "
+            f"{listing(states)}. Write the corner as '{sides[-1]} \\ NAME', or give the name "
+            "with `across`. If the file has one row for each cell, name its numbers with `value`."
+        )
+    return fits[0]

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...bounds.inputs.published import may_be_total, rounding_steps, widened
+from ...bounds.inputs.rounding import may_be_total, rounding_steps, widened
 from ...bounds.inputs.user_tables import gather
 from ...columns.numbers import decimal_evidence, parse_number
 from ...columns.spelling import UNICODE, fold
 from ..tables.sheet import Sheet
-from .arrangement import Entry, Layout, is_nil
+from .arrangement import Arrangement, Entry, is_nil
 
 WHOLES = {"shares": 1.0, "percent": 100.0}
 
@@ -25,14 +25,14 @@ class Cells(NamedTuple):
 
 def read_cells(
     sheet: Sheet,
-    layout: Layout,
+    arrangement: Arrangement,
     unit: str | None,
     decimal: str | None,
     rounded: bool,
-    notes: list[str],
+    notes: list[object],
 ) -> Cells:
-    mark = decimal or _decimal_mark(sheet, layout.entries)
-    entries = _respelt(layout.entries)
+    mark = decimal or _decimal_mark(sheet, arrangement.entries)
+    entries = _respelt(arrangement.entries)
     numbers = [[_number(sheet, entry, text, mark) for text in entry.texts] for entry in entries]
     values = np.array(numbers, float)
     step = 10.0 ** min(0, *(int(number.as_tuple().exponent) for row in numbers for number in row))
@@ -51,13 +51,13 @@ def read_cells(
 
     if unit is None:
         signed = any("%" in text for entry in kept for text in entry.texts)
-        unit = "percent" if signed else layout.unit
+        unit = "percent" if signed else arrangement.unit
         if unit != "counts":
-            _refuse_conditional(sheet.name, layout, ends[0], step, unit)
+            _refuse_conditional(sheet.name, arrangement, ends[0], step, unit)
             if (
                 may_be_total(labels[-1][-1]) and len(labels[-1]) > 2
             ):  # percentages beside their base
-                _refuse_conditional(sheet.name, layout, ends[0][..., :-1], step, unit)
+                _refuse_conditional(sheet.name, arrangement, ends[0][..., :-1], step, unit)
         unit = unit or _unit_by_sum(ends[0])
     if len(ends) == 1:
         _check_totals(
@@ -95,7 +95,7 @@ def _decimal_mark(sheet: Sheet, entries: list[Entry]) -> str:
         return sheet.decimal
     raise ValueError(
         f"{sheet.name}, line {doubtful[0].line}: {doubtful[0].texts[0].strip()!r} may have a decimal "
-        "mark or a thousands separator. Give the decimal mark with --decimal."
+        "mark or a thousands separator. Give the decimal mark with `decimal`."
     )
 
 
@@ -121,7 +121,7 @@ def _respelt(entries: list[Entry]) -> list[Entry]:
 
 
 def _mark_margins(
-    name: str, entries: list[Entry], values: np.ndarray, step: float, notes: list[str]
+    name: str, entries: list[Entry], values: np.ndarray, step: float, notes: list[object]
 ) -> list[Entry]:
     """Find totals under names that can also be states, as in none, some, all."""
     for axis in range(len(entries[0].states)):
@@ -193,7 +193,7 @@ def _check_totals(name: str, entries: list[Entry], values: np.ndarray, step: flo
                 raise ValueError(
                     f"{name}, line {entry.line}: the total {entry.texts[0].strip()} does not match "
                     f"its cells, which sum to {sum(cells):.10g}. "
-                    "Correct it, or add --rounded if the numbers were rounded."
+                    "Correct it, or add `rounded=True` if the numbers were rounded."
                 )
 
 
@@ -202,17 +202,17 @@ def _near(total: np.ndarray, whole: float, cells: int, step: float) -> bool:
 
 
 def _refuse_conditional(
-    name: str, layout: Layout, cells: np.ndarray, step: float, unit: str | None
+    name: str, arrangement: Arrangement, cells: np.ndarray, step: float, unit: str | None
 ) -> None:
     """Row or column percentages are conditional probabilities, and no marginal table."""
-    for axis, variable in enumerate(layout.variables):
+    for axis, variable in enumerate(arrangement.variables):
         sums = cells.sum(axis)
         for whole in WHOLES.values() if sums.size > 1 else ():
             if _near(sums, whole, cells.shape[axis], step) and (unit or whole > 1 or step < 1):
                 raise ValueError(
                     f"{name} sums to {whole:g} across {variable or 'each row or column'}, within "
                     "each group. Such percentages do not say how large the groups are: give counts, "
-                    "or percentages of the whole. If these are counts, add --unit counts."
+                    "or percentages of the whole. If these are counts, add `unit='counts'`."
                 )
 
 

@@ -37,7 +37,9 @@ def _solver_is_sound(solver: "Solver") -> bool:
 
 KINDS = {
     "Marginals": Kind(
-        "probkern.bounds.marginals:Marginals", state="variables states target confidence _solver"
+        "probkern.bounds.marginals:Marginals",
+        state="variables states target confidence _files _solver",
+        format_1_defaults={"_files": ()},
     ),
     "SequenceMarginals": Kind(
         "probkern.bounds.sequences:SequenceMarginals",
@@ -45,7 +47,7 @@ KINDS = {
     ),
     "solver": Kind(
         "probkern.bounds.solvers.solver:Solver",
-        arguments="tables domain slack confidence separate",
+        arguments="tables domain slack confidence separate=separate_samples",
         is_sound=_solver_is_sound,
     ),
     "table": Kind("probkern.bounds.tables:Table", arguments="over low high name total"),

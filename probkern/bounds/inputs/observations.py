@@ -1,11 +1,11 @@
 """Rows of observations, from arrays, frames or dicts, as columns of state numbers."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import numpy as np
 
 from ..._run.checks import listing
+from ..._run.types import TableLike
 from ...columns.values import factorise, named_columns
 from ..domain import Domain
 
@@ -21,7 +21,7 @@ def coded(values: list, codes: np.ndarray, domain: Domain, v: int) -> np.ndarray
 
 
 def encode_rows(
-    rows: Any, columns: Sequence[Hashable] | None, domain: Domain, target: int
+    rows: TableLike, columns: Sequence[Hashable] | None, domain: Domain, target: int
 ) -> tuple[list[int], np.ndarray]:
     """The variables of the columns, and a matrix of their states with −1 for a missing one."""
     everything = [name for v, name in enumerate(domain.names) if v != target]
@@ -37,7 +37,7 @@ def encode_rows(
         if matrix.size and (matrix.ndim != 2 or matrix.shape[1] != len(names)):
             raise ValueError(
                 f"rows must have shape (n, {len(names)}), with columns {listing(names)}; got shape "
-                f"{matrix.shape}. Name other columns with columns=."
+                f"{matrix.shape}. Name other columns with `columns`."
             )
         if matrix.size and _holds_codes(matrix, domain, features):
             return features, np.ascontiguousarray(matrix, np.int64)
@@ -45,7 +45,7 @@ def encode_rows(
     if absent := [name for name in names if name not in found]:
         raise ValueError(
             f"rows has no column for {listing(absent)}; it has {listing(found)}. "
-            "To leave variables out, name the others with columns=."
+            "To leave variables out, name the others with `columns`."
         )
     if not len(found[names[0]]):
         raise ValueError("There are no rows to bound.")

@@ -1,7 +1,7 @@
-"""Bounds on an event from sums of cells: a root, less what each further table can miss.
+"""Fréchet and Hunter–Worsley bounds on an event: a root cell, less what each further table misses.
 
-They are valid for any tables and any cover. On a junction tree of exact tables whose separators
-the event pins, they are attained: that is the closed form.
+They are valid for any tables, taken in any order. On a junction tree of exact tables whose
+separators the event pins, they are attained: that is the closed form.
 """
 
 import heapq
@@ -26,18 +26,18 @@ class Step(NamedTuple):
         return self.table.holds(event, self.before) & ~self.table.holds(event, self.after)
 
 
-def tree_cover(tables: list[Table], links: list[Link]) -> list[Step]:
+def junction_steps(tables: list[Table], links: list[Link]) -> list[Step]:
     return [Step(tables[i], separator, tables[i].over) for i, _, separator in links]
 
 
-def root_and_misses(cover: list[Step], event: Event) -> tuple[Mass, Iterator[Mass]]:
-    root, *rest = cover
+def root_and_misses(steps: list[Step], event: Event) -> tuple[Mass, Iterator[Mass]]:
+    root, *rest = steps
     misses = (most_in(step.table, step.cells(event)) for step in rest)
     return least_in(root.table, root.table.holds(event, root.after)), misses
 
 
-def least(cover: list[Step], event: Event) -> Mass:
-    root, misses = root_and_misses(cover, event)
+def least(steps: list[Step], event: Event) -> Mass:
+    root, misses = root_and_misses(steps, event)
     return difference(root, summed(misses))
 
 
@@ -56,30 +56,33 @@ def greatest_against(tables: list[Table], query: Event, evidence: Event) -> Mass
     return smallest([summed(failures[i] for i in chosen), greatest(tables, evidence)])
 
 
-def best_cover(tables: list[Table], event: Event) -> list[Step]:
+def hunter_worsley_steps(tables: list[Table], event: Event) -> list[Step]:
     """Prim's algorithm on the event's own cells. For pairs, it gives the Hunter–Worsley tree."""
     holders = holders_of(table.over for table in tables)
     covered: set[int] = set()
     offers: dict[int, tuple[float, Step]] = {}
-    cover: list[Step] = []
+    steps: list[Step] = []
 
-    def offer(table: Table) -> Iterator[int]:
+    def offer(table: Table) -> list[int]:
+        """Let the table bid for each variable still to come, and give those that it wins."""
         before = covered.intersection(table.over)
+        won = []
         for v in table.over:
             if v in event and v not in covered:
                 step = Step(table, before, before | {v})
                 miss = most_in(table, step.cells(event)).value
                 if v not in offers or miss < offers[v][0]:
                     offers[v] = miss, step
-                    yield v
+                    won.append(v)
+        return won
 
     def take(v: int) -> list[int]:
-        cover.append(offers[v][1])
+        steps.append(offers[v][1])
         covered.add(v)
         return [u for i in holders[v] for u in offer(tables[i])]
 
     for table in tables:
-        list(offer(table))
+        offer(table)
     # A label that every table has comes first: the tree is then chosen within that label.
     for v in event:
         if len(holders[v]) == len(tables):
@@ -87,7 +90,8 @@ def best_cover(tables: list[Table], event: Event) -> list[Step]:
     alone = {v: offers[v][0] for v in event if v not in covered}
     heap = sorted((0.0, v) for v in alone)
     while heap:
-        if (v := heapq.heappop(heap)[1]) not in covered:
+        _, v = heapq.heappop(heap)
+        if v not in covered:
             for u in take(v):
                 heapq.heappush(heap, (offers[u][0] - alone[u], u))
-    return cover or [Step(tables[0], (), ())]
+    return steps or [Step(tables[0], (), ())]

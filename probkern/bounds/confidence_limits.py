@@ -4,27 +4,27 @@ The manual's page on counts gives the argument for each. Each end of an interval
 """
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import optimize, special
 
 from .domain import Domain
-from .solvers import cover
+from .solvers import frechet
 from .solvers.extremes import Extremes, Pieces, combine
-from .tables import Event, Mass, Table, difference, most_in, smallest, summed
+from .tables import Event, Mass, Numbers, Table, difference, most_in, smallest, summed
 
 
-def _least_share(hits: Any, misses: Any, delta: float) -> Any:
+def _lower_limit(hits: Numbers, misses: Numbers, delta: float) -> np.ndarray:
     """Clopper and Pearson's lower bound. Many rows share their counts, so each pair is done once."""
     pairs, where = np.unique(hits + 1j * misses, return_inverse=True)
     shares = special.betaincinv(np.maximum(pairs.real, 1), pairs.imag + 1, delta)
     return np.where(pairs.real > 0, shares, 0.0)[where].reshape(np.shape(hits))
 
 
-def _most_share(hits: Any, misses: Any, delta: float) -> Any:
-    return 1 - _least_share(misses, hits, delta)
+def _upper_limit(hits: Numbers, misses: Numbers, delta: float) -> np.ndarray:
+    return 1 - _lower_limit(misses, hits, delta)
 
 
 def _size(table: Table) -> float:
@@ -42,34 +42,37 @@ def check_counts(tables: list[Table], domain: Domain, same_rows: bool) -> None:
             name = domain.names[table.over[table.low.shape.index(1)]]
             raise ValueError(
                 f"Variable {name!r} has only one state, and a sample cannot show that there is no "
-                "other. List its other states, with counts of 0 or with states=."
+                "other. List its other states, with counts of 0 or with `states`."
             )
         if same_rows and table.total != tables[0].total:
             raise ValueError(
                 f"The {tables[0].name} counts {tables[0].total:,.0f} rows and {table.name} "
                 f"{table.total:,.0f}, so they are not of the same rows. Treat them as separate "
-                "samples: leave out same_rows=True (--same-rows on the command line)."
+                "samples: leave out `same_rows=True`."
             )
 
 
-def one_sample_bounds(extremes: Any, n: float, confidence: float) -> tuple[Any, Any]:
+def one_sample_bounds(
+    extremes: Iterable[Numbers], n: float, confidence: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Bound p(query | evidence) from (least A, most A, least B, most B), as shares of n rows.
 
     The sample's own counts of A and B lie within these, however the tables were chosen, so the
     result contains the Clopper–Pearson interval of those counts.
     """
     least_a, most_a, least_b, most_b = (n * np.asarray(share) for share in extremes)
-    error, delta = 1e-6 + 1e-8 * n, (1 - confidence) / 2
+    error = 1e-6 + 1e-8 * n
+    delta = (1 - confidence) / 2
     least_a, least_b = (np.maximum(np.ceil(count - error), 0) for count in (least_a, least_b))
     most_a, most_b = np.floor(most_a + error), np.floor(most_b + error)
-    return _least_share(least_a, most_b, delta), _most_share(most_a, least_b, delta)
+    return _lower_limit(least_a, most_b, delta), _upper_limit(most_a, least_b, delta)
 
 
-def _sampled(mass: Mass, bound: Any, delta: float) -> Mass:
+def _sampled(mass: Mass, limit: Callable[[float, float, float], np.ndarray], delta: float) -> Mass:
     """Replace the share of one table's sample by a bound on that of the population."""
     n = _size(mass.terms[0].table)
     hits = round(mass.value * n)
-    return Mass(float(bound(hits, n - hits, delta)), mass.terms)
+    return Mass(float(limit(hits, n - hits, delta)), mass.terms)
 
 
 def _most_misses(misses: list[Mass], delta: float) -> Mass:
@@ -77,7 +80,7 @@ def _most_misses(misses: list[Mass], delta: float) -> Mass:
     total = summed(misses)
     sizes = {_size(term.table) for term in total.terms}
     if len(misses) <= 1:
-        return _sampled(total, _most_share, delta) if misses else total
+        return _sampled(total, _upper_limit, delta) if misses else total
     n = min(sizes)
     count = total.value * n
     if len(sizes) == 1:
@@ -94,7 +97,7 @@ def _most_misses(misses: list[Mass], delta: float) -> Mass:
 
 
 def separate_extremes(
-    tables: list[Table], steps: list[cover.Step], pieces: Pieces, confidence: float
+    tables: list[Table], steps: list[frechet.Step], pieces: Pieces, confidence: float
 ) -> Extremes:
     """The closed form, with a third of δ each for the roots, the misses and the ceilings."""
     events = max(len(pieces.a), len(pieces.b), 1)
@@ -102,14 +105,14 @@ def separate_extremes(
     delta = (1 - confidence) / 2 / 3 / events
 
     def least(event: Event) -> Mass:
-        root, misses = cover.root_and_misses(steps, event)
+        root, misses = frechet.root_and_misses(steps, event)
         open_misses = [miss for miss in misses if miss.terms[0].mask.any()]
-        return difference(_sampled(root, _least_share, delta), _most_misses(open_misses, delta))
+        return difference(_sampled(root, _lower_limit, delta), _most_misses(open_misses, delta))
 
     def greatest(event: Event) -> Mass:
         # The smallest is picked after seeing the data, so every table takes a share of δ.
         ceilings = (most_in(table, table.holds(event)) for table in tables)
-        return smallest(_sampled(mass, _most_share, delta / len(tables)) for mass in ceilings)
+        return smallest(_sampled(mass, _upper_limit, delta / len(tables)) for mass in ceilings)
 
     return combine(tables, pieces, least, greatest)
 
@@ -121,6 +124,6 @@ def interval_tables(tables: list[Table], delta: float) -> list[Table]:
     for table in tables:
         hits = np.round(table.low * _size(table))
         misses = _size(table) - hits
-        low, high = _least_share(hits, misses, each), _most_share(hits, misses, each)
+        low, high = _lower_limit(hits, misses, each), _upper_limit(hits, misses, each)
         widened.append(replace(table, low=low, high=high))
     return widened

@@ -14,7 +14,7 @@ from scipy import sparse
 from ..tables import Event, Table, allowed
 from .structure import Scope, holders_of, junction_tree
 
-BOTH_HOLD, ONLY_EVIDENCE, BROKEN = 0, 1, 2
+BOTH_HOLD, ONLY_EVIDENCE, BROKEN = 0, 1, 2  # a key is 3 · cell + status
 
 
 class Stage(NamedTuple):
@@ -39,7 +39,9 @@ class Join(NamedTuple):
     lower_keys: np.ndarray
 
 
-class Layout(NamedTuple):
+class StageTree(NamedTuple):
+    """All the unknowns of one program, and how they are tied together."""
+
     size: int
     root: Stage
     joins: list[Join]  # from the leaves to the root
@@ -52,7 +54,8 @@ class Layout(NamedTuple):
 
     def balance(self) -> sparse.csr_array:
         """The matrix that is 0 on unknowns that satisfy every join."""
-        entries, top = [], 0
+        entries = []
+        top = 0
         for upper, upper_keys, lower, lower_keys in self.joins:
             keys, rows = np.unique(np.r_[upper_keys, lower_keys], return_inverse=True)
             signs = np.repeat([1.0, -1.0], [upper_keys.size, lower_keys.size])
@@ -68,9 +71,9 @@ def _matrix(entries: list, shape: tuple[int, int]) -> sparse.csr_array:
     return sparse.csr_array((values, (rows, columns)), shape=shape)
 
 
-def lay_out(
+def stage_tree(
     tables: list[Table], bags: list[Scope], sizes: list[int], query: Event, evidence: Event
-) -> Layout:
+) -> StageTree:
     links = junction_tree(bags)
     assert links is not None
     children: list[list[int]] = [[] for _ in links]
@@ -83,18 +86,22 @@ def lay_out(
         index[...] = np.arange(math.prod(kept)).reshape(kept)
         return index.ravel()[stage.cell]
 
-    size, joins = 0, []
+    size = 0
+    joins = []
     first: dict[Scope, Stage] = {}
     last: dict[int, Stage] = {}
     for place in reversed(range(len(links))):
         bag = bags[links[place].scope]
         shape = tuple(sizes[v] for v in bag)
-        status = np.where(allowed(bag, shape, evidence), 1 - allowed(bag, shape, query), BROKEN)
+        status = np.where(allowed(bag, shape, query), BOTH_HOLD, ONLY_EVIDENCE)
+        status[~allowed(bag, shape, evidence)] = BROKEN
         stage = Stage(bag, size, np.arange(status.size), status.ravel())
         if not children[place]:
-            first[bag], size = stage, size + status.size
+            first[bag] = stage
+            size += status.size
         for child in children[place]:
-            below, separator = last[child], links[child].separator
+            below = last[child]
+            separator = links[child].separator
             below_keys = 3 * margin(below, separator) + below.status
             states = np.unique(3 * stage.cell + stage.status)
             keys = 3 * margin(stage._replace(cell=states // 3), separator)[:, None] + np.arange(3)
@@ -103,13 +110,16 @@ def lay_out(
             joins.append(Join(merged, keys[which, theirs], below, below_keys))
             if first.setdefault(bag, merged) is not merged:
                 joins.append(Join(merged, states[which], stage, 3 * stage.cell + stage.status))
-            stage, size = merged, size + which.size
+            stage = merged
+            size += which.size
         last[place] = stage
 
-    holders, entries, top = holders_of(bags), [], 0
+    holders = holders_of(bags)
+    entries = []
+    top = 0
     for table in tables:
         near = min((holders[v] for v in table.over), key=len)
         stage = first[next(bags[i] for i in near if set(table.over).issubset(bags[i]))]
         entries.append((top + margin(stage, table.over), stage.unknowns, np.ones(stage.cell.size)))
         top += table.low.size
-    return Layout(size, last[0], joins, _matrix(entries, (top, size)))
+    return StageTree(size, last[0], joins, _matrix(entries, (top, size)))

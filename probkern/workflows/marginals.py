@@ -1,0 +1,134 @@
+"""Read published tables from files, ready for questions."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+
+from .._run.checks import check_choice, check_confidence, check_flag
+from .._run.types import FilePath
+from ..bounds.marginals import Marginals
+from ..io.crosstabs.reader import Options, read_crosstabs
+
+
+def read_marginals(
+    paths: FilePath | Iterable[FilePath],
+    *,
+    rounded: bool = False,
+    confidence: float | None = None,
+    same_rows: bool = False,
+    value: str | None = None,
+    across: str | None = None,
+    down: str | None = None,
+    question: Mapping[str, str | Iterable[str]] | None = None,
+    unit: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Marginals:
+    """Read cross-tabulations from CSV, TSV or workbook files, as ``probkern bound`` does.
+
+    A file has one row for each cell, or is a grid. Totals are checked and set aside. Names and
+    states are text, and those that differ only in case or spaces are the same.
+
+    Parameters
+    ----------
+    paths : path, or list of paths
+        "-" is standard input.
+    rounded : bool, default=False
+        Widen each cell to the values that round to it.
+    confidence, same_rows
+        As for `Marginals.from_counts`, if the tables count random samples. Not with `rounded`.
+    value : str, optional
+        The column of numbers, if it cannot be told.
+    across, down : str, optional
+        The variable across the top, or down the side, of the grids that do not name it.
+    question : dict, optional
+        The variables that you will ask about, each with a state or a list of states, and the
+        queried one first. Without `across`, a grid that does not name its top takes the queried
+        variable if the states fit, or else the only variable that fits.
+    unit : {"counts", "shares", "percent"}, optional
+        What the numbers are, if it cannot be told.
+    decimal, encoding, sheet : str, optional
+        As for `read_table`.
+
+    Returns
+    -------
+    Marginals
+        Its ``sources`` has a record for each file: its ``name``; its ``states``, a dict by
+        variable; its ``unit``; the ``total`` of its cells; and its ``notes``, each of which prints
+        as a sentence. `save` keeps all but the notes.
+
+    Warns
+    -----
+    UserWarning
+        For each note: what was passed over, set aside or inferred.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, probkern as pk
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "cough.csv")
+    ...     _ = path.write_text("cough,no,yes,Total\\nno,144,4,148\\nyes,13,39,52\\n")
+    ...     m = pk.read_marginals(path, across="flu")
+    >>> m.bounds({"flu": "yes"}, given={"cough": "yes"})
+    [0.75, 0.75] (closed form)
+    >>> m.sources[0].unit, m.sources[0].total
+    ('counts', 200.0)
+    """
+    if check_flag(same_rows, "same_rows") and confidence is None:
+        raise ValueError(
+            "`same_rows=True` describes the samples behind `confidence`, which is not given."
+        )
+    if check_flag(rounded, "rounded") and confidence is not None:
+        raise ValueError("`confidence` needs exact counts, so it cannot go with `rounded=True`.")
+    if confidence is not None:
+        check_confidence(confidence)
+    if unit is not None:
+        check_choice(unit, "unit", ("counts", "shares", "percent"))
+    for name, text in {"value": value, "across": across, "down": down}.items():
+        if not isinstance(text, str | None):
+            raise TypeError(f"`{name}` must be one name, as text; got {text!r}.")
+    if not isinstance(question, Mapping | None):
+        raise TypeError(f"`question` must be a dict such as {{'flu': 'yes'}}, got {question!r}.")
+    options = Options(
+        rounded=rounded,
+        value=value,
+        across=across,
+        down=down,
+        question={str(name): _texts(states) for name, states in (question or {}).items()},
+        unit=unit,
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    tables = read_crosstabs(_path_list(paths), options)
+    for table in tables:
+        assert table.source is not None
+        for note in table.source.notes:
+            warnings.warn(str(note), stacklevel=2)
+    if confidence is None:
+        return Marginals(tables)
+    if others := [table.name for table in tables if not table.counts]:
+        raise ValueError(f"`confidence` needs counts, which {others[0]} does not hold.")
+    return Marginals.from_counts(tables, confidence=confidence, same_rows=same_rows)
+
+
+def _texts(states: object) -> list[str]:
+    if isinstance(states, Iterable) and not isinstance(states, str):
+        return [str(state) for state in states]
+    return [str(states)]
+
+
+def _path_list(paths: FilePath | Iterable[FilePath]) -> list[FilePath]:
+    if isinstance(paths, str | os.PathLike):
+        return [paths]
+    # An open file or a frame can be iterated over too, and would give text that is no path.
+    is_other = hasattr(paths, "read") or hasattr(paths, "columns") or isinstance(paths, Mapping)
+    found = list(paths) if isinstance(paths, Iterable) and not is_other else None
+    if found is None or not all(isinstance(path, str | os.PathLike) for path in found):
+        raise TypeError(
+            "`paths` must be a path or a list of paths. For tables in memory, use Marginals."
+        )
+    if not found:
+        raise ValueError("`paths` is empty: give at least one file.")
+    return found
