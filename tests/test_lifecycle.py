@@ -135,7 +135,7 @@ def test_a_fit_that_fails_changes_nothing(name, monkeypatch):
 
     model, (rows, targets) = afresh(name), CASES[name][1]
     with monkeypatch.context() as patch:
-        patch.setattr("probkern._run.blocks._BlasLimiter.held", interrupt)
+        patch.setattr("probkern._run.blocks.with_one_blas_thread", interrupt)
         with pytest.raises(KeyboardInterrupt):
             model.fit(rows if name == "Tagger" else 9 * rows[:, :1], targets)
     check(name, answer(name, model))

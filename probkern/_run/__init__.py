@@ -1,1 +1,1 @@
-"""The map over blocks, progress, and checks of input and memory."""
+"""The map over blocks, BLAS's threads, interrupts, progress, and checks of input and memory."""

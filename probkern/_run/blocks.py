@@ -2,55 +2,19 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import joblib
-import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the limiter looks for them)
 from joblib.parallel import SequentialBackend, get_active_backend
-from threadpoolctl import ThreadpoolController
+
+from .blas import limiting_this_thread, with_one_blas_thread
 
 T = TypeVar("T")
 R = TypeVar("R")
 TILE = 504  # rows; a multiple of BLAS's panel sizes, where a power of two would alias in the cache
 
-
-class _BlasLimiter:
-    """Holds BLAS to one thread while anyone asks. The limit is process-wide, hence the count."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._limit: Any = None
-        self._controller = cache(ThreadpoolController)
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        with self._lock:
-            if self._holders == 0:
-                self._limit = self._controller().limit(limits=1, user_api="blas")
-            self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if self._holders == 0:
-                    self._limit.restore_original_limits()
-
-    def forget_other_threads(self) -> None:
-        """A forked child has none of the threads that held the lock or the limit."""
-        if self._holders:
-            self._limit.restore_original_limits()
-        self._lock, self._holders = threading.Lock(), 0
-
-
-_blas = _BlasLimiter()
 _worker = threading.local()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_blas.forget_other_threads)
 
 
 def thread_count() -> int:
@@ -91,26 +55,29 @@ def map_blocks(function: Callable[[T], R], blocks: Iterable[T], *, brief: bool =
     """
     items = list(blocks)
     threads = min(thread_count(), len(items)) if len(items) > 1 and not brief else 1
-    with _blas.held():
-        if threads == 1:
-            return [function(item) for item in items]
-        results: list[Any] = [None] * len(items)
-        queue = list(enumerate(items))[::-1]
+    if threads == 1:
+        return with_one_blas_thread(lambda: [function(item) for item in items])
+    return with_one_blas_thread(lambda: _on_threads(function, items, threads))
 
-        # One joblib task a thread: dispatching one for each block costs as much as a small block.
-        def work() -> None:
-            _worker.busy = True
-            while True:
-                try:
-                    position, item = queue.pop()
-                except IndexError:
-                    return
-                results[position] = function(item)
 
-        try:
-            pool = joblib.Parallel(n_jobs=threads, backend="threading")
-            pool(joblib.delayed(work)() for _ in range(threads))
-        finally:
-            queue.clear()  # after an error or an interrupt, the other threads stop too
-            _worker.busy = False
-        return results
+def _on_threads(function: Callable[[T], R], items: list[T], threads: int) -> list[R]:
+    results: dict[int, R] = {}
+    queue = list(enumerate(items))[::-1]
+
+    # One joblib task a thread: dispatching one for each block costs as much as a small block.
+    def work() -> None:
+        _worker.busy = True
+        while True:
+            try:
+                position, item = queue.pop()
+            except IndexError:
+                return
+            results[position] = function(item)
+
+    try:
+        pool = joblib.Parallel(n_jobs=threads, backend="threading")
+        pool(joblib.delayed(limiting_this_thread)(work) for _ in range(threads))
+    finally:
+        queue.clear()  # after an error or an interrupt, the other threads stop too
+        _worker.busy = False
+    return [results[position] for position in range(len(items))]

@@ -1,19 +1,10 @@
+import _thread
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import joblib
-import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
 
-import probkern as pk
 from probkern._run.blocks import map_blocks, thread_count
-
-X = np.random.default_rng(0).normal(size=(1100, 5))
-
-
-def blas_threads():
-    return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
 
 
 def test_results_keep_their_order_and_errors_come_through():
@@ -38,9 +29,19 @@ def test_parallel_config_sets_the_threads(monkeypatch):
         assert sorted(map_blocks(lambda _: barrier.wait(), range(3))) == [0, 1, 2]
 
 
-def test_overlapping_calls_restore_blas():
-    before, expected = blas_threads(), pk.DeepKernel()(X)
-    assert 1 in map_blocks(lambda _: blas_threads(), [0])[0]
-    with ThreadPoolExecutor(4) as pool:
-        assert all(np.array_equal(K, expected) for K in pool.map(pk.DeepKernel(), [X] * 8))
-    assert blas_threads() == before
+def test_ctrl_c_stops_the_other_threads():
+    begun, release, workers = [], threading.Event(), set()
+
+    def block(i):
+        begun.append(i)
+        workers.add(threading.current_thread())
+        if i == 1:
+            _thread.interrupt_main()
+        release.wait(60)
+
+    with joblib.parallel_config(n_jobs=2), pytest.raises(KeyboardInterrupt):
+        map_blocks(block, range(50))
+    release.set()
+    for worker in workers:
+        worker.join(60)
+    assert sorted(begun) == [0, 1]

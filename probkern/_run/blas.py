@@ -1,0 +1,129 @@
+"""Hold BLAS to one thread for a while, and always give it its threads back."""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import cache
+from typing import TypeVar
+
+import scipy.linalg  # noqa: F401  (its BLAS must be loaded before threadpoolctl looks for them)
+from threadpoolctl import LibController, ThreadpoolController
+
+R = TypeVar("R")
+_RETRY = 0.02  # seconds
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _libraries(*, per_thread: bool) -> list[LibController]:
+    """MKL, and a BLAS on OpenMP, keep a limit for each thread. The others have one for the process."""
+    return [
+        library
+        for library in _controller().lib_controllers
+        if per_thread
+        == (library.internal_api == "mkl" or getattr(library, "threading_layer", "") == "openmp")
+    ]
+
+
+def _set_threads(library: LibController, count: int) -> bool:
+    """Whether it took effect, which it does not while a user's limit is open on another thread."""
+    # threadpoolctl heeds only the first thread that sets OpenBLAS's limit, until that thread leaves
+    # a `with`. This one limits nothing, and leaves the next change open to any thread.
+    with _controller().select(user_api=[]).limit():
+        library.set_num_threads(count)
+    return library.num_threads == count
+
+
+def _restore(library: LibController, count: int) -> bool:
+    """False while a user's limit is open on another thread. A count that they have set is kept."""
+    now = library.num_threads
+    if now == 1:
+        return _set_threads(library, count)
+    return _set_threads(library, 1) and _set_threads(library, now)
+
+
+class _Limit:
+    """A limit that lasts from its first holder's arrival until its last holder leaves."""
+
+    def __init__(self, *, per_thread: bool) -> None:
+        self._per_thread = per_thread
+        self._lock = threading.RLock()
+        self._holders: set[object] = set()
+        self._taken: dict[LibController, int] = {}  # the threads that each had
+
+    def during(self, work: Callable[[], R]) -> R:
+        holder = object()
+        try:
+            try:
+                self._enter(holder)
+                return work()
+            finally:
+                self._leave(holder)
+        except BaseException:
+            self._leave(holder)  # Ctrl-C may have cut the first attempt short
+            raise
+
+    def _enter(self, holder: object) -> None:
+        with self._lock:
+            self._holders.add(holder)
+            if len(self._holders) > 1:
+                return
+            for library in _libraries(per_thread=self._per_thread):
+                count = library.num_threads or 1
+                if count > 1:
+                    self._taken[library] = count  # noted first, in case of Ctrl-C
+                    if not _set_threads(library, 1):
+                        del self._taken[library]
+
+    def _leave(self, holder: object) -> None:
+        with self._lock:
+            self._holders.discard(holder)
+            if not self._holders:
+                self._give_back(self._taken)
+                self._taken = {}
+
+    def _give_back(self, taken: dict[LibController, int]) -> None:
+        """A user's limit that began during ours will end by restoring one thread: wait for that."""
+        with self._lock:
+            owed = {
+                library: count
+                for library, count in taken.items()
+                if self._holders or not _restore(library, count)
+            }
+        if owed and not self._per_thread:
+            retry = threading.Timer(_RETRY, self._give_back, [owed])
+            retry.daemon = True
+            retry.start()
+
+    def survive_forks(self) -> None:
+        """A fork waits for a change in progress, and the child has none of the holders."""
+
+        def in_child() -> None:
+            self._holders.clear()
+            self._leave(None)
+            self._lock.release()
+
+        os.register_at_fork(
+            before=self._lock.acquire, after_in_parent=self._lock.release, after_in_child=in_child
+        )
+
+
+_process = _Limit(per_thread=False)
+if hasattr(os, "register_at_fork"):
+    _process.survive_forks()
+
+
+def with_one_blas_thread(work: Callable[[], R]) -> R:
+    """Call `work`. This is no context manager, since Ctrl-C can keep one's exit from running."""
+    return _process.during(lambda: limiting_this_thread(work))
+
+
+def limiting_this_thread(work: Callable[[], R]) -> R:
+    """The part of that limit which a new thread does not inherit."""
+    if not _libraries(per_thread=True):
+        return work()
+    return _Limit(per_thread=True).during(work)
