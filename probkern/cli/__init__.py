@@ -1,9 +1,10 @@
 """The `probkern` command. Each subcommand loads the library only when it runs."""
 
-import signal
+import os
 import sys
-import threading
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
 
 import click
 
@@ -12,36 +13,65 @@ from .bound import bound
 from .demo import demo
 from .label import label
 from .messages import with_flags
+from .signals import stopping_on_signals
 from .tag import tag
 
 
 class _Commands(click.Group):
-    """Turns a failure into one message: status 2 for bad input, and 1 for a solver that failed."""
+    """Turns a failure into one message: status 1 for a failed solver or a closed pipe, or else 2."""
 
-    def invoke(self, ctx: click.Context) -> Any:
+    _owns_process = False
+
+    def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> Any:
+        self._owns_process = args is None  # a program that passes its own arguments must live on
+        return super().main(args, *rest, **options)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with self._reporting(ctx):  # --help and --version are printed here
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
         for stream in (sys.stdout, sys.stderr):
-            if hasattr(
-                stream, "reconfigure"
-            ):  # a name in a table may not fit the terminal's encoding
+            # A name in a table may not fit the terminal's encoding.
+            if hasattr(stream, "reconfigure"):
                 stream.reconfigure(errors="backslashreplace")
-        if threading.current_thread() is threading.main_thread():
-            # Unwinding removes half-written files, which the default action would leave behind.
-            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
-        try:
+        with self._reporting(ctx), stopping_on_signals(owns_process=self._owns_process):
             return super().invoke(ctx)
-        except (click.exceptions.Exit, click.Abort, BrokenPipeError):
+
+    @contextmanager
+    def _reporting(self, ctx: click.Context) -> Iterator[None]:
+        try:
+            yield
+        except (click.exceptions.Exit, click.Abort):
             raise
         except (ValueError, OSError, MemoryError, RuntimeError) as error:
-            named = isinstance(error, OSError) and error.filename
-            message = (
-                f"{error.filename}: {error.strerror}."
-                if isinstance(error, OSError) and named
-                else error
-            )
-            command = self.commands[ctx.invoked_subcommand or ""]
-            click.echo(f"Error: {with_flags(str(message), command)}", err=True)
-            ctx.exit(1 if isinstance(error, RuntimeError) else 2)
+            message = _describe(error, stdout_failed=not _flush_or_discard(sys.stdout))
+            command = self.commands.get(ctx.invoked_subcommand or "", self)
+            with suppress(OSError):
+                click.echo(f"Error: {with_flags(message, command)}", err=True)
+            _flush_or_discard(sys.stderr)
+            ctx.exit(1 if isinstance(error, RuntimeError | BrokenPipeError) else 2)
+
+
+def _describe(error: Exception, *, stdout_failed: bool) -> str:
+    if not (isinstance(error, OSError) and error.strerror):
+        return str(error)
+    if error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return f"standard output: {error.strerror}." if stdout_failed else f"{error.strerror}."
+
+
+def _flush_or_discard(stream: TextIO | None) -> bool:
+    """Whether it could be flushed. If not, Python would try again on leaving, and print that error."""
+    if stream is None:
+        return True
+    try:
+        stream.flush()
+    except OSError:
+        with suppress(OSError), open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        return False
+    return True
 
 
 @click.group(

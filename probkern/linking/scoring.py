@@ -1,14 +1,18 @@
 """Score a document's candidates, and find the gradient of the hinge loss."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .._core.mention_support import supports
+from .._run.interrupts import interruptible
 from ..attention import compiled
 from .documents import Document, id_order
 from .features import Link, local_features, pair_features
+
+_BRIEF = 10**7  # candidates times entities, below which Ctrl-C would not wait for long
 
 
 class Encoded(NamedTuple):
@@ -67,7 +71,10 @@ class Scored:
         owners = encoded.owners
         local = self.scores - self.scores[self.favourites][owners]
         pair_scores = encoded.pairs @ weights[n_local:]
-        q, self.supporters, self.supporting_pairs = supports(
+        find_supports: Callable = supports
+        if owners.size * encoded.pair_starts.size > _BRIEF:
+            find_supports = partial(interruptible, find_supports)
+        q, self.supporters, self.supporting_pairs = find_supports(
             encoded.starts,
             encoded.entities,
             local,
