@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 import networkx as nx
 import numpy as np
 
+from ._run.arrays import as_array
 from .bounds.marginals import Marginals
 from .bounds.results import Interval
 from .kernels.cascades.kernel import CascadeKernel
@@ -28,6 +29,8 @@ _MOST_NAMES = 60  # more nodes than this are drawn without their names
 
 def _axes(ax: "Axes | None", size: tuple[float, float]) -> "Axes":
     if ax is not None:
+        if not hasattr(ax, "plot"):
+            raise TypeError(f"ax must be one matplotlib Axes, got {type(ax).__name__}.")
         return ax
     try:
         from matplotlib import pyplot
@@ -39,6 +42,14 @@ def _axes(ax: "Axes | None", size: tuple[float, float]) -> "Axes":
 def _literal(name: object) -> str:
     """A name as text: matplotlib would read a pair of dollar signs as a formula."""
     return str(name).replace("$", r"\$")
+
+
+def _event(states: Mapping | None, name: str) -> dict:
+    if states is None:
+        return {}
+    if not hasattr(states, "keys"):
+        raise TypeError(f"{name} must be a dict of variables and their states, got {states!r:.60}.")
+    return dict(states)
 
 
 def graph(
@@ -69,10 +80,13 @@ def graph(
     >>> [text.get_text() for text in ax.texts]
     ['a\\n= 1', 'y\\n= 1', 'b']
     """
-    query, given = query or {}, given or {}
+    if not isinstance(marginals, Marginals):
+        raise TypeError(f"graph takes a Marginals, got {type(marginals).__name__}.")
+    query, given = _event(query, "query"), _event(given, "given")
     drawn = marginals.graph
     marked = {**given, **query}
-    marginals._solver.domain.event(marked, "query")
+    marginals._solver.domain.event(query, "query")
+    marginals._solver.domain.event(given, "given")
     ax = _axes(ax, (5, 4))
     places = nx.spring_layout(drawn, seed=0, iterations=200 if len(drawn) < 100 else 30)
     shades = dict.fromkeys(given, _GIVEN) | dict.fromkeys(query, _QUERY)
@@ -96,7 +110,7 @@ def intervals(
     labels: Sequence | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw intervals as bars between 0 and 1. An outer bound is dashed.
+    """Draw intervals as bars, on an axis from 0 to 1 if they fit on it. An outer bound is dashed.
 
     Parameters
     ----------
@@ -121,21 +135,32 @@ def intervals(
     named: Iterable[tuple[Hashable, Interval]]
     if isinstance(results, Interval):
         named = [("", results)]
-    elif isinstance(results, Mapping):
+    elif hasattr(results, "columns") or isinstance(results, str) or not np.iterable(results):
+        raise TypeError(
+            f"Pass an Interval, or a list or dict of them, got {type(results).__name__}."
+        )
+    elif hasattr(results, "items"):
         named = results.items()
     else:
         named = enumerate(results)
     bars = []
     for name, result in named:
-        lower, upper = map(np.asarray, result)
+        lower, upper = _ends(result, name)
         outer = getattr(result, "method", None) == "best_tree"
         for index in np.ndindex(lower.shape):
-            place = " row {}, state {}".format(*index) if len(index) == 2 else ""
-            bars.append((f"{name}{place}".strip(), lower[index], upper[index], outer))
+            place = ", ".join(
+                f"{axis} {i}" for axis, i in zip(("row", "state"), index, strict=False)
+            )
+            bars.append((f"{name} {place}".strip(), lower[index], upper[index], outer))
     if not 0 < len(bars) <= 200:
         raise ValueError(f"A plot takes from 1 to 200 intervals, got {len(bars):,}.")
-    if labels is not None and len(labels) != len(bars):
-        raise ValueError(f"There are {len(labels)} labels for {len(bars)} intervals.")
+    if isinstance(labels, str | Mapping | set):
+        raise TypeError(
+            f"labels must be a list with one for each bar, got {type(labels).__name__}."
+        )
+    names = [bar[0] for bar in bars] if labels is None else list(labels)
+    if len(names) != len(bars):
+        raise ValueError(f"There are {len(names)} labels for {len(bars)} intervals.")
     ax = _axes(ax, (6, 1 + 0.35 * len(bars)))
     for row, (_, lower, upper, outer) in enumerate(bars):
         ax.plot(
@@ -148,11 +173,28 @@ def intervals(
             marker="|",
             markersize=10,
         )
-    names = [bar[0] for bar in bars] if labels is None else labels
     ax.set_yticks(range(len(bars)), [_literal(name) for name in names])
-    ax.set(xlim=(-0.02, 1.02), ylim=(len(bars) - 0.5, -0.5), xlabel="probability")
+    ax.set_ylim(len(bars) - 0.5, -0.5)
+    if not any(lower < -1e-9 or upper > 1 + 1e-9 for _, lower, upper, _ in bars):
+        ax.set(xlim=(-0.02, 1.02), xlabel="probability")
     ax.grid(axis="x", color=_FREE)
     return ax
+
+
+def _ends(result: Interval, name: Hashable) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        lower, upper = (as_array(end, "An end") for end in result)
+        is_pair = not isinstance(result, str) and lower.shape == upper.shape and lower.ndim <= 2
+    except (TypeError, ValueError):
+        is_pair = False
+    if not is_pair:
+        raise TypeError(
+            f"Result {name!r} is {result!r:.60}, not an Interval or a pair (lower, upper). "
+            "A single pair goes in a list."
+        )
+    if (lower > upper + 1e-9).any():
+        raise ValueError(f"Result {name!r} has its lower end above its upper one.")
+    return lower, upper
 
 
 def precision_coverage(report: Report, *, ax: "Axes | None" = None) -> "Axes":
@@ -232,20 +274,7 @@ def reach(
     network = kernel._network
     arcs = np.c_[network.sources(), network.targets].astype(np.int64)
     edges = np.unique(np.sort(arcs, axis=1), axis=0)
-    if pos is None:
-        if len(nodes) > 2000:
-            raise ValueError(
-                f"A layout is made for up to 2,000 nodes, not {len(nodes):,}: give pos."
-            )
-        drawn = nx.empty_graph(len(nodes))
-        drawn.add_edges_from(edges.tolist())
-        places = np.array(list(nx.spring_layout(drawn, seed=0).values()))
-    elif missing := [node for node in nodes if node not in pos]:
-        raise ValueError(f"pos has no place for node {missing[0]!r}.")
-    else:
-        places = np.array([pos[node] for node in nodes], float)
-        if places.shape[1:] != (2,):
-            raise ValueError(f"pos must give each node two coordinates, got {pos[nodes[0]]!r}.")
+    places = _layout(len(nodes), edges) if pos is None else _places(pos, nodes)
     chances = kernel.reach(row)[0]
     ax = _axes(ax, (6, 4.4))
     from matplotlib.collections import LineCollection
@@ -278,7 +307,28 @@ def reach(
     return ax
 
 
-def attention(decisions: Sequence[Decision], *, ax: "Axes | None" = None) -> "Axes":
+def _layout(n_nodes: int, edges: np.ndarray) -> np.ndarray:
+    if n_nodes > 2000:
+        raise ValueError(f"A layout is made for up to 2,000 nodes, not {n_nodes:,}: give pos.")
+    drawn = nx.empty_graph(n_nodes)
+    drawn.add_edges_from(edges.tolist())
+    return np.array(list(nx.spring_layout(drawn, seed=0).values()))
+
+
+def _places(pos: Mapping, nodes: Sequence[Hashable]) -> np.ndarray:
+    if not hasattr(pos, "keys") or hasattr(pos, "columns"):
+        raise TypeError(f"pos must be a dict of each node's place, got {type(pos).__name__}.")
+    for node in nodes:
+        if node not in pos:
+            raise ValueError(f"pos has no place for node {node!r}.")
+    places = [as_array(pos[node], f"The place of node {node!r}") for node in nodes]
+    for node, place in zip(nodes, places, strict=True):
+        if place.shape != (2,) or not np.isfinite(place).all():
+            raise ValueError(f"pos must give node {node!r} two coordinates, got {pos[node]!r}.")
+    return np.array(places, float)
+
+
+def attention(decisions: Iterable[Decision], *, ax: "Axes | None" = None) -> "Axes":
     """Draw how much each decision attended to each mention that supports it.
 
     Parameters
@@ -299,9 +349,14 @@ def attention(decisions: Sequence[Decision], *, ax: "Axes | None" = None) -> "Ax
     >>> ax.get_yticklabels()[0].get_text()
     'Bo → 7'
     """
+    decisions = list(decisions) if np.iterable(decisions) else [decisions]
     if not all(isinstance(decision, Decision) for decision in decisions):
         raise TypeError("Pass the list that EntityLinker.explain returns.")
-    foci = {focus.mention: focus.text for decision in decisions for focus in decision.attended}
+    foci: dict[int, str] = {}
+    for decision in decisions:
+        for focus in decision.attended:
+            if foci.setdefault(focus.mention, focus.text) != focus.text:
+                raise ValueError("These decisions are of several documents. Draw one at a time.")
     rows = list(dict.fromkeys(decisions))
     columns = sorted(foci)
     if not 0 < len(rows) <= 60:

@@ -1,10 +1,13 @@
 import io
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 
 import probkern as pk
+from probkern.linking.decisions import Focus
 
 M = pk.Marginals({("$a_$", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
 
@@ -33,3 +36,45 @@ def test_bars_span_the_intervals_and_outer_ones_are_dashed():
         [line.get_xdata() for line in lines], [[0, 0.25], [0.75, 1], [0.8, 0.8]]
     )
     assert [line.get_linestyle() for line in lines] == ["-", "-", "--"]
+
+
+def test_plain_pairs_keep_their_names_and_stay_in_view():
+    ax = pk.plot.intervals(pd.Series({"loss": (-0.4, 0.1), "gain": (3, 45)}))
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["loss", "gain"]
+    assert ax.get_xlim()[0] < -0.4 < 45 < ax.get_xlim()[1]
+    ax = pk.plot.intervals(np.array([[0.1, 0.2]]), labels=iter(["only"]))
+    assert ax.get_xlim() == (-0.02, 1.02)
+
+
+def attending(text):
+    return pk.Decision("it", 1, attended=(Focus(0, text, 2, weight=0.5, support=1.0),))
+
+
+def test_decisions_may_come_singly_or_from_an_iterator():
+    for decisions in (attending("a"), iter([attending("a")])):
+        assert pk.plot.attention(decisions).images[0].get_array().tolist() == [[0.5]]
+
+
+PATH = pk.CascadeKernel(nx.path_graph(2), prior=0.5, max_steps=1)
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (lambda: pk.plot.graph(M.graph), "takes a Marginals, got Graph"),
+        (lambda: pk.plot.graph(M, "y"), "query must be a dict"),
+        (lambda: pk.plot.graph(M, ax=pyplot.figure()), "one matplotlib Axes, got Figure"),
+        (lambda: pk.plot.graph(M, ax=pyplot.subplots(2)[1]), "one matplotlib Axes, got ndarray"),
+        (lambda: pk.plot.intervals((0.2, 0.5)), "A single pair goes in a list"),
+        (lambda: pk.plot.intervals(["01"]), "not an Interval"),
+        (lambda: pk.plot.intervals([(0.5, 0.2)]), "lower end above"),
+        (lambda: pk.plot.intervals(pd.DataFrame({"low": [0, 0], "high": [1, 1]})), "got DataFrame"),
+        (lambda: pk.plot.intervals([(0, 1)] * 2, labels="ab"), "labels must be a list"),
+        (lambda: pk.plot.reach(PATH, {0}, pos=np.eye(2)), "pos must be a dict"),
+        (lambda: pk.plot.reach(PATH, {0}, pos={0: (0, 0), 1: (0, np.nan)}), "give node 1 two"),
+        (lambda: pk.plot.attention([attending("a"), attending("b")]), "several documents"),
+    ],
+)
+def test_what_cannot_be_drawn_is_refused(draw, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        draw()

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .arrays import as_array, has_only_numbers
+from .arrays import is_missing as is_missing
 from .types import Matrix
 
 
@@ -63,6 +65,8 @@ def check_output(
     """What a user's function returned for X: numbers in the given shape, finite or `allowed`."""
     values = np.asarray(result)
     name = name_of(function)
+    if isinstance(result, np.ma.MaskedArray) and np.ma.is_masked(result):
+        raise ValueError(f"{name} returned masked values. Fill them.")
     if values.dtype.kind not in "biuf":
         kind = values.dtype if isinstance(result, np.ndarray) else type(result).__name__
         raise ValueError(f"{name} must return real numbers, but returned {kind}.")
@@ -79,13 +83,6 @@ def check_output(
         value = "NaN" if np.isnan(values[place]) else values[place]
         raise ValueError(f"{name} returned {value} for the row {row}.")
     return values
-
-
-def is_missing(value: object) -> bool:
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # pandas.NA has no truth value
-        return True
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:
@@ -117,11 +114,13 @@ def check_matrix(X: Any, name: str, *, missing: bool = False) -> Matrix:
     """Finite float32 or float64 rows: a C-ordered array, or a CSR array in canonical form."""
     from sklearn.utils import check_array
 
-    if not sparse.issparse(X) and not hasattr(X, "iloc"):  # scikit-learn knows pandas's own types
-        try:
-            X = np.asarray(X)
-        except ValueError as error:
-            raise ValueError(f"{name} has rows of different lengths.") from error
+    if not missing and isinstance(X, np.ma.MaskedArray) and X.ndim == 2 and np.ma.is_masked(X):
+        row, column = np.argwhere(X.mask)[0]
+        raise ValueError(f"{name} has a masked value at row {row}, column {column}.")
+    # scikit-learn knows pandas's own types of numbers, and keeps a sparse frame sparse.
+    is_pandas = hasattr(X, "iloc") and X.ndim == 2
+    if not (sparse.issparse(X) or (is_pandas and has_only_numbers(X))):
+        X = as_array(X, name)
     if len(X.shape) != 2:
         raise ValueError(
             f"{name} must have shape (rows, columns), got shape {X.shape}. Reshape your data: "

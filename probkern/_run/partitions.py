@@ -31,12 +31,16 @@ def n_rows(X: Any) -> int:
 def rows_of(X: Any, some: slice | np.ndarray) -> Any:
     if isinstance(X, list | tuple) and not isinstance(some, slice):
         return [X[i] for i in some]
+    if hasattr(X, "to_pylist") and not isinstance(some, slice):  # Arrow takes no array as an index
+        return X.filter(some) if some.dtype == bool else X.take(some)
     return getattr(X, "iloc", X)[some]
 
 
 def stacked(parts: list) -> Any:
     if any(map(sparse.issparse, parts)):
         return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+    if any(map(np.ma.isMaskedArray, parts)):
+        return np.ma.concatenate(parts)
     return np.concatenate(parts)
 
 
@@ -79,7 +83,7 @@ def _picked(pick: Callable[..., R], empty: R, result: object) -> R:
 
 
 def _joined(cuts: list[slice], *blocks: object) -> np.ndarray:
-    return np.concatenate([np.asarray(block)[cut] for block, cut in zip(blocks, cuts, strict=True)])
+    return stacked([np.asanyarray(block)[cut] for block, cut in zip(blocks, cuts, strict=True)])
 
 
 class Partitions:
@@ -161,7 +165,7 @@ class Partitions:
                 f"X has {self.starts[-1]:,} rows, but y has {n:,}: inconsistent lengths."
             )
         if self.sizes is None:
-            return type(self)([np.asarray(y.compute()) if is_lazy(y) else y])
+            return type(self)([np.asanyarray(y.compute()) if is_lazy(y) else y])
         parts: list = []
         for first, last in pairwise(self.starts):
             ends = np.clip(column.starts, first, last)

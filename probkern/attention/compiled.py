@@ -12,13 +12,6 @@ _BLOCK_VALUES = 2**15
 _BRIEF = 2**22  # fewer values are done before threads would start
 
 
-def real_array(values: object, name: str) -> np.ndarray:
-    values = np.asarray(values)
-    if values.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must be real numbers, got {values.dtype}.")
-    return values if values.dtype.kind == "f" else values.astype(float)
-
-
 def _rows(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     working = np.float32 if dtype.itemsize <= 4 else np.float64
     shape = math.prod(values.shape[:-1]), values.shape[-1]

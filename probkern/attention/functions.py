@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._run.arrays import as_array
 from . import compiled, differentiable, torch_cpu
 from .libraries import Library, known, library_of
 from .tensors import Tensor, TorchTensor
@@ -114,8 +115,9 @@ def multifocal_attention_vjp(
     """
     if library_of(weights):
         raise TypeError("This is for numpy arrays: torch and JAX find the gradient themselves.")
-    weights = compiled.real_array(weights, "weights")
-    cotangent = compiled.real_array(cotangent, "cotangent")
+    _check_labels(weights, cotangent, "cotangent")
+    weights = _real_array(weights, "weights", masked=0)
+    cotangent = _real_array(cotangent, "cotangent", masked=0)
     _check_shape(cotangent.shape, "cotangent", weights.shape)
     if not 0 <= weights.min(initial=0) <= weights.max(initial=0) <= 1:
         raise ValueError(
@@ -124,13 +126,20 @@ def multifocal_attention_vjp(
     axis = _check_axis(axis, weights.ndim)
     z = np.moveaxis(weights, axis, -1)
     g = np.moveaxis(np.broadcast_to(cotangent, weights.shape), axis, -1)
-    return np.moveaxis(compiled.vector_jacobian(z, g, _check_beta(beta)), -1, axis)
+    return np.moveaxis(compiled.vector_jacobian(z, g, _check_beta(_one_beta(beta))), -1, axis)
 
 
 def _check_axis(axis: object, ndim: int) -> int:
     if not isinstance(axis, Integral) or not -ndim <= int(axis) < ndim:
         raise ValueError(f"axis is {axis!r}, but the scores have {ndim} dimensions.")
     return int(axis) % ndim
+
+
+def _one_beta(beta: object) -> object:
+    shape = tuple(getattr(beta, "shape", ()))
+    if math.prod(shape) != 1:
+        raise ValueError(f"beta must be one number, got shape {shape}. Scale the scores instead.")
+    return beta.item() if isinstance(beta, np.ndarray) else beta
 
 
 def _check_beta(beta: object) -> float:
@@ -145,12 +154,26 @@ def _check_shape(given: tuple[int, ...], name: str, shape: tuple[int, ...]) -> N
         raise ValueError(f"{name} has shape {tuple(given)}, which does not broadcast to {shape}.")
 
 
+def _real_array(values: object, name: str, *, masked: float = math.nan) -> np.ndarray:
+    if isinstance(values, str | bytes):
+        raise TypeError(f"{name} must be real numbers, got {values!r:.40}.")
+    array = as_array(values, name, masked=masked)
+    if array.dtype.kind in "iu" and array.size and max(-int(array.min()), int(array.max())) > 2**53:
+        distinct = np.unique(array).astype(float)
+        if (np.diff(distinct) == 0).any():
+            raise ValueError(
+                f"{name} has integers past 2**53 that would be tied as floats. Subtract an offset."
+            )
+    if array.dtype.kind == "c":
+        raise TypeError(f"{name} must be real numbers, got {array.dtype}.")
+    return array if array.dtype.kind == "f" else array.astype(float)
+
+
 def _real_scores(library: Library | None, scores: Any) -> np.ndarray | Tensor:
     if library is None:
-        if np.ma.isMaskedArray(scores):
-            floats = scores if scores.dtype.kind == "f" else scores.astype(float)
-            scores = np.ma.filled(floats, -np.inf)
-        return compiled.real_array(scores, "scores")
+        return _real_array(scores, "scores", masked=-math.inf)
+    if not library.is_dense(scores):
+        raise TypeError("scores must be a dense tensor. Leave scores out with -inf or mask.")
     if not library.is_real(scores):
         scores = scores * 1.0
     if not library.is_real(scores):
@@ -158,10 +181,45 @@ def _real_scores(library: Library | None, scores: Any) -> np.ndarray | Tensor:
     return scores
 
 
+def _check_labels(labelled: object, other: object, name: str, along: int | None = None) -> None:
+    """pandas would align two frames by their labels, but here they meet by position."""
+    axes, other_axes = (list(getattr(x, "axes", ())) for x in (labelled, other))
+    if along is not None and len(other_axes) < len(axes):
+        del axes[along]
+    for own, theirs in zip(axes[::-1], other_axes[::-1], strict=False):
+        if not own.equals(theirs) and set(own) == set(theirs):
+            raise ValueError(f"{name} has the same labels in another order. Reindex it to match.")
+
+
+def _check_library(library: Library | None, **others: object) -> None:
+    """Taken through numpy or the other library, K or β would lose its gradient."""
+    for name, other in others.items():
+        theirs = library_of(other)
+        if theirs and library and theirs.xp is not library.xp:
+            raise TypeError(f"{name} and scores must be of one library, not torch and JAX.")
+        if theirs and not library and getattr(other, "requires_grad", False):
+            raise TypeError(f"{name} needs a gradient, so scores must be a torch tensor too.")
+
+
+def _boolean_mask(library: Library | None, mask: Any, scores: Any) -> np.ndarray | Tensor:
+    if isinstance(mask, np.ma.MaskedArray):
+        mask = mask.filled(False)
+    if library is None:
+        mask = np.asarray(mask)
+    else:
+        if isinstance(mask, np.ndarray) or hasattr(mask, "to_numpy"):
+            mask = np.array(mask)  # torch takes no frame, and no reversed or read-only view
+        mask = library.like(mask, scores)
+    if mask.dtype != (np if library is None else library.xp).bool:
+        raise TypeError(f"mask must be boolean, True where a score takes part, got {mask.dtype}.")
+    _check_shape(mask.shape, "mask", tuple(scores.shape))
+    return mask
+
+
 def _k_by_row(library: Library | None, k: Any, shape: tuple[int, ...], axis: int) -> Any:
     """A K of plain numbers stays in numpy, where it is known even while the scores are traced."""
     if not (library and library_of(k)):
-        k = compiled.real_array(k, "k")
+        k = _real_array(k, "k")
     if k.ndim == len(shape) and k.shape[axis] == 1:
         k = k.squeeze(axis)
     _check_shape(k.shape, "k", shape[:axis] + shape[axis + 1 :])
@@ -170,33 +228,27 @@ def _k_by_row(library: Library | None, k: Any, shape: tuple[int, ...], axis: int
     return k
 
 
-def _attend(scores: Any, k: object, beta: object, axis: int, mask: Any, *, value: bool) -> object:
+def _attend(scores: Any, k: object, beta: Any, axis: int, mask: Any, *, value: bool) -> object:
     library = library_of(scores)
     xp = np if library is None else library.xp
+    given = scores
     scores = _real_scores(library, scores)
     shape = tuple(scores.shape)
     axis = _check_axis(axis, len(shape))
+    _check_library(library, k=k, beta=beta)
+    if hasattr(given, "axes"):
+        _check_labels(given, mask, "mask")
+        _check_labels(given, k, "k", along=axis)
     if mask is not None:
-        mask = np.asarray(mask) if library is None else library.like(mask, scores)
-        if mask.dtype != xp.bool:
-            raise TypeError(
-                f"mask must be boolean, True where a score takes part, got {mask.dtype}."
-            )
-        _check_shape(mask.shape, "mask", shape)
-        scores = xp.where(mask, scores, -math.inf)
+        scores = xp.where(_boolean_mask(library, mask, scores), scores, -math.inf)
     counts = _k_by_row(library, k, shape, axis)
-    beta_shape = tuple(getattr(beta, "shape", ()))
-    if math.prod(beta_shape) != 1:
-        raise ValueError(
-            f"beta must be one number, got shape {beta_shape}. Scale the scores instead."
-        )
-    if isinstance(beta, np.ndarray):
-        beta = beta.item()
+    beta = _one_beta(beta)
 
     moveaxis: Callable = np.moveaxis if library is None else library.moveaxis
     rows = moveaxis(scores, axis, -1)
     result: np.ndarray | Tensor
     if library is None:
+        beta = known(beta) if library_of(beta) else beta
         counts = np.broadcast_to(counts, rows.shape[:-1])
         result, valid = compiled.attend(rows, counts, _check_beta(beta), value=value)
     else:

@@ -12,6 +12,7 @@ class Library(NamedTuple):
     xp: ModuleType
     like: Callable[[object, Tensor], Tensor]  # values as an array on the device of another
     cast: Callable[[Tensor, object], Tensor]
+    is_dense: Callable[[Tensor], bool]
     is_real: Callable[[Tensor], bool]  # floating, and not complex
     detach: Callable[[Tensor], Tensor]
     largest: Callable[[Tensor, int], Tensor]  # along the last axis, in falling order
@@ -27,6 +28,7 @@ def library_of(array: object) -> Library | None:
             xp=torch,
             like=lambda values, other: torch.as_tensor(values, device=other.device),
             cast=torch.Tensor.to,
+            is_dense=lambda x: x.layout == torch.strided,
             is_real=torch.is_floating_point,
             detach=torch.Tensor.detach,
             largest=lambda x, count: torch.topk(x, count).values,
@@ -40,6 +42,7 @@ def library_of(array: object) -> Library | None:
             xp=xp,
             like=lambda values, _: xp.asarray(values),
             cast=xp.astype,
+            is_dense=lambda _: True,
             is_real=lambda x: xp.issubdtype(x.dtype, xp.floating),
             detach=jax.lax.stop_gradient,
             largest=lambda x, count: jax.lax.top_k(x, count)[0],

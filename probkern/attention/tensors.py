@@ -9,6 +9,7 @@ class Tensor(Protocol):
     shape: tuple[int, ...]
     dtype: object
     device: object
+    layout: object
 
     def __getitem__(self, index: object) -> Self: ...
     def __add__(self, other: Self | float) -> Self: ...

@@ -1,9 +1,9 @@
 """Check a user's document, and put it in an order that does not depend on theirs."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from numbers import Integral, Real
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -54,8 +54,8 @@ def id_order(value: EntityId) -> tuple[bool, EntityId]:
 
 
 def each_document(documents: object) -> Iterable[Document]:
-    if isinstance(documents, Mapping | str) or not isinstance(documents, Iterable):
-        raise TypeError(f"Pass a list of documents, got {type(documents).__name__}.")
+    if not _is_list(documents):
+        raise TypeError(f"Pass a list of documents, each a dict, got {type(documents).__name__}.")
     return (_document(document, f"Document {i}") for i, document in enumerate(documents))
 
 
@@ -82,15 +82,35 @@ def check_widths(document: Document, wanted: Widths) -> None:
             refuse(f"pair {ends!r}", len(features), wanted.pair)
 
 
+def _is_list(value: object) -> TypeGuard[Iterable]:
+    """Whether it gives its items in a loop, and not its letters, keys or column names."""
+    if type(value) is list:
+        return True
+    is_other = isinstance(value, str | bytes | Mapping) or hasattr(value, "columns")
+    return not is_other and isinstance(value, Iterable) and np.iterable(value)
+
+
+def _optional(owner: Mapping, key: str) -> object:
+    """None if it is absent, or NaN or NA as in a data frame's records."""
+    value = owner.get(key)
+    if type(value) in (int, str, list) or np.iterable(value):
+        return value
+    return None if is_missing(value) else value
+
+
 def _items(owner: object, key: str, place: str, *, required: bool = True) -> Iterable:
     if not isinstance(owner, Mapping):
         raise TypeError(f"{place} must be a dict, got {type(owner).__name__}.")
     if required and key not in owner:
         raise ValueError(f"{place} has no {key!r}.")
-    items = () if owner.get(key) is None else owner[key]
-    if isinstance(items, str) or not np.iterable(items):
-        raise TypeError(f"{place}: {key} must be a list, got {items!r}.")
-    return items
+    items = _optional(owner, key)
+    if items is None:
+        return ()
+    if _is_list(items):
+        return items
+    if isinstance(items, Mapping) and (key in ("links", "pairs") or not items):
+        return items
+    raise TypeError(f"{place}: {key} must be a list, got {type(items).__name__}.")
 
 
 def _id(value: object, place: str) -> EntityId:
@@ -98,37 +118,51 @@ def _id(value: object, place: str) -> EntityId:
         return value
     if isinstance(value, str):
         return str(value)
-    if isinstance(value, Integral) or (isinstance(value, float) and value.is_integer()):
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    if isinstance(value, float) and value.is_integer():
+        if abs(value) >= 2**53:
+            raise ValueError(
+                f"{place} is {value!r}, and so large a float has lost its last digits."
+            )
         return int(value)
     raise ValueError(f"{place} must be an integer or a string, got {value!r}.")
 
 
 def _text(owner: Mapping, key: str, place: str) -> str:
-    text = owner.get(key)
+    text = _optional(owner, key)
     if not isinstance(text, str | None):
         raise TypeError(f"{place}: {key} must be a string, got {text!r}.")
     return text or ""
 
 
 def _vector(values: object, place: str) -> tuple[float, ...]:
-    if (
-        isinstance(values, Iterable)
-        and not isinstance(values, Mapping | str)
-        and all(isinstance(v, Real | np.bool_) and abs(float(v)) < 1e30 for v in values)
-    ):
-        return tuple(map(float, values))
+    if _is_list(values) and not isinstance(values, Set):
+        numbers = tuple(values)
+        if all(isinstance(v, Real | np.bool_) and -1e30 < float(v) < 1e30 for v in numbers):
+            return tuple(map(float, numbers))
     raise ValueError(f"{place} must be a list of numbers within ±1e30, got {values!r}.")
+
+
+def _link_targets(candidate: Mapping, place: str) -> Iterable:
+    """A dict gives its keys, but for those with a flag or a count that says there is no link."""
+    targets = _items(candidate, "links", place, required=False)
+    if isinstance(targets, Mapping):
+        return [t for t, v in targets.items() if not (isinstance(v, Real | np.bool_) and v == 0)]
+    return targets
 
 
 def _candidate(given: Mapping, place: str, links: set[Pair]) -> Candidate:
     """Its links are added to the document's."""
-    targets = _items(given, "links", place, required=False)
+    targets = _link_targets(given, place)
     own = _id(given.get("id"), f"{place}: id")
-    inlinks = given.get("inlinks") or 0
-    if not (isinstance(inlinks, Real) and 0 <= float(inlinks) < math.inf):
+    inlinks = _optional(given, "inlinks")
+    if inlinks is None:
+        inlinks = 0
+    if not (isinstance(inlinks, Real | int) and 0 <= float(inlinks) < math.inf):
         raise ValueError(f"{place}: inlinks must be a count, got {inlinks!r}.")
     links.update((own, t if type(t) is int else _id(t, f"{place}: each link")) for t in targets)
-    features = given.get("features")
+    features = _optional(given, "features")
     return Candidate(
         id=own,
         title=_text(given, "title", place),
@@ -153,8 +187,8 @@ def _document(given: Mapping, place: str) -> Document:
     for i, entry in enumerate(_items(given, "mentions", place)):
         here = f"{place}, mention {i}"
         mentions.append(_mention(entry, here, links))
-        gold = entry.get("gold")
-        golds.append(None if is_missing(gold) else _id(gold, f"{here}: gold"))
+        gold = _optional(entry, "gold")
+        golds.append(None if gold is None else _id(gold, f"{here}: gold"))
     distinct = list(dict.fromkeys(mention for mention in mentions if mention.candidates))
     n_candidates = sum(len(mention.candidates) for mention in distinct)
     if len(distinct) > MAX_MENTIONS or n_candidates > MAX_CANDIDATES:
@@ -163,7 +197,7 @@ def _document(given: Mapping, place: str) -> Document:
             f"the limits are {MAX_MENTIONS:,} and {MAX_CANDIDATES:,}. Split it."
         )
     numbers = {mention: i for i, mention in enumerate(distinct)}
-    return Document(
+    document = Document(
         name=place,
         mentions=distinct,
         places=[numbers.get(mention) for mention in mentions],
@@ -171,6 +205,45 @@ def _document(given: Mapping, place: str) -> Document:
         golds=golds,
         links=links,
         pairs=_pairs(given, place),
+    )
+    _check_id_types(document)
+    return document
+
+
+def _check_id_types(document: Document) -> None:
+    """Refuse "12" where the candidate is 12, or the reverse. It would match nothing, in silence."""
+    ids = {candidate.id for mention in document.mentions for candidate in mention.candidates}
+    kinds = set(map(type, ids))
+    if len(kinds) != 1:
+        return
+    (kind,) = kinds
+    strays = {
+        "link": [target for _, target in document.links if type(target) is not kind],
+        "pair's id": [end for ends in document.pairs for end in ends if type(end) is not kind],
+    }
+    if any(strays.values()):
+        by_spelling = {str(known): known for known in ids}
+        for role, values in strays.items():
+            for value in values:
+                if str(value) in by_spelling:
+                    raise _mismatch(document.name, role, value, by_spelling[str(value)])
+
+
+def check_golds(document: Document) -> None:
+    """The same for the golds, which only fitting and scoring read."""
+    for i, (place, gold) in enumerate(zip(document.places, document.golds, strict=True)):
+        if place is None or gold is None:
+            continue
+        ids = [candidate.id for candidate in document.mentions[place].candidates]
+        if gold not in ids:
+            for known in ids:
+                if str(known) == str(gold):
+                    raise _mismatch(f"{document.name}, mention {i}", "gold", gold, known)
+
+
+def _mismatch(place: str, role: str, value: EntityId, known: EntityId) -> ValueError:
+    return ValueError(
+        f"{place}: the {role} {value!r} is not the candidate {known!r}. Give ids of one type."
     )
 
 

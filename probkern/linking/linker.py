@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._run.checks import check_flag, check_integer, check_number, check_positive
 from .._run.progress import progress
 from .decisions import Decision, decisions
-from .documents import Document, Widths, check_widths, each_document, first_widths
+from .documents import Document, Widths, check_golds, check_widths, each_document, first_widths
 from .features import LOCAL, PAIR, gold_links
 from .scoring import Scored, encode
 from .training import example, train
@@ -114,7 +114,11 @@ class EntityLinker(BaseEstimator):
                 if found is not None:
                     examples.append(found)
         if not examples:
-            raise ValueError("No mention has a 'gold' that is the id of one of its candidates.")
+            raise ValueError(
+                "No mention has a 'gold' that is the id of one of its candidates, and of the same type."
+            )
+        for document in checked:
+            check_golds(document)
         if n_epochs is None:
             n_epochs = max(4, math.ceil(500 / len(examples)))
         weights = train(examples, k, beta, n_epochs, rate, seed).tolist()
@@ -172,12 +176,11 @@ class EntityLinker(BaseEstimator):
         -------
         float
         """
-        right = [
-            entity == gold
-            for document, entities in self._entities(documents)
-            for entity, gold in zip(entities, document.golds, strict=True)
-            if gold is not None
-        ]
+        right = []
+        for document, entities in self._entities(documents):
+            check_golds(document)
+            pairs = zip(entities, document.golds, strict=True)
+            right += [entity == gold for entity, gold in pairs if gold is not None]
         if not right:
             raise ValueError("No mention has a 'gold' to score against.")
         return float(np.mean(right))
@@ -195,6 +198,8 @@ class EntityLinker(BaseEstimator):
         list of Decision
         """
         check_is_fitted(self, "pair_weights_")
+        if isinstance(document, list | tuple):
+            raise TypeError("explain takes a single document, not a list of them.")
         (checked,) = each_document([document])
         return self._decide(checked, explain=True)
 

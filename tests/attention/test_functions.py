@@ -6,10 +6,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import optimize, special
+from scipy import optimize, sparse, special
 
 import probkern as pk
 
@@ -279,3 +281,55 @@ def test_a_bad_row_gets_nan_while_traced(name):
         assert np.isfinite(found[1]).all()
     if name == "jax":
         assert library.grad(lambda beta: pk.soft_top_k(u[1], 2, beta=beta))(1.0) < 0
+
+
+def test_frames_and_masked_arrays_of_scores():
+    frame = pd.DataFrame({"a": [3, 0], "b": [1, 2]}, index=["x", "y"])
+    top = partial(pk.soft_top_k, beta=INF)
+    for scores in (
+        frame,
+        frame.astype("Int64"),
+        frame.astype(object),
+        pl.DataFrame(frame.to_dict("list")),
+    ):
+        assert top(scores).tolist() == [3, 2]
+    assert top(frame, frame["a"] // 3 + 1, mask=frame < 3).tolist() == [1, 2]
+    rows = np.ma.array(frame, mask=[[1, 0], [0, 1]])
+    assert top(list(rows)).tolist() == top(frame.to_numpy(), mask=rows >= 0).tolist() == [1, 0]
+    cotangent = np.ma.array([1.0, 99.0], mask=[0, 1])
+    found = pk.multifocal_attention_vjp([0.5, 0.5], cotangent, beta=np.array(2.0))
+    assert found.tolist() == [0.5, -0.5]
+    assert top([np.iinfo(int).min, 4]) == 4
+
+
+FRAME = pd.DataFrame({"a": [3.0, 0], "b": [1.0, 2]})
+
+
+@pytest.mark.parametrize(
+    ("scores", "options", "message"),
+    [
+        (FRAME, {"mask": (FRAME > 0)[["b", "a"]]}, "mask has the same labels in another order"),
+        (FRAME, {"k": FRAME["b"][::-1]}, "k has the same labels in another order"),
+        (FRAME, {"k": np.ma.array([1, 2], mask=[0, 1])}, "k must be positive"),
+        ([2**60, 2**60 + 1], {}, "would be tied"),
+        ([[1, 2], [3]], {}, "rows of different lengths"),
+        ([1, None], {}, r"NaN at \(1,\)"),
+        ({"a": 1}, {}, "got a dict"),
+        (sparse.eye_array(2).tocsr(), {}, "got a csr_array"),
+        ([1j], {}, "real numbers"),
+    ],
+)
+def test_what_could_be_misread_is_refused(scores, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        pk.multifocal_attention(scores, **options)
+
+
+def test_torch_beside_other_kinds_of_array():
+    torch = pytest.importorskip("torch")
+    u, beta = torch.tensor([5.0, 1.0]), torch.tensor(2.0, requires_grad=True)
+    assert pk.soft_top_k(u, mask=np.array([True, False])[::-1]) == 1
+    assert pk.soft_top_k([5.0], beta=beta.detach()) == 5
+    with pytest.raises(TypeError, match="beta needs a gradient"):
+        pk.soft_top_k([5.0], beta=beta)
+    with pytest.raises(TypeError, match="dense tensor"):
+        pk.soft_top_k(u.to_sparse())

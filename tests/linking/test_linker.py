@@ -4,6 +4,7 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV
 
@@ -149,6 +150,31 @@ def test_a_grid_search_takes_documents():
     assert search.best_params_ == {"k": 3}
 
 
+def test_other_spellings_of_a_candidate():
+    def read(**candidate):
+        return next(each_document(one(id=2, **candidate)))
+
+    for links in ({1: True, 3: False}, {1: 4, 3: 0}, {1: {}}, np.array([1.0]), iter([1]), {1}):
+        assert read(links=links).links == {(2, 1)}
+    assert read(features=iter([4, 5])).mentions[0].candidates[1].features == (4.0, 5.0)
+    for gap in (np.nan, pd.NA):
+        assert read(title=gap, inlinks=gap, links=gap, features=gap) == read()
+
+
+def test_a_gold_of_another_type_is_not_counted_as_a_miss(linker):
+    document = {"mentions": [{"gold": "1", "candidates": [{"id": 1}]}]}
+    assert linker.predict([document]) == [[1]]
+    for method in (linker.score, pk.EntityLinker().fit):
+        with pytest.raises(ValueError, match="Document 1, mention 0: the gold '1' is not"):
+            method([TRAIN[0], document])
+
+
+def test_a_long_document_is_scored_alike_on_another_thread(linker, monkeypatch):
+    expected = linker.explain(TEST[0])
+    monkeypatch.setattr("probkern.linking.scoring._BRIEF", 0)
+    assert linker.explain(TEST[0]) == expected
+
+
 def one(**candidate):
     return [{"mentions": [{"gold": 1, "candidates": [{"id": 1}, candidate]}]}]
 
@@ -163,6 +189,16 @@ def one(**candidate):
         (one(id=2, inlinks=-1), "inlinks must be a count"),
         (one(id=2, links="12"), "links must be a list"),
         (one(id=2, features=[np.nan]), "features must be a list of numbers"),
+        (one(id=2, features={1.0, 2.0}), "features must be a list of numbers"),
+        (one(id=2, links=b"12"), "links must be a list"),
+        (one(id=2, links=pd.DataFrame({"to": [1]})), "links must be a list, got DataFrame"),
+        (one(id=2, links=[True, False]), "each link must be an integer or a string"),
+        (one(id=2, links=["1"]), "the link '1' is not the candidate 1"),
+        (one(id=2, inlinks=np.array([3, 4])), "inlinks must be a count"),
+        (one(id=float(2**60 + 1)), "lost its last digits"),
+        ([one(id=2)[0] | {"pairs": [["1", "2", [1]]]}], "the pair's id '1' is not the candidate 1"),
+        ([{"mentions": [{"candidates": {1: {}}}]}], "candidates must be a list, got dict"),
+        (pd.DataFrame(TRAIN), "list of documents, each a dict, got DataFrame"),
         (one(id=1, title="B"), "two different candidates with the id 1"),
         ([one(id=2)[0] | {"pairs": [[1, 2]]}], r"\[id, id, features\]"),
         ([{"mentions": [{"gold": "1", "candidates": [{"id": 1}]}]}], "No mention has a 'gold'"),
