@@ -15,6 +15,8 @@ from ._core.random import uniforms
 from ._run.checks import check_integer, check_number, check_positive
 from ._run.memory import require_memory
 
+QUANTILES_PER_CALL = 2**17  # one can take microseconds, and Ctrl-C acts only between calls
+
 
 def uniform(draws: range, shape: tuple[int, ...], random_state: int, stream: int) -> np.ndarray:
     """Uniforms of shape (draws, *shape), strictly between 0 and 1."""
@@ -52,7 +54,7 @@ class Prior(ABC):
 
     @abstractmethod
     def _transform(self, u: np.ndarray) -> np.ndarray:
-        """Turn uniforms of shape (draws, *shape, *_uniforms_shape) into weights."""
+        """Turn uniforms of shape (..., *_uniforms_shape) into weights."""
 
     @property
     def _uniforms_shape(self) -> tuple[int, ...]:
@@ -87,7 +89,15 @@ class Prior(ABC):
         if draws.step != 1 or draws.start < 0:
             raise ValueError(f"n_draws must count up in steps of 1 from 0 or more, got {draws}.")
         shape = (*self.shape, *self._uniforms_shape)
-        return self._transform(uniform(draws, shape, random_state, stream))
+        u = uniform(draws, shape, random_state, stream)
+        if u.size <= QUANTILES_PER_CALL:
+            return self._transform(u)
+        flat = u.reshape(-1, *self._uniforms_shape)
+        size = max(1, QUANTILES_PER_CALL // math.prod(self._uniforms_shape))
+        weights = np.empty(flat.shape[:2])
+        for start in range(0, len(flat), size):
+            weights[start : start + size] = self._transform(flat[start : start + size])
+        return weights.reshape(len(draws), *self.shape, *weights.shape[1:])
 
 
 @dataclass(frozen=True)

@@ -11,29 +11,37 @@ _TABLE = 128
 
 @jit
 def add_coincidences(
-    left: tuple, right: tuple, a: np.ndarray, sign: np.ndarray, out: np.ndarray
+    first: int,
+    end: int,
+    left: tuple,
+    right: tuple,
+    a: np.ndarray,
+    sign: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Add sign · log[Γ(a + x + y) Γ(a) / Γ(a + x) Γ(a + y)] for each column of counts.
+    """Add sign · log[Γ(a + x + y) Γ(a) / Γ(a + x) Γ(a + y)] for columns first … end − 1 of counts.
 
     That is 0 where either count is, so each side is the (data, indices, indptr) of a CSC matrix.
     """
     (x, rows, x_starts), (y, columns, y_starts) = left, right
     table = np.empty(_TABLE)
-    for c in range(a.size):
-        own = np.empty(y_starts[c + 1] - y_starts[c])
-        for j in range(own.size):
-            own[j] = math.lgamma(a[c] + y[y_starts[c] + j]) - math.lgamma(a[c])
+    for c in range(first, end):
+        right_terms = np.empty(y_starts[c + 1] - y_starts[c])
+        for j in range(right_terms.size):
+            right_terms[j] = math.lgamma(a[c] + y[y_starts[c] + j]) - math.lgamma(a[c])
         table[:] = np.nan  # filled as small sums turn up
         for i in range(x_starts[c], x_starts[c + 1]):
-            mine = math.lgamma(a[c] + x[i])
-            for j in range(own.size):
+            left_term = math.lgamma(a[c] + x[i])
+            for j in range(right_terms.size):
                 total = x[i] + y[y_starts[c] + j]
                 joint = table[int(total)] if total < _TABLE else np.nan
-                if joint != joint:
+                if math.isnan(joint):
                     joint = math.lgamma(a[c] + total)
                     if total < _TABLE:
                         table[int(total)] = joint
-                out[rows[i], columns[y_starts[c] + j]] += sign[c] * (joint - mine - own[j])
+                out[rows[i], columns[y_starts[c] + j]] += sign[c] * (
+                    joint - left_term - right_terms[j]
+                )
 
 
 @jit_sum

@@ -13,7 +13,8 @@ def unfold(images: np.ndarray, patch: tuple, stride: tuple, floor: float, out: n
     column is left alone.
     """
     n, height, width, channels = images.shape
-    lines, run = images.reshape(n, height, width * channels), patch[1] * channels
+    lines = images.reshape(n, height, width * channels)
+    run = patch[1] * channels
     size = patch[0] * run
     for image in range(n):
         for y in range(out.shape[1]):
@@ -53,7 +54,8 @@ def activate_and_pool(
     n, height, width, n_filters = z.shape
     signs, channels = out.shape[4], out.shape[5]
     n_draws = n_filters // channels
-    zero, one, level = z.dtype.type(0), z.dtype.type(1), z.dtype.type(threshold)
+    zero, one = z.dtype.type(0), z.dtype.type(1)
+    level = z.dtype.type(threshold)
     total = np.empty(n_filters, z.dtype)
     for image in range(n):
         for down in range(out.shape[2]):
@@ -69,11 +71,11 @@ def activate_and_pool(
                         for x in range(left, right):
                             for f in range(n_filters):
                                 value = sign * z[image, np.uint64(y), np.uint64(x), f] - level
-                                value = (one if step else value) if value > zero else zero
+                                active = one if step else value
+                                value = active if value > zero else zero
                                 old = total[f]
-                                total[f] = (
-                                    (value if value > old else old) if largest else old + value
-                                )
+                                greater = value if value > old else old
+                                total[f] = greater if largest else old + value
                     for draw in range(n_draws):
                         for c in range(channels):
                             value = share * total[np.uint64(draw * channels + c)]

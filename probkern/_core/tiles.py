@@ -21,7 +21,8 @@ def store(
     """
     height, width = tile.shape
     for i in range(height):
-        source, target, scale = tile[i], out[top + i, left : left + width], row_scale[i]
+        source, target = tile[i], out[top + i, left : left + width]
+        scale = row_scale[i]
         for j in range(width):
             source[j] = source[j] * scale * column_scale[j]
         for j in range(width):

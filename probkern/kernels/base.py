@@ -14,6 +14,7 @@ from .._run.blocks import TILE, map_blocks, tiles_of
 from .._run.checks import check_flag, check_integer, check_matrix, name_of
 from .._run.memory import require_memory
 from .._run.partitions import Partitions, float_type, is_lazy, pair_map
+from .._run.types import Matrix, MatrixLike
 from . import monte_carlo
 from .hooks import RowsT, WeightsT
 from .parameters import same
@@ -68,15 +69,15 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
 
     normalize: bool = False
 
-    def _check_rows(self, X: Any, name: str) -> Any:
+    def _check_rows(self, X: MatrixLike, name: str) -> Matrix:
         """A user's input as a float32 or float64 matrix."""
         return check_matrix(self._as_rows(X, name), name, missing=self._takes_missing)
 
-    def _given_weights(self, weights: Any) -> Any:
+    def _given_weights(self, weights: object) -> WeightsT:
         """A user's weights, as `_evaluate` takes them."""
         raise TypeError(f"α(w) needs a ModelKernel, whose weights are yours to give, not {self!r}.")
 
-    def _arguments(self) -> dict[str, Any]:
+    def _arguments(self) -> dict[str, object]:
         """What is shown, compared and saved: arguments from which an equal kernel can be built."""
         return self.get_params(deep=False)
 
@@ -92,7 +93,9 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         check_flag(self.normalize, "normalize")
         super()._check_parameters()
 
-    def __call__(self, X: Any, Y: Any = None, eval_gradient: bool = False) -> Any:
+    def __call__(
+        self, X: MatrixLike, Y: MatrixLike | None = None, eval_gradient: bool = False
+    ) -> Any:
         """Compute the Gram matrix.
 
         Parameters
@@ -101,7 +104,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         Y : array-like or sparse matrix of shape (m, d), optional
             By default X, and then only one triangle is computed.
         eval_gradient : bool, default=False
-            Also return the gradient in ``theta``, the logarithms of the free parameters.
+            Also return the gradient in ``theta``, the logarithms of the free hyperparameters.
 
         Returns
         -------
@@ -125,31 +128,33 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         K = self._gram(X, Y)
         return (K, self._gradient(X)) if eval_gradient else K
 
-    def _lazy_gram(self, X: Any, Y: Any, eval_gradient: bool) -> Any:
+    def _lazy_gram(self, X: MatrixLike, Y: MatrixLike, eval_gradient: bool) -> MatrixLike:
         self._check_parameters()
         if eval_gradient:
             raise ValueError("The gradient needs X in memory: compute the Dask collection first.")
         left = X if is_lazy(X) else self._check_rows(X, "X")
-        right = left if Y is X else Y if is_lazy(Y) else self._check_rows(Y, "Y")
+        right = left
+        if Y is not X:
+            right = Y if is_lazy(Y) else self._check_rows(Y, "Y")
         dtype = np.result_type(float_type(left), float_type(right))
         return pair_map(type(self).__call__, copy.copy(self), left, right, dtype)
 
-    def _check_pair(self, X: Any, Y: Any) -> tuple[Any, Any]:
+    def _check_pair(self, X: MatrixLike, Y: MatrixLike | None) -> tuple[Matrix, Matrix]:
         """Both sides in one type. They are one object if Y is None or X."""
         self._check_parameters()
-        symmetric = Y is None or Y is X
-        X = self._check_rows(X, "X")
-        if symmetric:
-            return X, X
-        Y = self._check_rows(Y, "Y")
-        if X.shape[1] != Y.shape[1]:
+        left = self._check_rows(X, "X")
+        if Y is None or Y is X:
+            return left, left
+        right = self._check_rows(Y, "Y")
+        if left.shape[1] != right.shape[1]:
             raise ValueError(
-                f"X and Y must have the same number of columns, got shapes {X.shape} and {Y.shape}."
+                f"X and Y must have the same number of columns, got shapes {left.shape} and "
+                f"{right.shape}."
             )
-        dtype = np.result_type(X.dtype, Y.dtype)
-        return X.astype(dtype, copy=False), Y.astype(dtype, copy=False)
+        dtype = np.result_type(left.dtype, right.dtype)
+        return left.astype(dtype, copy=False), right.astype(dtype, copy=False)
 
-    def diag(self, X: Any) -> np.ndarray:
+    def diag(self, X: MatrixLike) -> np.ndarray:
         """Compute K(x, x) for each row, without the rest of the matrix.
 
         Parameters
@@ -162,11 +167,8 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         """
         self._check_parameters()
         if is_lazy(X):
-            return (
-                Partitions.of(X)
-                .map(type(self).diag, copy.copy(self))
-                .array(np.empty(0, float_type(X)))
-            )
+            blocks = Partitions.of(X).map(type(self).diag, copy.copy(self))
+            return blocks.array(np.empty(0, float_type(X)))
         X = self._check_rows(X, "X")
         rows, scale = self._prepare(X)
         diag = self._raw_diag(rows)
@@ -175,7 +177,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         self._check_range(scale, diag, scale, diag, X.dtype)
         return (diag * scale * scale).astype(X.dtype)
 
-    def standard_error(self, X: Any, Y: Any = None) -> np.ndarray:
+    def standard_error(self, X: MatrixLike, Y: MatrixLike | None = None) -> np.ndarray:
         """Estimate the Monte Carlo error of each value, from the scatter of the kernel's own draws.
 
         It falls as 1 / √n_draws. It is an estimate, and runs low where rare draws dominate.
@@ -211,7 +213,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         error = monte_carlo.standard_error(map(sides, self._draw_ranges(rows)), self.normalize)
         return error if self.normalize else error * row_scale[:, None] * other_scale
 
-    def set_params(self, **params: Any) -> Self:
+    def set_params(self, **params: object) -> Self:
         """Set parameters. A name such as ``prior__std`` replaces a frozen part by a changed copy."""
         for key in [key for key in params if "__" in key]:
             name, field = key.split("__", 1)
@@ -225,31 +227,34 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         """False: these kernels depend on more than x − x′."""
         return False
 
-    def __eq__(self, other: Any) -> bool:
+    def __eq__(self, other: object) -> bool:
         # scikit-learn's comparison broadcasts, and fails on sequences that differ in length.
-        return type(other) is type(self) and same(self._arguments(), other._arguments())
+        return type(other) is type(self) and same(self._compared(), other._compared())
+
+    def _compared(self) -> dict[str, object]:
+        return self._arguments()
 
     def __repr__(self) -> str:
         arguments = self._arguments()
         changed = (
-            f"{name}={self._show(name, value)}"
+            f"{name}={self._show(name, arguments[name])}"
             for name, parameter in inspect.signature(type(self)).parameters.items()
-            if repr(value := arguments[name]) != repr(parameter.default)
+            if repr(arguments[name]) != repr(parameter.default)
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def _show(self, name: str, value: Any) -> str:
+    def _show(self, name: str, value: object) -> str:
         if isinstance(value, float):
             return f"{value:.4g}"
         return name_of(value) if callable(value) else repr(value)
 
-    def _scaled_rows(self, X: Any) -> tuple[Any, np.ndarray]:
+    def _scaled_rows(self, X: MatrixLike) -> tuple[RowsT, np.ndarray]:
         """Prepared rows, and the factor on each row's features, normalisation included."""
         self._check_parameters()
         rows, scale = self._prepare(self._check_rows(X, "X"))
         return rows, _unit(scale, self._raw_diag(rows)) if self.normalize else scale
 
-    def _raw_diag(self, rows: Any) -> np.ndarray:
+    def _raw_diag(self, rows: RowsT) -> np.ndarray:
         if self._draw_count is None:
             return self._closed_diag(rows)
         diag = np.zeros(rows.shape[0])
@@ -257,8 +262,9 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
             diag += _squared_norms(self._features(rows, weights))
         return diag
 
-    def _gram(self, X: Any, Y: Any) -> np.ndarray:
-        n, m, symmetric = X.shape[0], Y.shape[0], X is Y
+    def _gram(self, X: Matrix, Y: Matrix) -> np.ndarray:
+        n, m = X.shape[0], Y.shape[0]
+        symmetric = X is Y
         require_memory(
             n * m * X.dtype.itemsize,
             f"A Gram matrix of {n:,} × {m:,} {X.dtype} values",
@@ -271,13 +277,11 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         # A flat matrix gets long tiles, so that each is worth its overhead.
         height, width = TILE * max(1, TILE // m), TILE * max(1, TILE // n)
         tiles = tiles_of(K.shape, height, width, symmetric=symmetric)
-        tile: Callable[[slice, slice], np.ndarray]
-        if self._draw_count is None:
+        exact = self._draw_count is None
+        if exact:
             row_diag, other_diag = self._closed_diag(rows), self._closed_diag(others)
-            tile = lambda down, across: self._tile(rows[down], others[across])  # noqa: E731
         else:
             row_diag, other_diag = self._add_draws(K, tiles, rows, others)
-            tile = lambda down, across: K[down, across].copy()  # noqa: E731
 
         if self.normalize:
             row_scale, other_scale = _unit(row_scale, row_diag), _unit(other_scale, other_diag)
@@ -286,7 +290,8 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
 
         def finish(place: tuple[slice, slice]) -> None:
             down, across = place
-            values = np.ascontiguousarray(tile(down, across), K.dtype)
+            tile = self._tile(rows[down], others[across]) if exact else K[place].copy()
+            values = np.ascontiguousarray(tile, K.dtype)
             store(
                 K, down.start, across.start, values, row_scale[down], other_scale[across], symmetric
             )
@@ -295,13 +300,14 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         return K
 
     def _add_draws(
-        self, K: np.ndarray, tiles: list[tuple[slice, slice]], rows: Any, others: Any
+        self, K: np.ndarray, tiles: list[tuple[slice, slice]], rows: RowsT, others: RowsT
     ) -> tuple[np.ndarray, np.ndarray]:
         """Sum the sampled kernel into the tiles of K, and return the diagonal of each side."""
         row_diag, other_diag = np.zeros(K.shape[0]), np.zeros(K.shape[1])
 
         def add(place: tuple[slice, slice]) -> None:
-            K[place] += tile_product(left[place[0]], right[place[1]])
+            down, across = place
+            K[place] += tile_product(left[down], right[across])
 
         for weights in self._weight_blocks(rows):
             left = self._features(rows, weights)
@@ -311,8 +317,9 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
             map_blocks(add, tiles, brief=K.size * left.shape[1] < 3e8)
         return row_diag, other_diag
 
-    def _gradient(self, X: Any) -> np.ndarray:
-        n, theta, size = X.shape[0], self.theta, self._log_step()
+    def _gradient(self, X: Matrix) -> np.ndarray:
+        n = X.shape[0]
+        theta = self.theta
         require_memory(
             8 * n * n * (theta.size + 2), f"The gradient for {n:,} rows", "Use fewer rows."
         )
@@ -322,6 +329,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         if of_tile is not None and self._draw_count is None and theta.size:
             self._fill_exact_gradient(gradient, X, of_tile)
             return gradient
+        size = self._log_step()
         for i, step in enumerate(size * np.eye(theta.size)):
             change = self.clone_with_theta(theta + step)._gram(X, X)
             change -= self.clone_with_theta(theta - step)._gram(X, X)
@@ -329,7 +337,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         return gradient
 
     def _fill_exact_gradient(
-        self, gradient: np.ndarray, X: Any, of_tile: Callable[[RowsT, RowsT], np.ndarray]
+        self, gradient: np.ndarray, X: Matrix, of_tile: Callable[[RowsT, RowsT], np.ndarray]
     ) -> None:
         rows, scale = self._prepare(X)
         if self.normalize:
@@ -367,7 +375,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
             )
 
 
-def _squared_norms(features: Any) -> np.ndarray:
+def _squared_norms(features: Matrix) -> np.ndarray:
     return row_products(features, features)
 
 

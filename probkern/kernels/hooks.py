@@ -16,6 +16,7 @@ from scipy import sparse
 from .._run.memory import require_memory
 from .._run.state import cached_property
 from .._run.types import Matrix, MatrixLike
+from .products import dense
 
 
 class Rows(Protocol):
@@ -203,7 +204,7 @@ class Hooks(Generic[RowsT, WeightsT]):
         if sparse.issparse(X) and not takes_sparse:
             what = f"A dense copy of {X.shape[0]:,} rows for {type(self).__name__}"
             require_memory(X.dtype.itemsize * math.prod(X.shape), what, "Use fewer rows.")
-            X = sparse.csr_array(X).toarray()
+            X = dense(X)
         rows, factors = _bound(self, "prepare_rows")(X)
         return rows, self._in_shape(factors, "prepare_rows, as its factors,", X.shape[:1])
 
@@ -227,7 +228,7 @@ class Hooks(Generic[RowsT, WeightsT]):
 
     def _in_shape(self, result: np.ndarray, hook: str, shape: tuple[int, ...]) -> np.ndarray:
         """Compiled code trusts these shapes, and numpy would broadcast some wrong ones."""
-        values = result.toarray() if isinstance(result, sparse.sparray) else np.asarray(result)
+        values = dense(result) if sparse.issparse(result) else np.asarray(result)
         if values.shape != shape:
             raise ValueError(
                 f"{type(self).__name__}.{hook} must return shape {shape} here, but returned "

@@ -1,7 +1,6 @@
 """The standard error of a sampled kernel."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -13,35 +12,46 @@ def standard_error(blocks: Iterable[tuple[np.ndarray, np.ndarray]], normalize: b
     normalised ρ = T / √(AB) moves with t / √(AB) − ρ (a / A + b / B) / 2, whose mean is 0.
     """
     n = 0
-    sums: dict[str, Any] = {}
+    sums: dict[str, np.ndarray] = {}
     for f, g in blocks:
-        f, g, n = f.astype(float, copy=False), g.astype(float, copy=False), n + f.shape[1]
-        a, b = (np.einsum("ijk,ijk->ij", side, side) for side in (f, g))
-        if f.shape[2] == 1:
-            terms: dict[str, Any] = {"tt": a @ b.T}
-        else:
-            terms = {"tt": sum((f[:, d] @ g[:, d].T) ** 2 for d in range(f.shape[1]))}
-        terms["t"] = _product(f, g)
-        if normalize:
-            terms |= {"ta": _product(f * a[..., None], g), "tb": _product(f, g * b[..., None])}
-            terms |= {
-                "a": a.sum(axis=1)[:, None],
-                "aa": (a * a).sum(axis=1)[:, None],
-                "ab": a @ b.T,
-            }
-            terms |= {"b": b.sum(axis=1), "bb": (b * b).sum(axis=1)}
+        n += f.shape[1]
+        terms = _sums_over_draws(
+            f.astype(float, copy=False), g.astype(float, copy=False), normalize
+        )
         for name, term in terms.items():
             sums[name] = sums.get(name, 0) + term
     E = {name: total / n for name, total in sums.items()}
     if normalize:
-        A, B = (np.where(E[name] > 0, E[name], 1) for name in "ab")
+        A, B = (np.where(E[name] > 0, E[name], 1) for name in ("a", "b"))
         root = np.sqrt(A * B)
         rho = E["t"] / root
         variance = E["tt"] / root**2 - rho / root * (E["ta"] / A + E["tb"] / B)
         variance += rho**2 / 4 * (E["aa"] / A**2 + 2 * E["ab"] / root**2 + E["bb"] / B**2)
     else:
         variance = E["tt"] - E["t"] ** 2
-    return np.sqrt(np.maximum(variance, 0) / (n - 1 or np.nan))
+    degrees_of_freedom = n - 1 if n > 1 else np.nan
+    return np.sqrt(np.maximum(variance, 0) / degrees_of_freedom)
+
+
+def _sums_over_draws(f: np.ndarray, g: np.ndarray, normalize: bool) -> dict[str, np.ndarray]:
+    """Each is named for its factors: "ta" is the sum of t · a."""
+    a, b = (np.einsum("ijk,ijk->ij", side, side) for side in (f, g))
+    if f.shape[2] == 1:
+        squares = a @ b.T
+    else:
+        squares = sum((f[:, draw] @ g[:, draw].T) ** 2 for draw in range(f.shape[1]))
+    terms = {"t": _product(f, g), "tt": squares}
+    if normalize:
+        terms |= {
+            "ta": _product(f * a[..., None], g),
+            "tb": _product(f, g * b[..., None]),
+            "a": a.sum(axis=1)[:, None],
+            "b": b.sum(axis=1),
+            "aa": (a * a).sum(axis=1)[:, None],
+            "bb": (b * b).sum(axis=1),
+            "ab": a @ b.T,
+        }
+    return terms
 
 
 def _product(f: np.ndarray, g: np.ndarray) -> np.ndarray:

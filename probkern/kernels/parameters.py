@@ -1,16 +1,17 @@
-"""A kernel's parameters: their ranges for tuning, and their comparison."""
+"""The ranges of a kernel's hyperparameters, and the comparison of its arguments."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.gaussian_process.kernels import Hyperparameter
 
 from .._run.checks import check_number, check_positive
 
-RANGE = 1e4  # how far tuning may move a parameter by default, either way
+DEFAULT_RANGE = 1e4  # how far tuning may move a hyperparameter by default, either way
+Range: TypeAlias = tuple[float, float] | str | None
 
 
-def check_bounds(bounds: Any, name: str) -> None:
+def check_bounds(bounds: Range, name: str) -> None:
     if bounds is not None and str(bounds) != "fixed":
         if np.shape(bounds) != (2,):
             raise ValueError(f"{name} must be a pair or 'fixed', got {bounds!r}.")
@@ -18,9 +19,9 @@ def check_bounds(bounds: Any, name: str) -> None:
         check_number(bounds[1], f"{name}[1]", f"{low} or more", lambda b: b >= low)
 
 
-def tunable(name: str, value: float, bounds: Any) -> Hyperparameter:
+def tunable(name: str, value: float, bounds: Range) -> Hyperparameter:
     """A parameter that is 0 stays so."""
-    bounds = (value / RANGE, value * RANGE) if bounds is None else bounds
+    bounds = (value / DEFAULT_RANGE, value * DEFAULT_RANGE) if bounds is None else bounds
     return Hyperparameter(name, "numeric", bounds if value else "fixed")
 
 

@@ -1,24 +1,35 @@
-"""Dot products of rows that may be dense or sparse."""
-
-from typing import Any
+"""Arithmetic on pairs of rows, which may be dense or sparse."""
 
 import numpy as np
-from scipy import sparse
+
+from .._run.blocks import spans
+from .._run.types import Matrix
 
 
-def dense_if_faster(X: Any) -> Any:
+def short_spans(total: int, steps_each: int) -> list[slice]:
+    """Cut work into compiled calls of well under a second, between which Ctrl-C can act."""
+    return spans(total, max(1, 2**28 // max(steps_each, 1)))
+
+
+def dense(X: Matrix) -> np.ndarray:
+    return X if isinstance(X, np.ndarray) else X.toarray()
+
+
+def dense_if_faster(X: Matrix) -> Matrix:
     # BLAS overtakes a sparse product at a few per cent of non-zeros.
-    return X.toarray() if sparse.issparse(X) and 20 * X.nnz > X.shape[0] * X.shape[1] else X
+    if not isinstance(X, np.ndarray) and 20 * X.nnz > X.shape[0] * X.shape[1]:
+        return X.toarray()
+    return X
 
 
-def tile_product(rows: Any, others: Any) -> np.ndarray:
+def tile_product(rows: Matrix, others: Matrix) -> np.ndarray:
     """rows @ others.T, as a new C-ordered array."""
     tile = dense_if_faster(rows) @ dense_if_faster(others).T
-    return np.ascontiguousarray(tile.toarray() if sparse.issparse(tile) else tile)
+    return np.ascontiguousarray(dense(tile))
 
 
-def row_products(rows: Any, others: Any) -> np.ndarray:
+def row_products(rows: Matrix, others: Matrix) -> np.ndarray:
     """The diagonal of `tile_product`."""
-    if sparse.issparse(rows):
+    if not isinstance(rows, np.ndarray):
         return rows.multiply(others).sum(axis=1)
     return np.einsum("ij,ij->i", rows, others)

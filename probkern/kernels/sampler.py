@@ -9,6 +9,7 @@ from scipy import sparse
 from .._run.blocks import TILE, map_blocks, spans
 from .._run.types import Matrix
 from .hooks import Hooks, RowsT, WeightsT
+from .products import dense
 
 
 class Sampler(Hooks[RowsT, WeightsT]):
@@ -76,9 +77,7 @@ class Sampler(Hooks[RowsT, WeightsT]):
     def _by_draw(self, rows: RowsT, draws: range) -> np.ndarray:
         """f, of shape (rows, draws, outputs)."""
         values = self._values(rows, self._draw(draws, rows.shape[1]))
-        if not isinstance(values, np.ndarray):
-            values = values.toarray()
-        return values.reshape(rows.shape[0], len(draws), -1)
+        return dense(values).reshape(rows.shape[0], len(draws), -1)
 
     def _features(self, rows: RowsT, weights: WeightsT) -> Matrix:
         """One block of the features whose dot products, summed over blocks, are the kernel."""

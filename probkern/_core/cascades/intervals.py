@@ -1,59 +1,78 @@
 """Count what seed sets reach under linear threshold, where each node has at most one live arc in.
 
-Such a world is trees that hang from roots and cycles. With the nodes in preorder, what one of them
+Such a sample is trees that hang from roots and cycles. With the nodes in preorder, what one of them
 reaches is an interval, and what a set reaches is a union of intervals that nest or are apart.
 """
 
 import numpy as np
 
 from ..jit import jit
-from .coins import at, signed
-from .walks import Sets
-from .worlds import World
+from .arc_hash import signed, unsigned
+from .breadth_first import SeedSets
+from .live_graph import LiveGraph
 
 
 @jit
-def lay_out(world: World, n_live: int, work: np.ndarray) -> None:
-    """Leave in work[0] the start of each node's interval, and in work[1] its length."""
-    n = world.spans.shape[0]
-    start, length, parent, pending, queue = work[0], work[1], work[2], work[3], work[4]
-    parent[:], length[:], size = n, 1, 0  # node n adopts the roots
+def number_in_preorder(live: LiveGraph, n_live: int, scratch: np.ndarray) -> None:
+    """Leave in scratch[0] the start of each node's interval, and in scratch[1] its length."""
+    n = live.spans.shape[0]
+    start, length, parent, pending, queue = (
+        scratch[0],
+        scratch[1],
+        scratch[2],
+        scratch[3],
+        scratch[4],
+    )
+    parent[:] = n  # node n adopts the roots
+    length[:] = 1
+    size = 0
     for i in range(n_live):
-        parent[world.heads[i]] = world.tails[i]
+        parent[live.heads[i]] = live.tails[i]
     for u in range(n):
-        pending[u], queue[at(size)] = world.spans[u, 1], u
+        pending[u] = live.spans[u, 1]
+        queue[unsigned(size)] = u
         size += pending[u] == 0
-    pending[n], start[n], head = n + 1, 0, 0
+    pending[n] = n + 1
+    start[n] = 0
+    head = 0
     while head < size:
-        v, head = queue[at(head)], head + 1
+        v = queue[unsigned(head)]
+        head += 1
         p = parent[v]
         start[v] = length[p]  # for now, within its parent's interval
         length[p] += length[v]
         pending[p] -= 1
-        queue[at(size)] = p
+        queue[unsigned(size)] = p
         size += pending[p] == 0
 
     # What is left lies on cycles, each of whose nodes reaches all that hangs from it.
-    n_trees, end = size, signed(length[n])
+    n_trees = size
+    end = signed(length[n])
     for u in range(n):
-        queue[at(size)] = u
+        queue[unsigned(size)] = u
         size += pending[u] != 0
     for u in queue[n_trees:size]:
-        first, v = end, u
+        first = end
+        v = u
         while pending[v] == 1:
-            start[v], pending[v] = end, 0
-            end, v = end + length[v], parent[v]
+            start[v] = end
+            pending[v] = 0
+            end += length[v]
+            v = parent[v]
         while end > first and pending[v] == 0:
-            pending[v], length[v], v = first + 2, end - first, parent[v]
+            pending[v] = first + 2  # the cycle's start, kept apart from 0 and 1
+            length[v] = end - first
+            v = parent[v]
     for i in range(n_trees - 1, -1, -1):
-        start[queue[at(i)]] += start[parent[queue[at(i)]]]
+        start[queue[unsigned(i)]] += start[parent[queue[unsigned(i)]]]
     for u in queue[n_trees:size]:
         start[u] = pending[u] - 2
 
 
 @jit
-def count_covered(work: np.ndarray, sets: Sets, counts: np.ndarray) -> None:
-    start, length, keys = work[0], work[1], np.empty(sets.seeds.size, np.int64)
+def count_covered(scratch: np.ndarray, sets: SeedSets, counts: np.ndarray) -> None:
+    start, length = scratch[0], scratch[1]
+    keys = np.empty(sets.seeds.size, np.int64)
     for i, u in enumerate(sets.seeds):
         keys[i] = signed(start[u]) << 32 | (start[u] + length[u])
     for s in range(counts.size):
@@ -62,13 +81,15 @@ def count_covered(work: np.ndarray, sets: Sets, counts: np.ndarray) -> None:
             keys[first:last].sort()
         else:
             for i in range(first + 1, last):  # an insertion sort with no branch to mispredict
-                carried = keys[at(i)]
+                carried = keys[unsigned(i)]
                 for j in range(first, i):
-                    keys[at(j)], carried = min(keys[at(j)], carried), max(keys[at(j)], carried)
-                keys[at(i)] = carried
+                    held = keys[unsigned(j)]
+                    keys[unsigned(j)] = min(held, carried)
+                    carried = max(held, carried)
+                keys[unsigned(i)] = carried
         count = covered = 0
         for i in range(first, last):
-            low, high = keys[at(i)] >> 32, keys[at(i)] & 0xFFFFFFFF
+            low, high = keys[unsigned(i)] >> 32, keys[unsigned(i)] & 0xFFFFFFFF
             count += max(high - max(low, covered), 0)
             covered = max(covered, high)
         counts[s] = count

@@ -18,6 +18,9 @@ DEGREE = 4
 _SHIFT = np.uint64(52 - SPLIT_BITS)
 _FIRST = np.uint64((1023 - OCTAVES) << SPLIT_BITS)
 _OBTUSE = np.uint64((OCTAVES << SPLIT_BITS) + 1)
+# Marks in a tile. Kernel values are never so low.
+_PARALLEL = -1.0
+_OPPOSITE = -2.0
 
 
 @jit_fused
@@ -43,13 +46,14 @@ def apply_table(
 ) -> int:
     """Replace dot products by kernel values, in place, and count those left over.
 
-    Where 1 − |cos θ| < near the cosine has lost its digits: these are marked −1 if the rows are
-    almost parallel and −2 if almost opposite. Kernel values are never that low.
+    Where 1 − |cos θ| < near the cosine has lost its digits: these are marked as almost parallel, or
+    almost opposite.
     """
     marked = 0
     cosines = np.empty(tile.shape[1])
     for i in range(tile.shape[0]):
-        row, inverse, lift = tile[i], x_inverse[i], x_lift[i]
+        row = tile[i]
+        inverse, lift = x_inverse[i], x_lift[i]
         for j in range(row.size):
             cosines[j] = row[j] * inverse * y_inverse[j] + lift * y_lift[j]
         for j in range(row.size):
@@ -57,7 +61,7 @@ def apply_table(
             if u >= near:
                 row[j] = _look_up(table, u, cosines[j] < 0)
             else:
-                row[j] = -1 - (cosines[j] < 0)
+                row[j] = _OPPOSITE if cosines[j] < 0 else _PARALLEL
                 marked += 1
     return marked
 
@@ -77,8 +81,9 @@ def fill_from_offsets(
     marked = 0
     for i in range(tile.shape[0]):
         for j in range(tile.shape[1]):
-            if tile[i, j] <= -1:
-                opposite, squares = tile[i, j] == -2, x_squares[i] + y_squares[j]
+            if tile[i, j] <= _PARALLEL:
+                opposite = tile[i, j] == _OPPOSITE
+                squares = x_squares[i] + y_squares[j]
                 u = squares / 2 - products[i, j]
                 u = 2 - u if opposite else u
                 if u >= max(1e-5 * squares, 2.0**-OCTAVES):
@@ -101,7 +106,8 @@ def _tiny_distance(
     x: np.ndarray, a: float, y: np.ndarray, b: float, x_lift: float, y_lift: float
 ) -> float:
     """‖x̂ − ŷ‖ without underflow; 0 if each coordinate agrees to rounding, as for y = 0.1 x."""
-    distance, apart = 0.0, False
+    distance = 0.0
+    apart = False
     for i in range(x.size + 1):
         p, q = (x[i] * a, y[i] * b) if i < x.size else (x_lift, y_lift)
         if p != q:
@@ -122,7 +128,7 @@ def _near_value(
     table: np.ndarray,
     profile: tuple,
 ) -> float:
-    opposite = mark == -2
+    opposite = mark == _OPPOSITE
     if opposite:
         y_inverse, y_lift = -y_inverse, -y_lift
     u = (_squared_distance(x, x_inverse, y, y_inverse) + (x_lift - y_lift) ** 2) / 2
@@ -133,22 +139,24 @@ def _near_value(
 
 
 @jit
-def fill_marked(tile: np.ndarray, left: tuple, right: tuple, table: np.ndarray, g: tuple) -> None:
+def fill_marked(
+    tile: np.ndarray, left: tuple, right: tuple, table: np.ndarray, profile: tuple
+) -> None:
     """Take the angle of each marked pair from ‖x̂ ∓ ŷ‖. Each side is (rows, inverse, lift)."""
     X, x_inverse, x_lift = left
     Y, y_inverse, y_lift = right
     for i in range(tile.shape[0]):
         for j in range(tile.shape[1]):
-            if tile[i, j] <= -1:
+            if tile[i, j] <= _PARALLEL:
                 tile[i, j] = _near_value(
                     tile[i, j], X[i], x_inverse[i], x_lift[i], Y[j], y_inverse[j], y_lift[j],
-                    table, g,
+                    table, profile,
                 )  # fmt: skip
 
 
 @jit
 def fill_marked_sparse(
-    tile: np.ndarray, left: tuple, right: tuple, table: np.ndarray, g: tuple
+    tile: np.ndarray, left: tuple, right: tuple, table: np.ndarray, profile: tuple
 ) -> None:
     """`fill_marked` for sorted CSR rows. Each side is (data, indices, indptr, inverse, lift)."""
     x_data, x_column, x_start, x_inverse, x_lift = left
@@ -157,16 +165,20 @@ def fill_marked_sparse(
     y = np.empty(x.size)
     for i in range(tile.shape[0]):
         for j in range(tile.shape[1]):
-            if tile[i, j] > -1:
+            if tile[i, j] > _PARALLEL:
                 continue
-            p, q, n = x_start[i], y_start[j], 0
+            p, q = x_start[i], y_start[j]
+            n = 0
             while p < x_start[i + 1] or q < y_start[j + 1]:
                 x_left, y_left = p < x_start[i + 1], q < y_start[j + 1]
                 from_x = x_left and (not y_left or x_column[p] <= y_column[q])
                 from_y = y_left and (not x_left or y_column[q] <= x_column[p])
                 x[n] = x_data[p] if from_x else 0.0
                 y[n] = y_data[q] if from_y else 0.0
-                p, q, n = p + from_x, q + from_y, n + 1
+                p += from_x
+                q += from_y
+                n += 1
             tile[i, j] = _near_value(
-                tile[i, j], x[:n], x_inverse[i], x_lift[i], y[:n], y_inverse[j], y_lift[j], table, g
-            )
+                tile[i, j], x[:n], x_inverse[i], x_lift[i], y[:n], y_inverse[j], y_lift[j],
+                table, profile,
+            )  # fmt: skip

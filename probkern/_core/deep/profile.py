@@ -23,7 +23,14 @@ class Profile(NamedTuple):
 def _fair_binomial_rules(trials: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
     """Nodes and weights of Bin(n, ½), one row for each n: enumerated, or Gauss–Krawtchouk."""
     # These sizes err by under 3e-15.
-    size = width + 1 if width < 64 else 12 if width < 256 else 8 if width < 1024 else 6
+    if width < 64:
+        size = width + 1
+    elif width < 256:
+        size = 12
+    elif width < 1024:
+        size = 8
+    else:
+        size = 6
     nodes = np.tile(np.arange(size, dtype=float), (trials.size, 1))
     weights = np.empty_like(nodes)
     few = trials < size
@@ -53,22 +60,22 @@ def _binomial_rules(width: int, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return nodes, weights
 
 
-_X = chebyshev.chebpts1(TERMS)
-_T = ((_X + 3) / 4 * 2.0 ** -np.arange(PIECES)[:, None]).ravel()
+_POINTS = chebyshev.chebpts1(TERMS)
+_ANGLES = ((_POINTS + 3) / 4 * 2.0 ** -np.arange(PIECES)[:, None]).ravel()
 
 
 def _interpolated(values: np.ndarray) -> Profile:
-    """The profile that takes these values at the angles `_T`."""
+    """The profile that takes these values at the angles `_ANGLES`."""
     values = values.reshape(PIECES, TERMS)
     level = values.mean(axis=1)
-    series = np.linalg.solve(chebyshev.chebvander(_X, TERMS - 1), values.T - level)
+    series = np.linalg.solve(chebyshev.chebvander(_POINTS, TERMS - 1), values.T - level)
     series[0] += level
-    return Profile(0, False, np.ascontiguousarray(series.T))
+    return Profile(infinite=0, relu=False, series=np.ascontiguousarray(series.T))
 
 
 def _before(profile: Profile, width: int) -> Profile:
     """The profile of a finite step layer followed by `profile`."""
-    nodes, weights = _binomial_rules(width, _T)
+    nodes, weights = _binomial_rules(width, _ANGLES)
     used = weights > 0
     q, where = np.unique(nodes[used], return_inverse=True)
     c = bernstein_coefficients(
@@ -83,9 +90,9 @@ def _before(profile: Profile, width: int) -> Profile:
 
 
 def _profile(widths: tuple[float, ...], relu: bool) -> Profile:
-    profile = _interpolated((1 - _T) / 2)  # the last layer, whatever its width
+    profile = _interpolated((1 - _ANGLES) / 2)  # the last layer, whatever its width
     if relu:
-        return Profile(len(widths), True, profile.series)
+        return Profile(infinite=len(widths), relu=True, series=profile.series)
     for width in reversed(widths[:-1]):
         if math.isinf(width):
             profile = profile._replace(infinite=profile.infinite + 1)

@@ -1,7 +1,6 @@
 """A kernel on how well connected a seed set is."""
 
 import math
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,11 +10,13 @@ from sklearn.gaussian_process.kernels import Hyperparameter
 from ..._run.blocks import spans
 from ..._run.checks import check_positive
 from ...priors import Normal
+from ..graph.arcs import GraphLike
+from ..graph.kernel import graph_of
 from ..parameters import check_bounds, tunable
-from .seeds import SeedKernel
+from .seeds import SeedKernel, SeedsLike
 
 
-class DegreeKernel(SeedKernel):
+class DegreeKernel(SeedKernel[np.ndarray, np.ndarray]):
     """An RBF kernel on the degrees of a seed set, to add to a `CascadeKernel`.
 
     It takes the same rows. Unlike a cascade kernel, it does not vanish on the empty set.
@@ -41,7 +42,7 @@ class DegreeKernel(SeedKernel):
 
     def __init__(
         self,
-        graph: Any,
+        graph: GraphLike,
         length_scale: float = 2.0,
         *,
         length_scale_bounds: tuple[float, float] | str | None = None,
@@ -63,9 +64,9 @@ class DegreeKernel(SeedKernel):
         super()._check_parameters()
         check_positive(self.length_scale, "length_scale")
         check_bounds(self.length_scale_bounds, "length_scale_bounds")
-        _ = self._network
+        graph_of(self)  # reading the graph checks it
 
-    def log_counts(self, X: Any) -> np.ndarray:
+    def log_counts(self, X: SeedsLike) -> np.ndarray:
         """Give log(1 + ·) of five counts for each seed set.
 
         They are its seeds, their arcs out, the most arcs out of one seed, and the other nodes that
@@ -87,9 +88,10 @@ class DegreeKernel(SeedKernel):
         """
         return self._prepare(self._check_rows(X, "X"))[0]
 
-    def prepare_rows(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+    def prepare_rows(self, X: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
         network = self._network
-        arcs, degrees = network.matrix(np.ones(network.targets.size)), np.diff(network.starts)
+        arcs = network.matrix(np.ones(network.targets.size))
+        degrees = np.diff(network.starts)
 
         def counts(rows: sparse.csr_array) -> np.ndarray:
             own = sparse.csr_array((degrees[rows.indices], rows.indices, rows.indptr), rows.shape)

@@ -1,8 +1,12 @@
 """The probability of each arc, under a model and a prior."""
 
+import dataclasses
+
 import numpy as np
 from scipy import sparse
 
+from ..._core.cascades.arc_hash import CERTAIN, PADDING, Arcs, hash_ranges
+from ..._run.state import cached_property
 from ...priors import Beta
 from ..graph.arcs import Graph
 
@@ -14,7 +18,9 @@ class Diffusion:
     """One model on one graph."""
 
     def __init__(self, network: Graph, threshold: bool, prior: float | str | Beta) -> None:
-        self.network, self.threshold, self.prior = network, threshold, prior
+        self.network = network
+        self.threshold = threshold
+        self.prior = prior
         if threshold:
             totals = np.bincount(network.targets, self._probabilities(), network.n_nodes)
             if totals.max() > 1 + 1e-6:
@@ -25,13 +31,19 @@ class Diffusion:
                 )
 
     def _probabilities(self) -> np.ndarray:
-        """Of each arc; under a Beta prior, when the world's p is 1."""
-        targets, prior = self.network.targets, self.prior
+        """Of each arc; under a Beta prior, when the sample's p is 1."""
+        targets = self.network.targets
+        prior = self.prior
         if prior == IN_DEGREE or (self.threshold and isinstance(prior, Beta)):
             return 1 / np.bincount(targets)[targets]
         if isinstance(prior, str):
             return np.array(self.network.values)
         return np.full(targets.size, 1.0 if isinstance(prior, Beta) else float(prior))
+
+    @cached_property
+    def cached_loads(self) -> sparse.csr_array:
+        """For the closed form, which reads them on every call. Sampling keeps `arcs` instead."""
+        return self.loads()
 
     def loads(self) -> sparse.csr_array:
         """For each pair of nodes, a quantity that adds over parallel arcs and over seeds.
@@ -47,3 +59,43 @@ class Diffusion:
 
     def chance_of(self, load: np.ndarray) -> np.ndarray:
         return np.minimum(load, 1) if self.threshold else -np.expm1(-load)
+
+    @cached_property
+    def arcs(self) -> Arcs:
+        """The arcs as compiled code takes them."""
+        network = self.network
+        p = np.ones(1)
+        if self.threshold or not isinstance(self.prior, Beta):  # parallel arcs can act as one
+            merged = self.loads()
+            starts, targets = merged.indptr.astype(np.int64), merged.indices.astype(np.uint32)
+            network = dataclasses.replace(network.without_values(), starts=starts, targets=targets)
+            p = self.chance_of(merged.data)
+        stride = 1
+        if self.threshold:
+            low, width = hash_ranges(network.targets, p, network.n_nodes)
+        else:
+            width = np.rint(p * CERTAIN).astype(np.uint32)
+            if (width == width[:1]).all():
+                stride = 0
+                width = np.full(PADDING, width.max(initial=0))
+            else:
+                width = np.pad(width, (0, PADDING))
+            low = width  # it is not read
+        return Arcs(
+            starts=network.starts,
+            sources=network.sources(),
+            targets=np.pad(network.targets, (0, PADDING)),
+            low=low,
+            width=width,
+            stride=stride,
+            threshold=self.threshold,
+        )
+
+    def samples(self, draws: range, random_state: int, p: float | None = None) -> np.ndarray:
+        """The live-edge samples of these draws, as `Simulation` takes them. `p` replaces a Beta's."""
+        samples = np.full((len(draws), 2), CERTAIN, np.int64)
+        samples[:, 0] = np.arange(draws.start, draws.stop)
+        if isinstance(self.prior, Beta):
+            shares = self.prior.sample(draws, random_state=random_state) if p is None else p
+            samples[:, 1] = np.rint(shares * CERTAIN)
+        return samples

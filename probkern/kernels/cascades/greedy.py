@@ -1,4 +1,4 @@
-"""Choose seeds one at a time, each the best addition to those before it."""
+"""Greedy influence maximisation: each seed is the best addition to those before it."""
 
 from collections.abc import Callable
 
@@ -17,10 +17,11 @@ def choose(
     """The columns chosen, in order. Ties go to the earlier candidate.
 
     A submodular score's gains only fall, so an old gain that cannot win is not brought up to date
-    (Minoux's lazy greedy). The rest are scored in growing batches, which share their worlds.
+    (Minoux's lazy greedy). The rest are scored in growing batches, which share their samples.
     """
     chosen: list[int] = []
-    gains, base = np.full(candidates.size, np.inf), 0.0
+    gains = np.full(candidates.size, np.inf)
+    base = 0.0
 
     def with_each(some: np.ndarray) -> np.ndarray:
         columns = np.sort(np.c_[np.tile(chosen, (some.size, 1)), candidates[some]], axis=1)
@@ -29,15 +30,18 @@ def choose(
         return score(sparse.csr_array(arrays, shape=(some.size, n_nodes)))
 
     for _ in progress(range(k), "Choosing seeds"):
-        values, stale = np.full(candidates.size, -np.inf), np.argsort(-gains, kind="stable")
+        values = np.full(candidates.size, -np.inf)
+        stale = np.argsort(-gains, kind="stable")
         batch = 64 if submodular and chosen else candidates.size
         while stale.size:
             now, stale = stale[:batch], stale[batch:]
             for span in spans(now.size, 4096):
                 values[now[span]] = with_each(now[span])
-            gains[now], batch = values[now] - base, 4 * batch
+            gains[now] = values[now] - base
+            batch *= 4
             stale = stale[base + gains[stale] >= values.max() * (1 - 1e-12)]
         best = values.argmax()
         chosen.append(int(candidates[best]))
-        base, candidates, gains = values[best], np.delete(candidates, best), np.delete(gains, best)
+        base = values[best]
+        candidates, gains = np.delete(candidates, best), np.delete(gains, best)
     return chosen

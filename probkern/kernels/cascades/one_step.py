@@ -6,19 +6,23 @@ chance that both sets do, the node kernel is Σ C, and the count kernel is σ_A 
 
 import math
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse, special
 
-from ..._core.cascades.one_step import shared_arcs
+from ..._core.cascades.one_step import Csr, empty_scratch, shared_arcs
 from ...priors import Beta
 from ..products import row_products, tile_product
 from .diffusion import Diffusion
 
+Pair: TypeAlias = tuple[sparse.csr_array, sparse.csr_array]  # one for each side of a tile
+
 
 def beta_rule(prior: Beta, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Gauss–Jacobi points and weights. scipy's weights overflow once a + b passes about 1,000."""
-    a, b, k = float(prior.a), float(prior.b), np.arange(1, size)
+    a, b = float(prior.a), float(prior.b)
+    k = np.arange(1, size)
     s = a + b + 2 * k
     # The continued fraction of the Beta distribution gives its recurrence (Golub and Welsch, 1969).
     odd = np.r_[a / (a + b), (a + k) / s * (a + b + k - 1) / (s - 1)]
@@ -40,8 +44,11 @@ def _logit_rule(prior: Beta) -> tuple[np.ndarray, np.ndarray]:
 
 
 class OneStep:
+    """The closed forms of one model on one graph."""
+
     def __init__(self, diffusion: Diffusion) -> None:
-        self.diffusion, self.arcs = diffusion, diffusion.loads()
+        self.diffusion = diffusion
+        self.arcs = diffusion.cached_loads
 
     def _loads(self, rows: sparse.csr_array) -> sparse.csr_array:
         infinite = sparse.csr_array(
@@ -69,7 +76,10 @@ class OneStep:
 
     def reach(self, rows: sparse.csr_array) -> sparse.csr_array:
         loads = self._loads(rows)
-        mean = sum(w * self.diffusion.chance_of(f * loads.data) for w, f in self._rule(loads))
+        mean = sum(
+            weight * self.diffusion.chance_of(factor * loads.data)
+            for weight, factor in self._rule(loads)
+        )
         mean = np.where(loads.data == np.inf, 1, np.minimum(mean, 1))
         return sparse.csr_array((mean, loads.indices, loads.indptr), loads.shape)
 
@@ -79,7 +89,7 @@ class OneStep:
         others: sparse.csr_array | None,
         *,
         nodes: bool,
-        shared_worlds: bool,
+        shared_samples: bool,
         log1p: bool,
     ) -> np.ndarray:
         """One tile, or without `others` the diagonal."""
@@ -90,36 +100,41 @@ class OneStep:
         for weight, factor in self._rule(*loads, smooth=log1p):
             chances = [self._chances(side, factor) for side in loads]
             q = chances if nodes else [side.sum(axis=1)[:, None] for side in chances]
-            K = product(*(map(np.log1p, q) if log1p else q))
-            if shared_worlds:
+            if log1p:
+                q = [np.log1p(side) for side in q]
+            K = product(q[0], q[1])
+            if shared_samples:
                 K += self._common(sets, loads, factor, diagonal=others is None)
-            if shared_worlds and self.diffusion.threshold:
-                K -= product(chances[0] - sets[0], chances[1] - sets[1])
+                if self.diffusion.threshold:
+                    K -= product(chances[0] - sets[0], chances[1] - sets[1])
             total = total + weight * K
         return total
 
-    def _common(self, sets: tuple, loads: tuple, factor: float, diagonal: bool) -> np.ndarray:
-        meet = sparse.eye_array(sets[0].shape[0], format="csr") if diagonal else sets[0] @ sets[1].T
-        meet = sparse.csr_array(meet)
+    def _common(self, sets: Pair, loads: Pair, factor: float, diagonal: bool) -> np.ndarray:
+        """What the arcs of their common seeds add to each pair of sets."""
+        threshold = self.diffusion.threshold
+        if diagonal:
+            pairs = sparse.eye_array(sets[0].shape[0], format="csr")
+        else:
+            pairs = sparse.csr_array(sets[0] @ sets[1].T)
+        pairs.data = np.zeros(pairs.data.size)
 
-        def misses(load: np.ndarray) -> np.ndarray:
-            return np.isfinite(load) * 1.0 if self.diffusion.threshold else np.exp(-factor * load)
+        def misses(side: sparse.csr_array) -> Csr:
+            load, nodes, starts = _parts(side)
+            chances = np.isfinite(load).astype(float) if threshold else np.exp(-factor * load)
+            return chances, nodes, starts
 
-        meet.data = shared_arcs(
-            _parts(self.arcs),
-            tuple(map(_parts, sets)),
-            tuple((misses(data), *rest) for data, *rest in map(_parts, loads)),
-            _parts(meet),
-            factor,
-            self.diffusion.threshold,
-        )
-        return meet.diagonal() if diagonal else meet.toarray()
+        sides = (_parts(sets[0]), _parts(sets[1])), (misses(loads[0]), misses(loads[1]))
+        arrays = _parts(self.arcs), *sides, _parts(pairs)
+        scratch = empty_scratch(self.arcs.shape[0], self.arcs.nnz)
+        row = 0
+        while row < pairs.shape[0]:
+            row = shared_arcs(row, *arrays, factor, threshold, scratch)
+        return pairs.diagonal() if diagonal else pairs.toarray()
 
 
-def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _parts(matrix: sparse.csr_array) -> Csr:
     """With the same types every time, so that one compiled function serves."""
-    data, indices = (
-        matrix.data.astype(float, copy=False),
-        matrix.indices.astype(np.int32, copy=False),
-    )
+    data = matrix.data.astype(float, copy=False)
+    indices = matrix.indices.astype(np.int32, copy=False)
     return data, indices, matrix.indptr.astype(np.int64)

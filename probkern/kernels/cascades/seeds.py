@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Set
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -10,10 +10,14 @@ from scipy import sparse as sp
 
 from ..._run.checks import listing
 from ..._run.memory import require_memory
+from ..._run.types import MatrixLike
 from ..graph.kernel import GraphKernel
+from ..hooks import RowsT, WeightsT
+
+SeedsLike: TypeAlias = MatrixLike | Iterable[Iterable[Hashable]]
 
 
-class SeedKernel(GraphKernel):
+class SeedKernel(GraphKernel[RowsT, WeightsT]):
     """A row has a column for each node, which is 1 if that node is a seed."""
 
     takes_sparse = True

@@ -3,21 +3,22 @@
 import copy
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from ..._run.blocks import TILE
 from ..._run.checks import check_flag, check_integer
 from ..._run.memory import require_memory
+from ..._run.types import Matrix, MatrixLike
 from ...priors import Normal
 from ..base import PriorKernel
+from ..products import dense
 from .layer import ConvLayer, apply, output_shape, planar, positions
 from .patches import Patches, whiten
 
 
-class ConvKernel(PriorKernel):
+class ConvKernel(PriorKernel[Matrix, list[np.ndarray]]):
     """The average over convolutional networks of a given architecture, for images or sequences.
 
     For one network, two inputs are compared by the mean product of their last pooled maps. Filters
@@ -69,7 +70,7 @@ class ConvKernel(PriorKernel):
         self.random_state = random_state
         self._check_parameters()
 
-    def with_patches(self, X: Any, *, contrast: bool = True) -> Self:
+    def with_patches(self, X: MatrixLike, *, contrast: bool = True) -> Self:
         """Return a copy whose first filters are whitened patches of X, with random signs.
 
         Parameters
@@ -92,9 +93,10 @@ class ConvKernel(PriorKernel):
         ConvKernel(shape=(8, 8), patches=<16,384 patches>)
         """
         self._check_parameters()
-        images, fitted = self._images(self._check_rows(X, "X")), copy.copy(self)
-        patch, contrast = planar(self._layers()[0].patch), check_flag(contrast, "contrast")
-        fitted.patches = whiten(images, patch, contrast, self.random_state)
+        images = self._images(self._check_rows(X, "X"))
+        patch = planar(self._layers()[0].patch)
+        fitted = copy.copy(self)
+        fitted.patches = whiten(images, patch, check_flag(contrast, "contrast"), self.random_state)
         return fitted
 
     def _layers(self) -> Sequence[ConvLayer]:
@@ -135,23 +137,27 @@ class ConvKernel(PriorKernel):
         if not (isinstance(layers, list | tuple) and {type(x) for x in layers} == {ConvLayer}):
             raise ValueError(f"layers must be a ConvLayer or a list of them, got {self.layers!r}.")
         size = self._filter_shapes()[0][1]
-        if self.patches is not None and not (
+        if self.patches is None:
+            return
+        if not (
             isinstance(self.patches, Patches)
-            and (self.patches.patch, self.patches.bank.shape[1:])
-            == (planar(layers[0].patch), (size + 1,))
+            and self.patches.patch == planar(layers[0].patch)
+            and self.patches.bank.shape[1:] == (size + 1,)
         ):
             raise ValueError(
                 "patches must come from with_patches, for the same patch and channels."
             )
 
-    def as_rows(self, X: Any, name: str) -> Any:
-        if isinstance(X, list | tuple) and len(shapes := set(map(np.shape, X))) > 1:
+    def as_rows(self, X: MatrixLike, name: str) -> MatrixLike:
+        shapes = set(map(np.shape, X)) if isinstance(X, list | tuple) else set()
+        if len(shapes) > 1:
             raise ValueError(
                 f"The inputs in {name} differ in shape: {sorted(shapes)[:3]}. Pad them."
             )
         if np.ndim(X) <= 2:
             return X
-        X, shape = np.asarray(X), tuple(self.shape)
+        X = np.asarray(X)
+        shape = tuple(self.shape)
         if [n for n in X.shape[1:] if n != 1] != [n for n in shape if n != 1]:
             raise ValueError(
                 f"Each input of {name} has shape {X.shape[1:]}, but the kernel's shape is {shape}. "
@@ -159,7 +165,7 @@ class ConvKernel(PriorKernel):
             )
         return X.reshape(len(X), math.prod(shape))
 
-    def _check_rows(self, X: Any, name: str) -> Any:
+    def _check_rows(self, X: MatrixLike, name: str) -> Matrix:
         X = super()._check_rows(X, name)
         if X.shape[1] != math.prod(self.shape):
             raise ValueError(
@@ -168,13 +174,13 @@ class ConvKernel(PriorKernel):
             )
         return X
 
-    def _images(self, rows: Any) -> np.ndarray:
-        return (rows.toarray() if sparse.issparse(rows) else rows).reshape(-1, *self._shapes()[0])
+    def _images(self, rows: Matrix) -> np.ndarray:
+        return dense(rows).reshape(-1, *self._shapes()[0])
 
     def _rows_per_block(self) -> int:
         return int(np.clip(2**16 // math.prod(self.shape), 32, TILE))
 
-    def _draws_per_block(self, rows: Any) -> int:
+    def _draws_per_block(self, rows: Matrix) -> int:
         outputs = [math.prod(shape) for shape in self._shapes()[1:]]
         size = 2**22 // sum(map(math.prod, self._filter_shapes()))
         size = max(1, min(size, 2**15 // max(outputs), self._sample_size))
@@ -194,7 +200,7 @@ class ConvKernel(PriorKernel):
             filters.append(np.pad(weights, [(0, 0), (0, 0), (0, 1)]))
         return filters
 
-    def evaluate_model(self, rows: Any, weights: list[np.ndarray]) -> np.ndarray:
+    def evaluate_model(self, rows: Matrix, weights: list[np.ndarray]) -> np.ndarray:
         first, *rest = self._layers()
         floor = 0.0 if self.patches is None else float(self.patches.floor)
         maps = apply(first, self._images(rows), weights[0], floor)

@@ -41,6 +41,7 @@ class ConvLayer:
     (100,)
     """
 
+    # These three take a number or any sequence, and then hold a tuple.
     patch: Any = (3, 3)
     _: KW_ONLY
     pool: Any = 2
@@ -81,9 +82,13 @@ def positions(layer: ConvLayer, shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple((size - patch) // stride + 1 for size, patch, stride in triples)
 
 
+def _n_signs(layer: ConvLayer) -> int:
+    return 2 if layer.both_signs else 1
+
+
 def output_shape(layer: ConvLayer, shape: tuple[int, ...]) -> tuple[int, ...]:
     pairs = zip(positions(layer, shape), planar(layer.pool), strict=True)
-    return *(-(-size // pool) for size, pool in pairs), int(layer.channels) * (1 + layer.both_signs)
+    return *(-(-size // pool) for size, pool in pairs), int(layer.channels) * _n_signs(layer)
 
 
 def apply(layer: ConvLayer, images: np.ndarray, filters: np.ndarray, floor: float) -> np.ndarray:
@@ -91,15 +96,18 @@ def apply(layer: ConvLayer, images: np.ndarray, filters: np.ndarray, floor: floa
 
     A filter's last entry is added to its response. `floor` is as for `unfold`.
     """
-    n, n_draws, size = images.shape[0], filters.shape[0], filters.shape[2]
-    grid, shape = positions(layer, images.shape[1:]), output_shape(layer, images.shape[1:])
-    places, pool = math.prod(grid), tuple(map(min, planar(layer.pool), grid))
+    n = len(images)
+    n_draws, _, size = filters.shape
+    grid = positions(layer, images.shape[1:])
+    shape = output_shape(layer, images.shape[1:])
+    places = math.prod(grid)
+    pool = tuple(map(min, planar(layer.pool), grid))
     together = min(n, max(1, 512 // places))
     groups = spans(n_draws, max(1, _CACHED // (together * places * layer.channels)))
     banks = [filters[group].reshape(-1, size).T.astype(images.dtype, order="C") for group in groups]
     rule = float(layer.threshold), layer.activation == "step", layer.pooling == "max"
 
-    out = np.empty((n, n_draws, *shape[:2], 1 + layer.both_signs, layer.channels), images.dtype)
+    out = np.empty((n, n_draws, *shape[:2], _n_signs(layer), layer.channels), images.dtype)
     patches = np.ones((together, *grid, size), images.dtype)
     room = np.empty(together * places * banks[0].shape[1], images.dtype)
     for span in spans(n, together):

@@ -42,7 +42,7 @@ def whiten(images: np.ndarray, patch: tuple[int, int], contrast: bool, seed: int
         chosen -= chosen.mean(axis=1, keepdims=True)
         variance = np.mean(chosen**2, axis=1, keepdims=True)
         floor = _FLOOR * float(variance.mean())
-        chosen /= np.sqrt(variance + (floor or 1))
+        chosen /= np.sqrt(variance + (floor if floor > 0 else 1))
     mean = chosen.mean(axis=0)
     chosen -= mean
     values, vectors = np.linalg.eigh(chosen.T @ chosen / len(chosen))

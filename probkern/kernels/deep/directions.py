@@ -1,14 +1,14 @@
 """Rows as lengths and directions, for kernels that depend on the angle between them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ..._core.deep.angles import apply_table, fill_from_offsets, fill_marked, fill_marked_sparse
 from ..._core.deep.profile import Profile
-from ..products import dense_if_faster, tile_product
+from ..._run.types import Matrix
+from ..products import dense, dense_if_faster, short_spans, tile_product
 
 # Below these values of 1 − |cos θ|, the angle is taken from the rows and not from the cosine.
 _NEAR = {np.dtype(np.float64): 1e-5, np.dtype(np.float32): 1e-2}
@@ -18,7 +18,7 @@ _NEAR = {np.dtype(np.float64): 1e-5, np.dtype(np.float32): 1e-2}
 class Directions:
     """The unit vectors (X[i] · inverse[i], lift[i]), kept in parts so that X is not copied."""
 
-    X: Any
+    X: Matrix
     inverse: np.ndarray
     lift: np.ndarray
 
@@ -26,20 +26,20 @@ class Directions:
     def shape(self) -> tuple[int, int]:
         return self.X.shape
 
-    def __getitem__(self, span: Any) -> "Directions":
+    def __getitem__(self, span: slice | np.ndarray) -> "Directions":
         return Directions(self.X[span], self.inverse[span], self.lift[span])
 
 
-def _lengths(X: Any, bias: Any) -> np.ndarray:
+def _lengths(X: Matrix, bias: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
-        if sparse.issparse(X):
+        if not isinstance(X, np.ndarray):
             squares = X.astype(float, copy=False).power(2).sum(axis=1)
         else:
             squares = np.einsum("ij,ij->i", X, X, dtype=float)
         return np.sqrt(squares + np.square(bias))
 
 
-def split(X: Any, bias: float) -> tuple[Directions, np.ndarray]:
+def split(X: Matrix, bias: float) -> tuple[Directions, np.ndarray]:
     """The direction and the length of each row, with `bias` appended. Zero rows stay zero."""
     biases: np.ndarray = np.full(X.shape[0], bias)
     length = _lengths(X, biases)
@@ -47,11 +47,10 @@ def split(X: Any, bias: float) -> tuple[Directions, np.ndarray]:
     extreme = np.flatnonzero((length < 2.0**-30) | (length > 2.0**30))
     if extreme.size:
         # Dot products of these rows could leave the range. A power of two rescales them exactly.
-        largest = abs(X[extreme]).max(axis=1)
-        largest = largest.toarray().ravel() if sparse.issparse(largest) else largest
+        largest = dense(abs(X[extreme]).max(axis=1)).ravel()
         exponent[extreme] = np.frexp(np.maximum(largest, biases[extreme]))[1]
     if exponent.any():
-        if sparse.issparse(X):
+        if not isinstance(X, np.ndarray):
             X = X.copy()
             X.data = np.ldexp(X.data, np.repeat(-exponent, np.diff(X.indptr)))
         else:
@@ -63,7 +62,7 @@ def split(X: Any, bias: float) -> tuple[Directions, np.ndarray]:
         return Directions(X, inverse, biases * inverse), np.ldexp(length, exponent)
 
 
-def row_lengths(X: Any) -> np.ndarray:
+def row_lengths(X: Matrix) -> np.ndarray:
     """Euclidean lengths, even of rows whose squares would overflow or underflow."""
     return split(X, 0.0)[1]
 
@@ -76,7 +75,8 @@ def angular_tile(
     left, right = (rows.inverse, rows.lift), (others.inverse, others.lift)
     tile = tile_product(X, Y)
     marked = apply_table(tile, *left, *right, table, _NEAR[tile.dtype])
-    if 8 * marked > tile.size > 4096 and not (sparse.issparse(X) or sparse.issparse(Y)):
+    both_dense = isinstance(X, np.ndarray) and isinstance(Y, np.ndarray)
+    if both_dense and 8 * marked > tile.size > 4096:
         # The rows crowd together, so a second product is cheaper than going pair by pair.
         x, y = _unit_vectors(X, *left), _unit_vectors(Y, *right)
         centre = x.mean(axis=0)
@@ -84,10 +84,19 @@ def angular_tile(
         y -= centre
         x_squares, y_squares = (np.einsum("ij,ij->i", v, v) for v in (x, y))
         marked = fill_from_offsets(tile, x @ y.T, x_squares, y_squares, table)
-    if marked and (sparse.issparse(X) or sparse.issparse(Y)):
-        fill_marked_sparse(tile, (*_csr(X), *left), (*_csr(Y), *right), table, tuple(profile))
-    elif marked:
-        fill_marked(tile, (X, *left), (Y, *right), table, tuple(profile))
+    if not marked:
+        return tile
+    # At worst, each pair costs a hypotenuse for each entry.
+    if both_dense:
+        for span in short_spans(len(tile), 4 * Y.size):
+            some = X[span], rows.inverse[span], rows.lift[span]
+            fill_marked(tile[span], some, (Y, *right), table, tuple(profile))
+    else:
+        (data, columns, starts), other = _csr(X), _csr(Y)
+        longest = int(np.diff(starts).max())
+        for span in short_spans(len(tile), 8 * (longest * tile.shape[1] + other[0].size)):
+            part = data, columns, starts[span.start :], rows.inverse[span], rows.lift[span]
+            fill_marked_sparse(tile[span], part, (*other, *right), table, tuple(profile))
     return tile
 
 
@@ -98,6 +107,6 @@ def _unit_vectors(X: np.ndarray, inverse: np.ndarray, lift: np.ndarray) -> np.nd
     return vectors
 
 
-def _csr(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _csr(X: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     X = sparse.csr_array(X)
     return X.data, X.indices.astype(np.int64), X.indptr.astype(np.int64)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from sklearn.gaussian_process.kernels import Hyperparameter
@@ -13,6 +12,7 @@ from ..._core.deep.profile import Profile, tabulate
 from ..._core.deep.recursion import profile_at
 from ..._run.blocks import spans
 from ..._run.checks import check_choice, check_number
+from ..._run.types import Matrix
 from ...priors import Normal
 from ..base import PriorKernel
 from ..parameters import check_bounds, tunable
@@ -22,13 +22,13 @@ MAX_WIDTH = 1_000_000
 _BLOCK_VALUES = 2**22  # weights, or activations, that sampling holds at a time
 
 
-class DeepKernel(PriorKernel):
+class DeepKernel(PriorKernel[Directions, list[np.ndarray]]):
     """The integral over all networks of a given architecture.
 
     The network is z₀ = x, z_l = h(W_l z_{l−1}) and f = w·z_L. Entries of W_l are N(0, 1), and those
     of w are N(0, 1/N_L). With ReLU units, the layers after the first have variance 2/N_{l−1}, which
-    keeps K(x, x) = ‖x‖²/2 at any depth. Infinite layers give half of Cho and Saul's arc-cosine
-    kernels: degree 0 for step units and degree 1 for ReLU.
+    keeps K(x, x) = ‖x‖²/2 at any depth. Infinite layers give the NNGP kernel, which is half of Cho and
+    Saul's arc-cosine kernel: of degree 0 for step units and 1 for ReLU.
 
     Parameters
     ----------
@@ -106,7 +106,7 @@ class DeepKernel(PriorKernel):
         check_number(self.bias, "bias", "a finite number, 0 or more", lambda b: b >= 0)
         check_bounds(self.bias_bounds, "bias_bounds")
 
-    def prepare_rows(self, X: Any) -> tuple[Directions, np.ndarray]:
+    def prepare_rows(self, X: Matrix) -> tuple[Directions, np.ndarray]:
         directions, length = split(X, float(self.bias))
         return directions, length if self.activation == "relu" else np.sign(length)
 
@@ -139,7 +139,7 @@ class DeepKernel(PriorKernel):
         return min(max(1, _BLOCK_VALUES // size), super()._draws_per_block(rows))
 
     def draw_weights(self, draws: range, n_columns: int) -> list[np.ndarray]:
-        return [
+        return [  # the first layer is N(0, 1)
             Normal(std=math.sqrt(2 / shape[0]) if layer else 1.0, shape=shape).sample(
                 draws, random_state=self.random_state, stream=layer
             )

@@ -1,10 +1,10 @@
 """A user's graph as sorted arrays, which do not depend on the order in which it was built."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Number, Real
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -13,6 +13,9 @@ from scipy import sparse
 from ..._run.state import cached_property
 
 GraphLike: TypeAlias = "nx.Graph | np.ndarray | sparse.sparray | sparse.spmatrix | Graph"
+Labels: TypeAlias = range | np.ndarray | list[Hashable]  # an array holds integers
+# The nodes, a key u · n + v for each arc, and each arc's value.
+_Arcs: TypeAlias = tuple[Labels, np.ndarray, np.ndarray | None]
 MAX_SIZE = 2**31 - 1000  # of nodes, and of arcs
 
 
@@ -20,7 +23,7 @@ MAX_SIZE = 2**31 - 1000  # of nodes, and of arcs
 class Graph:
     """Arcs by source, then target, then value. Parallel arcs are kept, and self-loops are not."""
 
-    labels: Any  # a range, an array of integers, or a list
+    labels: Labels
     starts: np.ndarray
     targets: np.ndarray
     attribute: str | None
@@ -44,12 +47,15 @@ class Graph:
         return len(self.labels)
 
     @cached_property
-    def nodes(self) -> tuple:
+    def nodes(self) -> tuple[Hashable, ...]:
         return tuple(self.labels.tolist() if isinstance(self.labels, np.ndarray) else self.labels)
 
     @cached_property
     def columns(self) -> dict[Hashable, int]:
         return {node: i for i, node in enumerate(self.nodes)}
+
+    def without_values(self) -> "Graph":
+        return replace(self, attribute=None, values=None)
 
     def sources(self) -> np.ndarray:
         return np.repeat(np.arange(self.n_nodes, dtype=np.uint32), np.diff(self.starts))
@@ -74,7 +80,7 @@ class Graph:
         return f"<{self.n_nodes:,} nodes, {self.targets.size:,} arcs>"
 
 
-def read_graph(graph: Any, attribute: str | None) -> Graph:
+def read_graph(graph: GraphLike, attribute: str | None) -> Graph:
     """The graph's arcs, each with its probability if an attribute is named."""
     if isinstance(graph, Graph):
         if attribute not in (None, graph.attribute):
@@ -93,18 +99,24 @@ def read_graph(graph: Any, attribute: str | None) -> Graph:
         )
     n = len(labels)
     arcs = keys % (n + 1) != 0  # the key of a self-loop is u · (n + 1)
-    if values is not None and (bad := np.flatnonzero(arcs & ~((values >= 0) & (values <= 1)))).size:
-        edge = tuple(_plain(labels[int(i)]) for i in divmod(keys[bad[0]], n))
-        raise ValueError(
-            f"Edge {edge!r} has {attribute}={values[bad[0]]}, but a probability must be from 0 to 1."
-        )
+    if values is not None:
+        bad = np.flatnonzero(arcs & ~((values >= 0) & (values <= 1)))
+        if bad.size:
+            edge = tuple(_plain(labels[int(i)]) for i in divmod(keys[bad[0]], n))
+            raise ValueError(
+                f"Edge {edge!r} has {attribute}={values[bad[0]]}, but a probability must be from 0 "
+                "to 1."
+            )
     order = np.flatnonzero(arcs)
     if not (np.diff(keys) > 0).all():
-        order = order[np.lexsort([keys[order]] if values is None else [values[order], keys[order]])]
+        sort_keys = [keys[order]] if values is None else [values[order], keys[order]]
+        order = order[np.lexsort(sort_keys)]
     keys = keys[order]
     starts = np.searchsorted(keys, np.arange(n + 1) * n).astype(np.int64)
     targets = (keys % n).astype(np.uint32)
-    return Graph(labels, starts, targets, attribute, None if values is None else values[order])
+    if values is not None:
+        values = values[order]
+    return Graph(labels, starts, targets, attribute=attribute, values=values)
 
 
 def _check_size(n_nodes: int, n_arcs: int) -> None:
@@ -114,7 +126,7 @@ def _check_size(n_nodes: int, n_arcs: int) -> None:
         raise ValueError(f"A graph may have up to {MAX_SIZE:,} nodes, and as many arcs.")
 
 
-def _from_matrix(graph: Any, attribute: str | None) -> tuple[range, np.ndarray, np.ndarray | None]:
+def _from_matrix(graph: np.ndarray | sparse.sparray, attribute: str | None) -> _Arcs:
     if graph.ndim != 2 or graph.shape[0] != graph.shape[1] or graph.dtype.kind not in "biuf":
         raise ValueError(
             f"An adjacency matrix must be square and real, got {graph.dtype} of shape {graph.shape}."
@@ -123,29 +135,36 @@ def _from_matrix(graph: Any, attribute: str | None) -> tuple[range, np.ndarray, 
         raise ValueError(
             f"A matrix has no edge attribute {attribute!r}. For its entries, use prior='weight'."
         )
-    _check_size(n := graph.shape[0], graph.nnz if sparse.issparse(graph) else 0)
+    n = graph.shape[0]
+    _check_size(n, 0 if isinstance(graph, np.ndarray) else graph.nnz)
     matrix = sparse.csr_array(graph, dtype=float, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     keys = np.repeat(np.arange(n) * n, np.diff(matrix.indptr))
     keys += matrix.indices
-    if (missing := np.flatnonzero(np.isnan(matrix.data))).size:
+    missing = np.flatnonzero(np.isnan(matrix.data))
+    if missing.size:
         raise ValueError(
             f"The adjacency matrix has NaN at edge {divmod(int(keys[missing[0]]), n)}."
         )
     return range(n), keys, matrix.data if attribute else None
 
 
-def _from_networkx(graph: nx.Graph, attribute: str | None) -> tuple[Any, np.ndarray, Any]:
-    _check_size(n := len(graph), 2 * graph.number_of_edges())
+def _from_networkx(graph: nx.Graph, attribute: str | None) -> _Arcs:
+    n = len(graph)
+    _check_size(n, 2 * graph.number_of_edges())
     nodes = _in_order([_plain(node) for node in graph])
-    columns, multiple = {node: i for i, node in enumerate(nodes)}, graph.is_multigraph()
+    columns = {node: i for i, node in enumerate(nodes)}
+    multiple = graph.is_multigraph()
 
     def keys() -> Iterator[int]:
         for u, neighbours in graph.adjacency():
             row = columns[u] * n
             for v, edges in neighbours.items():
-                yield from [row + columns[v]] * len(edges) if multiple else (row + columns[v],)
+                if multiple:
+                    yield from [row + columns[v]] * len(edges)
+                else:
+                    yield row + columns[v]
 
     def values() -> Iterator[float]:
         for u, neighbours in graph.adjacency():
@@ -162,7 +181,7 @@ def _from_networkx(graph: nx.Graph, attribute: str | None) -> tuple[Any, np.ndar
     )
 
 
-def _number(value: Any, edge: tuple, attribute: str | None) -> float:
+def _number(value: object, edge: tuple, attribute: str | None) -> float:
     if value is None:
         hint = " The weighted cascade is '1/in-degree'." if "degree" in str(attribute) else ""
         raise ValueError(f"Edge {edge!r} has no attribute {attribute!r}.{hint}")
@@ -171,19 +190,20 @@ def _number(value: Any, edge: tuple, attribute: str | None) -> float:
     return float(value)  # type: ignore[arg-type]
 
 
-def _plain(node: Any) -> Any:
+def _plain(node: Hashable) -> Hashable:
     """An equal node made of Python's own numbers, strings and tuples, where there is one."""
     if isinstance(node, np.generic) and node.dtype.kind in "biufcU":
         return node.item()
     return tuple(map(_plain, node)) if type(node) is tuple else node
 
 
-def _in_order(nodes: Sequence) -> list:
+def _in_order(nodes: list) -> list[Hashable]:
     """Numbers, strings and tuples, each kind sorted, and then all others as they were added."""
 
-    def key(node: Any) -> tuple:
+    def key(node: Hashable) -> tuple:
         if isinstance(node, Real | Decimal | complex):
-            return (0, node.real, node.imag) if node == node else (3,)
+            is_nan = node != node
+            return (3,) if is_nan else (0, node.real, node.imag)
         if isinstance(node, str):
             return (1, node)
         return (2, tuple(map(key, node))) if isinstance(node, tuple) else (3,)

@@ -1,20 +1,25 @@
 """The base of the kernels that are built on a graph."""
 
 import copy
-import dataclasses
 from collections.abc import Hashable
-from typing import Self
+from typing import NamedTuple, Self
 
 from ..base import PriorKernel
 from ..hooks import RowsT, WeightsT
 from .arcs import Graph, GraphLike, read_graph
 
 
+class _Reading(NamedTuple):
+    given: GraphLike
+    attribute: str | None
+    graph: Graph
+
+
 class GraphKernel(PriorKernel[RowsT, WeightsT]):
     """The graph is read once, and clones share what was read."""
 
     graph: GraphLike
-    _read: tuple[GraphLike, str | None, Graph] | None = None
+    _read: _Reading | None = None
 
     def _attribute(self) -> str | None:
         """The edge attribute that the kernel needs."""
@@ -22,21 +27,23 @@ class GraphKernel(PriorKernel[RowsT, WeightsT]):
 
     @property
     def _network(self) -> Graph:
-        read, attribute = self._read, self._attribute()
-        known = read is not None and read[0] is self.graph
-        if read is None or not known or attribute not in (None, read[1]):
-            network = read_graph(self.graph, attribute)
-            if read is not None and known and _bare(network) != _bare(read[2]):
-                raise ValueError(
-                    "The graph has changed since the kernel read it. Build a new kernel."
-                )
-            read = self._read = self.graph, attribute, network
-        return read[2]
+        attribute = self._attribute()
+        before = self._read
+        if before is not None and before.given is not self.graph:
+            before = None
+        if before is not None and attribute in (None, before.attribute):
+            return before.graph
+        graph = read_graph(self.graph, attribute)
+        if before is not None and graph.without_values() != before.graph.without_values():
+            raise ValueError("The graph has changed since the kernel read it. Build a new kernel.")
+        self._read = _Reading(self.graph, attribute, graph)
+        return graph
 
     def _arguments(self) -> dict[str, object]:
-        network = self._network
-        spare = network.attribute != self._attribute()
-        return super()._arguments() | {"graph": _bare(network) if spare else network}
+        graph = self._network
+        if graph.attribute != self._attribute():
+            graph = graph.without_values()
+        return super()._arguments() | {"graph": graph}
 
     def __sklearn_clone__(self) -> Self:
         return copy.copy(self)  # scikit-learn would copy the graph
@@ -50,7 +57,3 @@ class GraphKernel(PriorKernel[RowsT, WeightsT]):
 def graph_of(kernel: GraphKernel) -> Graph:
     """The graph as the kernel read it."""
     return kernel._network
-
-
-def _bare(graph: Graph) -> Graph:
-    return dataclasses.replace(graph, attribute=None, values=None)

@@ -4,9 +4,10 @@ log p(x, x′) is log p(x) + log p(x′) plus a term for each column that both r
 value simply drops out.
 """
 
-from collections.abc import Mapping
+import dataclasses
+from collections.abc import Hashable, Mapping, Sequence
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -16,43 +17,52 @@ from scipy.special import gammaln
 from ..._core.conjugate import add_coincidences, subtract_distances
 from ..._run.checks import listing
 from ...priors import Beta, Dirichlet, Gamma, Normal, Prior
-from ..products import tile_product
+from ..any_prior import Distribution, PriorLike, parts
+from ..products import short_spans, tile_product
 
 _LEAST_LOG = -1e100  # of a weight that rounded to 0, so that a count of 0 still cancels it
+Conjugate: TypeAlias = Beta | Dirichlet | Gamma | Normal
+Side: TypeAlias = tuple[np.ndarray, np.ndarray]  # as `_split` gives
 
 
 class Group(NamedTuple):
     """Columns under one prior. Each has its own w, unless they are the counts of one multinomial."""
 
-    prior: Any
+    prior: Conjugate
     columns: np.ndarray
     multinomial: bool = False
 
     @property
     def alpha(self) -> np.ndarray:
+        """The concentration of each category, under a Beta or a Dirichlet."""
         prior = self.prior
-        return np.array([prior.b, prior.a] if isinstance(prior, Beta) else prior.alpha, float)
+        if isinstance(prior, Dirichlet):
+            return np.array(prior.alpha, float)
+        assert isinstance(prior, Beta)
+        return np.array([prior.b, prior.a], float)
 
     @property
     def categorical(self) -> bool:
         return isinstance(self.prior, Beta | Dirichlet) and not self.multinomial
 
 
-def check_conjugate(prior: Any, name: str) -> None:
-    if not isinstance(prior, Beta | Dirichlet | Gamma | Normal) or prior.shape:
+def check_conjugate(prior: Distribution, name: str) -> None:
+    if not isinstance(prior, Conjugate) or prior.shape:
         raise ValueError(
             f"{name} must be a Beta, Dirichlet, Gamma or Normal with no shape, got {prior!r}. "
             "Any other model needs log_density."
         )
 
 
-def _columns(key: Any) -> Any:
+def _columns(key: Hashable) -> Sequence[Hashable]:
     return key if isinstance(key, tuple | range) else (key,)
 
 
-def column_names(prior: Any) -> list[str]:
+def column_names(prior: PriorLike) -> list[Hashable]:
     """The names that a dict of priors has as keys, in order; none if it has column numbers."""
-    keys = [c for key in prior for c in _columns(key)] if isinstance(prior, Mapping) else []
+    keys = []
+    if isinstance(prior, Mapping):
+        keys = [column for key in prior for column in _columns(key)]
     if all(isinstance(key, Integral) for key in keys):
         return []
     if not all(isinstance(key, str) for key in keys):
@@ -62,11 +72,13 @@ def column_names(prior: Any) -> list[str]:
     return keys
 
 
-def check_frame(prior: Any, X: Any, name: str) -> None:
+def check_frame(prior: PriorLike, X: object, name: str) -> None:
     """A frame must hold numbers, and have the prior's names in the prior's order."""
-    if not isinstance(frame := nw.from_native(X, eager_only=True, pass_through=True), nw.DataFrame):
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
         return
-    if (names := column_names(prior)) and names != frame.columns:
+    names = column_names(prior)
+    if names and names != frame.columns:
         raise ValueError(
             f"{name} must have the prior's columns, {listing(names)}, in that order and no others; "
             f"it has {listing(frame.columns)}. Pass {name}[{names}]."
@@ -79,18 +91,18 @@ def check_frame(prior: Any, X: Any, name: str) -> None:
             )
 
 
-def arrange(prior: Any, n_columns: int) -> list[Group]:
-    if isinstance(prior, Prior):
+def arrange(prior: PriorLike, n_columns: int) -> list[Group]:
+    if isinstance(prior, Conjugate):
         return [Group(prior, np.arange(n_columns))]
     groups: list[Group] = []
-    alone: dict[Prior, list] = {}
+    alone: dict[Conjugate, list] = {}
     numbers = {name: j for j, name in enumerate(column_names(prior))}
-    for key, part in prior.items() if isinstance(prior, Mapping) else enumerate(prior):
+    for key, part in parts(prior):
         columns = [numbers.get(column, column) for column in _columns(key)]
         if not isinstance(key, tuple | range):
             alone.setdefault(part, []).extend(columns)
         elif isinstance(part, Dirichlet) and len(part.alpha) == len(columns):
-            groups.append(Group(part, np.array(columns), True))
+            groups.append(Group(part, np.array(columns), multinomial=True))
         else:
             raise ValueError(
                 f"The columns {key!r} are one multinomial, so they need a Dirichlet with "
@@ -137,7 +149,7 @@ def _one_hot(x: np.ndarray, seen: np.ndarray, weights: np.ndarray) -> sparse.csr
     return sparse.csr_array(arrays, shape=(len(x), weights.size * x.shape[1]))
 
 
-def _rising(a: Any, x: np.ndarray) -> np.ndarray:
+def _rising(a: float | np.ndarray, x: np.ndarray) -> np.ndarray:
     return gammaln(a + x) - gammaln(a)
 
 
@@ -175,16 +187,19 @@ def log_tile(groups: list[Group], X: np.ndarray, Y: np.ndarray, noise: float) ->
     return tile
 
 
-def _add_shared(group: Group, left: tuple, right: tuple, noise: float, tile: np.ndarray) -> None:
-    (x, x_seen), (y, y_seen), prior = left, right, group.prior
+def _add_shared(group: Group, left: Side, right: Side, noise: float, tile: np.ndarray) -> None:
+    (x, x_seen), (y, y_seen) = left, right
+    prior = group.prior
     if isinstance(prior, Normal):
         # The sum and the difference of the two values are independent, with these variances over 2.
-        own, wide, narrow = noise**2 + prior.std**2, noise**2 + 2 * prior.std**2, noise**2
+        own = noise**2 + prior.std**2
+        wide, narrow = noise**2 + 2 * prior.std**2, noise**2
         x, y = x_seen * (x - prior.mean), y_seen * (y - prior.mean)
-        constant, bend = np.log(own / np.sqrt(wide * narrow)), (1 / own - 1 / wide) / 2
+        constant = np.log(own / np.sqrt(wide * narrow))
+        bend = (1 / own - 1 / wide) / 2
         tile += (constant * x_seen + bend * x**2) @ y_seen.T + x_seen @ (bend * y**2).T
         unit = prior.std / np.sqrt(2 * wide * narrow)
-        subtract_distances((unit * x, x_seen), (unit * y, y_seen), tile)
+        _subtract_distances((unit * x, x_seen), (unit * y, y_seen), tile)
     elif isinstance(prior, Gamma):
         slope = -np.log1p(1 / (prior.rate + 1))
         constant = prior.a * (np.log1p(1 / prior.rate) + slope)
@@ -205,25 +220,33 @@ def _add_counts(
     x: np.ndarray, y: np.ndarray, a: np.ndarray, sign: np.ndarray, tile: np.ndarray
 ) -> None:
     left, right = ((m.data, m.indices, m.indptr) for m in map(sparse.csc_array, (x, y)))
-    add_coincidences(left, right, a, sign, tile)
+    # Short calls let Ctrl-C act. A pair may cost a log-gamma, which is as much as 30 simple steps.
+    pairs = np.diff(left[2]).astype(np.int64) * np.diff(right[2])
+    for span in short_spans(a.size, 30 * int(pairs.max())):
+        add_coincidences(span.start, span.stop, left, right, a, sign, tile)
+
+
+def _subtract_distances(left: Side, right: Side, out: np.ndarray) -> None:
+    x, x_seen = left
+    for span in short_spans(len(x), right[0].size):
+        subtract_distances((x[span], x_seen[span]), right, out[span])
 
 
 def weights_prior(group: Group) -> Prior:
     shape = () if group.multinomial else (group.columns.size,)
     if isinstance(group.prior, Beta | Dirichlet):
         return Dirichlet(tuple(group.alpha), shape=shape)
-    return type(group.prior)(**vars(group.prior) | {"shape": shape})
+    return dataclasses.replace(group.prior, shape=shape)
 
 
 def log_density(group: Group, X: np.ndarray, w: np.ndarray, noise: float) -> np.ndarray:
     """log p(x | w), of shape (rows, draws), for draws from `weights_prior`."""
     x, seen = _split(group, X)
     if isinstance(group.prior, Normal):
-        logs = -np.log(2 * np.pi * noise**2) / 2 * seen.sum(axis=1, keepdims=True) + np.zeros(
-            len(w)
-        )
+        constants = -np.log(2 * np.pi * noise**2) / 2 * seen.sum(axis=1, keepdims=True)
+        logs = np.repeat(constants, len(w), axis=1)
         unit = 1 / (np.sqrt(2) * noise)
-        subtract_distances((unit * x, seen), (unit * w, np.ones_like(w)), logs)
+        _subtract_distances((unit * x, seen), (unit * w, np.ones_like(w)), logs)
         return logs
     logs = np.log(w, out=np.full(w.shape, _LEAST_LOG), where=w > 0)
     if group.categorical:

@@ -2,19 +2,23 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import logsumexp
 
 from ..._run.blocks import TILE, map_blocks, spans, tiles_of
 from ..._run.checks import check_positive
 from ..._run.memory import require_memory
+from ..._run.types import MatrixLike
 from .. import any_prior, user_function
-from ..tuned import TunedKernel
+from ..any_prior import PriorLike, Weights
+from ..hyperparameters import HyperparameterKernel, Tune
+from ..products import dense
 from . import conjugate
 
 
@@ -29,11 +33,11 @@ class Observed:
     def shape(self) -> tuple[int, ...]:
         return self.X.shape
 
-    def __getitem__(self, some: Any) -> "Observed":
+    def __getitem__(self, some: slice | np.ndarray) -> "Observed":
         return Observed(self.X[some], self.shift[some])
 
 
-class LikelihoodKernel(TunedKernel):
+class LikelihoodKernel(HyperparameterKernel[Observed, Weights]):
     """K(x, x′) = ∫ p(x | w) p(x′ | w) dμ(w): exact for conjugate pairs, and sampled for any density.
 
     Without `log_density`, each column has its own w, and its prior says what it holds. NaN is a
@@ -79,11 +83,11 @@ class LikelihoodKernel(TunedKernel):
 
     def __init__(
         self,
-        prior: Any,
+        prior: PriorLike,
         *,
         log_density: Callable[[np.ndarray, Any], np.ndarray] | None = None,
         noise: float = 1.0,
-        tune: str | Sequence[str] | dict = (),
+        tune: Tune = (),
         normalize: bool = False,
         n_draws: int | str | None = "auto",
         random_state: int = 0,
@@ -105,20 +109,24 @@ class LikelihoodKernel(TunedKernel):
         super()._check_parameters()
         if self.log_density is None:
             for key, part in any_prior.parts(self.prior):
-                conjugate.check_conjugate(part, f"prior{'' if key is None else [key]}")
+                conjugate.check_conjugate(part, any_prior.part_name("prior", key))
         elif not callable(self.log_density):
             raise TypeError(f"log_density must be a function of X and W, got {self.log_density!r}.")
         elif self._draw_count is None:
             raise ValueError("A log_density has no closed form: set n_draws to sample it.")
 
-    def _tunable(self) -> dict[str, Any]:
-        return super()._tunable() | ({"noise": self.noise} if self.log_density is None else {})
+    def _tunable(self) -> dict[str, ArrayLike]:
+        known = super()._tunable()
+        if self.log_density is None:
+            known["noise"] = self.noise
+        return known
 
-    def _set_tunable(self, values: dict[str, Any]) -> None:
+    def _set_tunable(self, values: dict[str, ArrayLike]) -> None:
         super()._set_tunable(values)
-        self.noise = values.get("noise", self.noise)
+        if "noise" in values:
+            self.noise = np.asarray(values["noise"]).item()
 
-    def log(self, X: Any, Y: Any = None) -> np.ndarray:
+    def log(self, X: MatrixLike, Y: MatrixLike | None = None) -> np.ndarray:
         """Compute log K, which does not underflow.
 
         Parameters
@@ -151,26 +159,25 @@ class LikelihoodKernel(TunedKernel):
 
             map_blocks(fill, tiles_of(logs.shape, TILE, TILE, symmetric=Y is X))
         else:
-            for weights in self._weight_blocks(X):
+            for weights in self._weight_blocks(rows):
                 left = self._log_densities(X, weights)
                 sides = left, left if Y is X else self._log_densities(Y, weights)
                 np.logaddexp(logs, _log_product(*sides) - math.log(self._draw_count), out=logs)
         if self.normalize:
-            logs -= np.nan_to_num(rows.shift, neginf=0)[:, None] + np.nan_to_num(
-                others.shift, neginf=0
-            )
+            down, across = (np.nan_to_num(side.shift, neginf=0) for side in (rows, others))
+            logs -= down[:, None] + across
         return np.triu(logs) + np.triu(logs, 1).T if Y is X else logs
 
-    def as_rows(self, X: Any, name: str) -> Any:
+    def as_rows(self, X: MatrixLike, name: str) -> MatrixLike:
         if self.log_density is None and hasattr(X, "columns"):
             conjugate.check_frame(self.prior, X, name)
         return X
 
-    def _check_rows(self, X: Any, name: str) -> np.ndarray:
+    def _check_rows(self, X: MatrixLike, name: str) -> np.ndarray:
         X = super()._check_rows(X, name)
         if sparse.issparse(X):
             require_memory(8 * math.prod(X.shape), f"A dense copy of {name}", "Use fewer rows.")
-            X = X.toarray()
+        X = dense(X)
         if self.log_density is None:
             conjugate.check_values(conjugate.arrange(self.prior, X.shape[1]), X, name)
         return X
@@ -181,12 +188,10 @@ class LikelihoodKernel(TunedKernel):
             logs = [conjugate.log_diagonal(groups, X[s], self.noise) for s in spans(len(X), TILE)]
             return Observed(X, np.concatenate(logs) / 2)
         total, top = np.full((2, len(X)), -np.inf)
-        for weights in self._weight_blocks(X):
+        for weights in self._weight_blocks(Observed(X, np.zeros(len(X)))):
             logs = 2 * self._log_densities(X, weights)
-            total, top = (
-                np.logaddexp(total, logsumexp(logs, axis=1)),
-                np.maximum(top, logs.max(axis=1)),
-            )
+            total = np.logaddexp(total, logsumexp(logs, axis=1))
+            top = np.maximum(top, logs.max(axis=1))
         if self._draw_count >= 32 and np.mean(top > total + math.log(0.5)) > 0.5:
             warnings.warn(
                 "One draw gives over half of K(x, x) for most rows, so the sampled LikelihoodKernel is "
@@ -207,11 +212,12 @@ class LikelihoodKernel(TunedKernel):
     def _gram(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
         K = super()._gram(X, Y)
         # A user's density may be truly 0. A warning about the diagonal has been given already.
-        tiny, i = np.finfo(K.dtype).tiny, np.unravel_index(K.argmin(), K.shape)
-        if not self.normalize and K[i] < tiny <= K.max(axis=1).min():
-            log = self.log(X[[i[0]]], Y[[i[1]]])[0, 0]
+        tiny = np.finfo(K.dtype).tiny
+        row, column = np.unravel_index(K.argmin(), K.shape)
+        if not self.normalize and K[row, column] < tiny <= K.max(axis=1).min():
+            log = self.log(X[[row]], Y[[column]])[0, 0]
             if log > -np.inf:
-                self._warn(f"K is e^{log:.0f} at row {i[0]}, column {i[1]}")
+                self._warn(f"K is e^{log:.0f} at row {row}, column {column}")
         return K
 
     def _warn(self, where: str) -> None:
@@ -228,17 +234,18 @@ class LikelihoodKernel(TunedKernel):
     def closed_form_diag(self, rows: Observed) -> np.ndarray:
         return np.ones(rows.shape[0])
 
-    def draw_weights(self, draws: range, n_columns: int) -> Any:
+    def draw_weights(self, draws: range, n_columns: int) -> Weights:
         if self.log_density is not None:
             return any_prior.draw(self.prior, draws, self.random_state)
-        seed, groups = self.random_state, conjugate.arrange(self.prior, n_columns)
-        return [
-            (g, conjugate.weights_prior(g).sample(draws, random_state=seed, stream=g.columns[0]))
-            for g in groups
-        ]
+        return tuple(
+            conjugate.weights_prior(group).sample(
+                draws, random_state=self.random_state, stream=group.columns[0]
+            )
+            for group in conjugate.arrange(self.prior, n_columns)
+        )
 
-    def _draws_per_block(self, rows: Any) -> int:
-        X = rows.X if isinstance(rows, Observed) else rows
+    def _draws_per_block(self, rows: Observed) -> int:
+        X = rows.X
         if self.log_density is None:
             return int(np.clip(2**20 // X.shape[1], 1, 512))
         weights = self._draw(range(3), X.shape[1])
@@ -247,16 +254,20 @@ class LikelihoodKernel(TunedKernel):
     def _shares_threads(self) -> bool:
         return not user_function.has_own_threads(self.log_density)
 
-    def _log_densities(self, X: np.ndarray, weights: Any) -> np.ndarray:
+    def _log_densities(self, X: np.ndarray, weights: Weights) -> np.ndarray:
+        groups = conjugate.arrange(self.prior, X.shape[1]) if self.log_density is None else []
+
         def of_block(span: slice) -> np.ndarray:
             if self.log_density is not None:
                 return user_function.call(self.log_density, X[span], weights, log_density=True)
-            return np.sum([conjugate.log_density(g, X[span], w, self.noise) for g, w in weights], 0)
+            pairs = zip(groups, any_prior.parts(weights), strict=True)
+            logs = [conjugate.log_density(group, X[span], w, self.noise) for group, (_, w) in pairs]
+            return np.sum(logs, axis=0)
 
         blocks = map_blocks(of_block, spans(len(X), TILE), brief=not self._shares_threads())
         return np.concatenate(blocks)
 
-    def evaluate_model(self, rows: Observed, weights: Any) -> np.ndarray:
+    def evaluate_model(self, rows: Observed, weights: Weights) -> np.ndarray:
         shift = np.nan_to_num(rows.shift, neginf=0)
         return np.exp(self._log_densities(rows.X, weights) - shift[:, None])
 

@@ -1,16 +1,18 @@
 """The kernel of a user's own model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..._run.checks import check_integer
+from ..._run.types import Matrix
 from .. import any_prior, user_function
-from ..tuned import TunedKernel
+from ..any_prior import PriorLike, Weights
+from ..hyperparameters import HyperparameterKernel, Tune
 
 
-class ModelKernel(TunedKernel):
+class ModelKernel(HyperparameterKernel[Matrix, Weights]):
     """K(x, x′) = E f(x, w) · f(x′, w) for any function f and any prior, by sampling.
 
     Parameters
@@ -23,7 +25,7 @@ class ModelKernel(TunedKernel):
         W has the same structure, and its parts are independent. numba needs the tuple. A scipy
         distribution takes its shape from its parameters, as in ``stats.laplace(np.zeros(8))``.
     tune : str, list or dict, default=()
-        The prior's parameters that a Gaussian process may fit, on fixed draws: "std", say, or
+        The hyperparameters, which a Gaussian process fits on fixed draws: the prior's "std", say, or
         "key.std" in a dict. A dict gives each name its (low, high). f must be smooth in those weights.
     normalize : bool, default=False
         Divide by √(K(x, x) K(x′, x′)).
@@ -44,9 +46,9 @@ class ModelKernel(TunedKernel):
     def __init__(
         self,
         f: Callable[[np.ndarray, Any], np.ndarray],
-        prior: Any,
+        prior: PriorLike,
         *,
-        tune: str | Sequence[str] | dict = (),
+        tune: Tune = (),
         normalize: bool = False,
         n_draws: int = 1024,
         random_state: int = 0,
@@ -86,32 +88,30 @@ class ModelKernel(TunedKernel):
         size = self._sample_size if n_draws is None else check_integer(n_draws, "n_draws", 1)
         return self._draw(range(size), 0)
 
-    def draw_weights(self, draws: range, n_columns: int) -> Any:
+    def draw_weights(self, draws: range, n_columns: int) -> Weights:
         return any_prior.draw(self.prior, draws, self.random_state)
 
-    def evaluate_model(self, rows: Any, weights: Any) -> np.ndarray:
+    def evaluate_model(self, rows: Matrix, weights: Weights) -> np.ndarray:
         return user_function.call(self.f, rows, weights)
 
-    def _draws_per_block(self, rows: Any) -> int:
+    def _draws_per_block(self, rows: Matrix) -> int:
         return user_function.draws_per_block(self.f, rows, self.sample(3))
 
     def _shares_threads(self) -> bool:
         return not user_function.has_own_threads(self.f)
 
-    def _given_weights(self, weights: Any) -> Any:
+    def _given_weights(self, weights: Any) -> Weights:
         own = self.sample(1)
-        if isinstance(own, dict) and not (
-            isinstance(weights, dict) and weights.keys() == own.keys()
-        ):
+        keys = weights.keys() if isinstance(weights, dict) else None
+        if isinstance(own, dict) and keys != own.keys():
             raise ValueError(f"The weights must be a dict with the prior's keys, {list(own)}.")
-        found = {}
-        for key, one in any_prior.parts(own):
-            found[key] = np.asarray(weights if key is None else weights[key])
-            found[key] = found[key].astype(np.result_type(found[key], one))
-            n_draws = np.shape(next(iter(found.values())))[:1]
-            if found[key].shape != (*(n_draws or [-1]), *one.shape[1:]):
+        found: list[np.ndarray] = []
+        for key, one_draw in any_prior.parts(own):
+            part = np.asarray(weights if key is None else weights[key])
+            found.append(part.astype(np.result_type(part, one_draw)))
+            if not part.ndim or part.shape != (len(found[0]), *one_draw.shape[1:]):
                 raise ValueError(
-                    f"weights{'' if key is None else [key]} has shape {found[key].shape}, but it "
-                    f"must have one row of shape {one.shape[1:]} for each draw."
+                    f"{any_prior.part_name('weights', key)} has shape {part.shape}, but it must have "
+                    f"one row of shape {one_draw.shape[1:]} for each draw."
                 )
-        return any_prior.rebuilt(own, list(found.values()))
+        return any_prior.rebuilt(own, found)

@@ -1,4 +1,4 @@
-"""Cascades by enumerating every world, on arcs (u, v, p) between the nodes 0 … n − 1."""
+"""Cascades by enumerating every live-edge sample, on arcs (u, v, p) between the nodes 0 … n − 1."""
 
 import math
 from itertools import product
@@ -22,7 +22,7 @@ def random_arcs(seed, n, m, model):
     return [(u, v, rng.uniform(0.2, 1) / most) for u, v in pairs]
 
 
-def worlds(n, arcs, model):
+def live_edge_samples(n, arcs, model):
     if model == "ic":
         options = [[(p, (u, v)), (1 - p, None)] for u, v, p in arcs]
     else:
@@ -34,7 +34,7 @@ def worlds(n, arcs, model):
 
 def moments(n, arcs, model, sets, steps, log1p):
     total = {"reach": 0, "count": 0, "nodes": 0}
-    for chance, live in worlds(n, arcs, model):
+    for chance, live in live_edge_samples(n, arcs, model):
         R = np.zeros((len(sets), n))
         for row, seeds in zip(R, sets, strict=True):
             reached = set(seeds)

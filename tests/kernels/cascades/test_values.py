@@ -107,10 +107,10 @@ def test_the_standard_error_is_the_scatter_between_seeds():
     assert runs[:, 0].std() == pytest.approx(runs[:, 1].mean(), rel=0.12)
 
 
-def test_coins_are_independent_across_arcs_and_worlds():
+def test_arcs_are_independent_within_and_across_samples():
     c = pk.CascadeKernel(nx.star_graph(300), prior=0.3, output="nodes", n_draws=1)
-    coins = c._evaluate(c.encode([{0}], sparse=True), c._draw(range(400), 0)).toarray()
-    z = (coins.reshape(400, 301)[:, 1:] - 0.3) / np.sqrt(0.21)
+    live = c.evaluate_model(c.encode([{0}], sparse=True), c.draw_weights(range(400), 0)).toarray()
+    z = (live.reshape(400, 301)[:, 1:] - 0.3) / np.sqrt(0.21)
     for side in (z, z.T):
         scores = (side @ side.T)[np.triu_indices(len(side), 1)] / np.sqrt(side.shape[1])
         assert abs(scores).max() < 5.5
@@ -123,7 +123,7 @@ def test_coins_are_independent_across_arcs_and_worlds():
 )
 @pytest.mark.parametrize("steps", [None, 3])
 def test_results_do_not_depend_on_the_other_sets_or_the_threads(model, prior, steps):
-    # A few sets are walked one by one. Many share listed worlds, by trickle, flood or intervals.
+    # A few sets are searched one by one. Many share samples: by events, components or intervals.
     G, rng = (
         nx.gnm_random_graph(300, 1200, seed=0, directed=model == "ic"),
         np.random.default_rng(0),
@@ -137,7 +137,7 @@ def test_results_do_not_depend_on_the_other_sets_or_the_threads(model, prior, st
     np.testing.assert_allclose(c(X[some[:3]], X), K[some[:3]])
 
     K = c.set_params(output="nodes")(X)
-    reached = c._evaluate(X[some], c._draw(range(12), 0))
+    reached = c.evaluate_model(X[some], c.draw_weights(range(12), 0))
     assert np.array_equal(K[np.ix_(some, some)], (reached @ reached.T).toarray() / 12)
     assert np.array_equal(K.diagonal(), spread)
     with joblib.parallel_config(n_jobs=1):

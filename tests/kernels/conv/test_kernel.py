@@ -39,7 +39,7 @@ def test_two_layers_equal_plain_loops(activation, pooling, from_data):
     k = pk.ConvKernel((11, 9, 2), layers, n_draws=3)
     k = k.with_patches(IMAGES) if from_data else k
     expected = 0
-    for first, second in zip(*k._draw(range(3), 0), strict=True):
+    for first, second in zip(*k.draw_weights(range(3), 0), strict=True):
         hidden = [
             by_loops(image, layers[0], first, from_data and k.patches.floor) for image in IMAGES
         ]
@@ -52,7 +52,7 @@ def test_two_layers_equal_plain_loops(activation, pooling, from_data):
 def test_many_filters_go_in_groups():
     images, layer = np.random.default_rng(1).normal(size=(2, 40, 40, 1)), pk.ConvLayer(pool=99)
     k = pk.ConvKernel((40, 40), layer, n_draws=5)
-    filters = k._draw(range(5), 0)[0].reshape(320, -1)
+    filters = k.draw_weights(range(5), 0)[0].reshape(320, -1)
     expected = [by_loops(image, layer, filters).ravel() / np.sqrt(320) for image in images]
     np.testing.assert_allclose(pk.RandomFeatures(k).fit_transform(images), expected, atol=1e-12)
 

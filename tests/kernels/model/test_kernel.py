@@ -97,7 +97,7 @@ def test_a_linear_model_is_bayesian_linear_regression():
 def test_scipy_priors(prior, second_moment):
     k = pk.ModelKernel(linear, prior, n_draws=20_000)
     assert (abs(k(np.eye(3)) - second_moment) < 4 * k.standard_error(np.eye(3))).all()
-    assert np.array_equal(k._draw(range(60, 130), 3), k.sample(130)[60:])
+    assert np.array_equal(k.draw_weights(range(60, 130), 3), k.sample(130)[60:])
 
 
 def test_a_dict_of_priors_is_independent_and_ignores_its_order():

@@ -1,34 +1,44 @@
-"""List the live arcs of one world, for many seed sets to share."""
+"""List the live arcs of one live-edge sample, for many seed sets to share."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ..jit import jit
-from .coins import CERTAIN, LANES, Arcs, at, chosen_arcs, independent_arcs, listens, lowest_bit
+from .arc_hash import (
+    CERTAIN,
+    LANES,
+    Arcs,
+    chosen_arcs,
+    independent_arcs,
+    keeps_arc,
+    lowest_bit,
+    unsigned,
+)
 
 
-class World(NamedTuple):
+class LiveGraph(NamedTuple):
     """There is room for every arc, but only the pages in use take memory."""
 
     spans: np.ndarray  # node u has the live arcs spans[u, 0] … spans[u, 0] + spans[u, 1] − 1
     tails: np.ndarray
     heads: np.ndarray
+    n_arcs: np.ndarray  # one number
 
 
-@jit
-def empty_world(arcs: Arcs) -> World:
+def empty_live_graph(arcs: Arcs) -> LiveGraph:
     room = arcs.sources.size + 4 * LANES
     spans = np.zeros((arcs.starts.size - 1, 2), np.uint32)
-    return World(spans, np.empty(room, np.uint32), np.empty(room, np.uint32))
+    tails, heads = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    return LiveGraph(spans, tails, heads, np.zeros(1, np.int64))
 
 
 @jit
-def list_live(arcs: Arcs, world: World, before: int, key: np.uint64, cap: int) -> int:
-    """Replace the last world's `before` live arcs, and return how many there are now."""
+def list_live(arcs: Arcs, graph: LiveGraph, key: np.uint64, cap: int) -> int:
+    """Replace the last sample's live arcs, and return how many there are now."""
     _, sources, targets, low, width, stride, threshold = arcs
-    spans, tails, heads = world
-    for i in range(before):
+    spans, tails, heads, n_arcs = graph
+    for i in range(n_arcs[0]):
         spans[tails[i], 1] = 0
     size = 0
     for first in range(0, sources.size, 2 * LANES):
@@ -41,7 +51,7 @@ def list_live(arcs: Arcs, world: World, before: int, key: np.uint64, cap: int) -
                 live |= independent_arcs(width, arc * stride, arc, key, cap) << half
         while True:  # three at a time without a branch, since their number cannot be predicted
             for _ in range(3):
-                heads[at(size)] = first + lowest_bit(live)
+                heads[unsigned(size)] = first + lowest_bit(live)
                 size += live != 0
                 live &= live - 1
             if not live:
@@ -49,14 +59,19 @@ def list_live(arcs: Arcs, world: World, before: int, key: np.uint64, cap: int) -
     while size and heads[size - 1] >= sources.size:
         size -= 1
     if threshold and cap != CERTAIN:
-        found, size = size, 0
+        found = size
+        size = 0
         for i in range(found):
-            heads[at(size)] = heads[i]
-            size += listens(key, targets[heads[i]], cap)
-    last, run = -1, 0
+            heads[unsigned(size)] = heads[i]
+            size += keeps_arc(key, targets[heads[i]], cap)
+    last = -1
+    run = 0  # of arcs from the same source
     for i in range(size - 1, -1, -1):
-        arc = heads[at(i)]
+        arc = heads[unsigned(i)]
         u = sources[arc]
-        run, last = 1 + run * (u == last), u
-        tails[at(i)], heads[at(i)], spans[u, 0], spans[u, 1] = u, targets[arc], i, run
+        run = 1 + run * (u == last)  # with no branch to mispredict
+        last = u
+        tails[unsigned(i)], heads[unsigned(i)] = u, targets[arc]
+        spans[u, 0], spans[u, 1] = i, run
+    n_arcs[0] = size
     return size

@@ -1,0 +1,168 @@
+"""Decide whether 32 arcs are live at once, by a hash of the live-edge sample and the arc.
+
+The hash is written as LLVM vectors, which compile for any processor. numba would widen its 32-bit
+arithmetic to 64 bits, and has no way to turn a comparison of vectors into a word of bits.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
+
+from ..jit import jit
+from ..random import GOLDEN, mix
+
+LANES = 32
+PADDING = 2 * LANES
+CERTAIN = 2**31  # a hash is a whole number below this, so this stands for a probability of 1
+unsigned = np.uint64  # an unsigned index spares numba's test for a negative one
+# numba makes a float of a signed and an unsigned 64-bit integer.
+signed: Callable[..., int] = np.int64  # type: ignore[assignment]
+
+_Values: TypeAlias = Sequence[ir.Value]
+_Lowering: TypeAlias = tuple[Signature, Callable[..., ir.Value]]
+# It takes a function of numba's types, and gives one of values, without the first argument.
+_intrinsic: Callable[[Callable[..., _Lowering]], Callable[..., int]] = extending.intrinsic
+_WORD = ir.IntType(32)
+_VECTOR = ir.VectorType(_WORD, LANES)
+
+
+class Arcs(NamedTuple):
+    """Arcs in order of their source. The arrays that are read as vectors end in PADDING entries."""
+
+    starts: np.ndarray  # node u has the arcs starts[u] … starts[u + 1] − 1
+    sources: np.ndarray
+    targets: np.ndarray
+    low: np.ndarray  # linear threshold: an arc is live if low ≤ its target's hash < low + width
+    width: np.ndarray  # independent cascade: an arc is live if its own hash < width
+    stride: int  # 0 where one width serves every arc
+    threshold: bool
+
+
+def _constant(value: int) -> ir.Constant:
+    return ir.Constant(_VECTOR, [value] * LANES)
+
+
+def _broadcast(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    single = builder.insert_element(_constant(0), builder.trunc(value, _WORD), _WORD(0))
+    return builder.shuffle_vector(single, single, _constant(0))
+
+
+def _load(
+    context: BaseContext, builder: ir.IRBuilder, kind: types.Type, array: ir.Value, first: ir.Value
+) -> ir.Value:
+    place = builder.gep(context.make_array(kind)(context, builder, array).data, [first])
+    return builder.load(builder.bitcast(place, _VECTOR.as_pointer()), align=4)
+
+
+def _hashes(builder: ir.IRBuilder, counters: ir.Value, key: ir.Value) -> ir.Value:
+    """Three rounds of multiplication, with the constants of MurmurHash3 and the golden ratio."""
+    x = builder.add(builder.mul(counters, _constant(0x9E3779B1)), _broadcast(builder, key))
+    x = builder.mul(builder.xor(x, builder.lshr(x, _constant(16))), _constant(0x85EBCA6B))
+    x = builder.xor(x, _broadcast(builder, builder.lshr(key, key.type(32))))
+    x = builder.mul(builder.xor(x, builder.lshr(x, _constant(13))), _constant(0xC2B2AE35))
+    return builder.lshr(x, _constant(1))
+
+
+def _bits(builder: ir.IRBuilder, flags: ir.Value) -> ir.Value:
+    return builder.zext(builder.bitcast(flags, _WORD), ir.IntType(64))
+
+
+@_intrinsic
+def independent_arcs(
+    _: Context,
+    width: types.Array,
+    offset: types.Integer,
+    first: types.Integer,
+    key: types.Integer,
+    cap: types.Integer,
+) -> _Lowering:
+    """Bit i says that the hash of arc first + i is below both width[offset + i] and cap."""
+
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+    ) -> ir.Value:
+        width, offset, first, key, cap = values
+        arcs = builder.add(_broadcast(builder, first), ir.Constant(_VECTOR, list(range(LANES))))
+        own = _load(context, builder, signature.args[0], width, offset)
+        shared = _broadcast(builder, cap)
+        limit = builder.select(builder.icmp_unsigned("<", own, shared), own, shared)
+        return _bits(builder, builder.icmp_unsigned("<", _hashes(builder, arcs, key), limit))
+
+    return types.int64(width, types.int64, types.int64, types.uint64, types.int64), build
+
+
+@_intrinsic
+def chosen_arcs(
+    _: Context,
+    targets: types.Array,
+    low: types.Array,
+    width: types.Array,
+    first: types.Integer,
+    key: types.Integer,
+) -> _Lowering:
+    """Bit i says that the target of arc first + i picks that arc."""
+
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+    ) -> ir.Value:
+        *arrays, first, key = values
+        targets, low, width = (
+            _load(context, builder, kind, array, first)
+            for kind, array in zip(signature.args, arrays, strict=False)
+        )
+        offset = builder.sub(_hashes(builder, targets, key), low)  # wraps if it is below low
+        return _bits(builder, builder.icmp_unsigned("<", offset, width))
+
+    return types.int64(targets, low, width, types.int64, types.uint64), build
+
+
+@_intrinsic
+def lowest_bit(_: Context, word: types.Integer) -> _Lowering:
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+    ) -> ir.Value:
+        zero_is_undefined = ir.IntType(1)(0)
+        return builder.cttz(values[0], zero_is_undefined)
+
+    return types.int64(word), build
+
+
+@_intrinsic
+def count_bits(_: Context, word: types.Integer) -> _Lowering:
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+    ) -> ir.Value:
+        return builder.ctpop(values[0])
+
+    return types.int64(word), build
+
+
+@jit
+def sample_key(seed: np.uint64, number: int) -> np.uint64:
+    return mix(mix(~seed) + np.uint64(number) * GOLDEN)
+
+
+@jit
+def keeps_arc(key: np.uint64, node: int, cap: int) -> bool:
+    """Whether a node keeps the arc that it picked, when the sample scales all weights by cap."""
+    return cap == CERTAIN or signed(mix(key + np.uint64(node) * GOLDEN) >> np.uint64(33)) < cap
+
+
+@jit
+def hash_ranges(
+    targets: np.ndarray, weights: np.ndarray, n_nodes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`low` and `width`: each node's incoming arcs side by side, in the range of its hash."""
+    low = np.zeros(targets.size + PADDING, np.uint32)
+    width = np.zeros_like(low)
+    total = np.zeros(n_nodes)
+    for arc, v in enumerate(targets):
+        low[arc] = round(total[v] * CERTAIN)
+        total[v] += weights[arc]
+        width[arc] = round(total[v] * CERTAIN) - low[arc]
+    return low, width

@@ -1,0 +1,103 @@
+"""Search breadth first from one seed set at a time, deciding only the arcs that it meets."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..jit import jit
+from . import WORK_PER_CALL
+from .arc_hash import (
+    LANES,
+    Arcs,
+    chosen_arcs,
+    independent_arcs,
+    keeps_arc,
+    lowest_bit,
+    sample_key,
+    unsigned,
+)
+
+GIVEN_UP = -1
+
+
+class SeedSets(NamedTuple):
+    starts: np.ndarray  # set s is seeds[starts[s]:starts[s + 1]]
+    seeds: np.ndarray
+
+
+def empty_search(n_nodes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The queue, and for each node the last search that reached it."""
+    return np.empty(n_nodes + 1, np.uint32), np.zeros(n_nodes + 1, np.int64)
+
+
+@jit
+def search(
+    start: int,
+    arcs: Arcs,
+    seed: np.uint64,
+    samples: np.ndarray,
+    sets: SeedSets,
+    steps: int,
+    budget: float,
+    queue: np.ndarray,
+    marks: np.ndarray,
+    counts: np.ndarray,
+    tally: np.ndarray,
+) -> int:
+    """Count what each set reaches in each sample, and tally the nodes if `tally` has rows.
+
+    `start` and the result are places in the flattened `counts`. A sample is given up, and its first
+    count set to GIVEN_UP, once it is on course to decide more than `budget` vectors of arcs.
+    """
+    starts, _, targets, low, width, stride, threshold = arcs
+    n_sets = sets.starts.size - 1
+    first_sample, first_set = divmod(start, n_sets)
+    work = 0
+    for sample in range(first_sample, samples.shape[0]):
+        key = sample_key(seed, samples[sample, 0])
+        cap = samples[sample, 1]
+        decided = 0
+        for s in range(first_set, n_sets):
+            place = sample * n_sets + s
+            if work + decided > WORK_PER_CALL:
+                return place
+            if 16 * decided > budget and decided * (n_sets - s) > budget * s:
+                counts[sample, 0] = GIVEN_UP
+                break
+            stamp = place + 1
+            size = 0
+            for i in range(sets.starts[s], sets.starts[s + 1]):
+                queue[unsigned(size)] = sets.seeds[unsigned(i)]
+                marks[sets.seeds[unsigned(i)]] = stamp
+                size += 1
+            head = step = 0
+            while head < size and step < steps:
+                level_end = size
+                step += 1
+                while head < level_end:
+                    u = queue[unsigned(head)]
+                    head += 1
+                    first, end = starts[u], starts[unsigned(u + 1)]
+                    while first < end:
+                        if threshold:
+                            live = chosen_arcs(targets, low, width, first, key)
+                        else:
+                            live = independent_arcs(width, first * stride, first, key, cap)
+                        live &= (1 << min(end - first, LANES)) - 1
+                        while live:
+                            v = targets[unsigned(first + lowest_bit(live))]
+                            live &= live - 1
+                            if not threshold or keeps_arc(key, v, cap):
+                                queue[unsigned(size)] = v
+                                size += marks[v] != stamp  # kept only if new, with no branch
+                                marks[v] = stamp
+                        first += LANES
+                        decided += 1
+            counts[sample, s] = size
+            work += size
+            if tally.shape[0]:
+                for i in range(size):
+                    tally[queue[i], s] += 1
+        work += decided
+        first_set = 0
+    return counts.size
