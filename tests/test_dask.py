@@ -96,6 +96,16 @@ def test_nystrom_learners(sizes, target):
 
 
 @pytest.mark.parametrize("sizes", CUTS)
+def test_centres_are_distinct_whatever_the_partitions(sizes):
+    rows = np.where(np.arange(600)[:, None] < 540, 1.0, X)
+    local = pk.NystromRegressor(n_centers=30).fit(rows, rows[:, 0])
+    model = pk.NystromRegressor(n_centers=30).fit(array(rows, sizes), rows[:, 0])
+    assert len(np.unique(model.centers_, axis=0)) == 30
+    assert np.array_equal(model.centers_, local.centers_)
+    np.testing.assert_allclose(model.predict(X), local.predict(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("sizes", CUTS)
 def test_marginals_and_their_bounds(sizes):
     local, m = (
         pk.Marginals.from_data(t, target="y", confidence=0.9) for t in (TABLE, frame(TABLE, sizes))

@@ -1,11 +1,12 @@
 """What every kernel learner shares: its input checks, its default kernel and its scaling."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.gaussian_process import kernels
 from sklearn.utils import Tags, check_consistent_length
@@ -19,7 +20,9 @@ from .._run.types import Matrix, MatrixLike
 from ..kernels.base import PriorKernel
 from ..kernels.view import KernelView
 from .any_kernel import built_from, takes_missing, takes_sparse, views
-from .default_kernel import choose_default, shifted
+from .default_kernel import choose_default
+from .frames import check_order, gaps_as_nan, numbered_columns, refuse_unread, unusable_column
+from .outliers import shifted
 from .targets import as_column, as_numbers, classes_in
 
 _BLOCK_VALUES = 2**23  # kernel values that prediction holds at a time
@@ -49,19 +52,36 @@ class KernelEstimator(BaseEstimator):
     ) -> Matrix:
         """X as a matrix. `reset` notes its columns, and `rows` numbers its rows for a message."""
         kernel = self.kernel if reset else getattr(self, "kernel_", self.kernel)
+        X = gaps_as_nan(X)
         for view in views(kernel):
             X = view.as_rows(X)
-        matrix = validate_data(
-            self,
-            X,
-            reset=reset,
-            accept_sparse="csr",
-            dtype=self._dtypes,
-            ensure_all_finite=False,
-            copy=copy,
-        )
+        refuse_unread(X)
+        labels = numbered_columns(X)
+        if not reset:
+            check_order(labels, getattr(self, "_column_labels", None))
+        elif labels is not None:
+            self._column_labels = labels
+        else:
+            self.__dict__.pop("_column_labels", None)
+        try:
+            matrix = validate_data(
+                self,
+                X,
+                reset=reset,
+                accept_sparse="csr",
+                dtype=self._dtypes,
+                ensure_all_finite=False,
+                copy=copy,
+            )
+        except (TypeError, ValueError) as error:
+            column = unusable_column(X)
+            if column is None:
+                raise
+            raise ValueError(
+                f"X must hold numbers, but has the column {column}: {error}"
+            ) from error
         check_finite(matrix, "X", missing=takes_missing(kernel), rows=rows)
-        return matrix
+        return sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix
 
     def set_params(self, **params: object) -> Self:
         """Set parameters, as in scikit-learn. ``kernel__bias`` and the like reach into the kernel."""
@@ -73,8 +93,11 @@ class KernelEstimator(BaseEstimator):
             )
         return super().set_params(**params)
 
-    def _set_kernel(self, X: Matrix, weights: np.ndarray | None = None) -> list[int]:
-        """Set `kernel_` and `offset_`, and return the whole numbers that were chosen from X."""
+    def _set_kernel(self, X: Matrix, weights: np.ndarray) -> list[int]:
+        """Set `kernel_` and `offset_`, and return the whole numbers that were chosen from X.
+
+        `weights` are 0 or False for the outliers among the rows.
+        """
         choices: list[int] = []
         if self.kernel is None:
             self.kernel_, self.offset_, choices = choose_default(X, weights)
@@ -179,9 +202,12 @@ class KernelLearner(KernelEstimator):
         K /= self.kernel_mean_
         return K
 
+    def _spans(self, X: Matrix, stored: Matrix) -> Iterable[slice]:
+        step = max(1, _BLOCK_VALUES // max(stored.shape[0], 256))
+        return progress(spans(X.shape[0], step), "Predicting")
+
     def _blocks(self, X: Matrix, stored: Matrix) -> Iterator[tuple[Matrix, np.ndarray]]:
         """Blocks of new rows, each with its `_against`, so that memory does not grow with X."""
-        step = max(1, _BLOCK_VALUES // max(stored.shape[0], 256))
-        for span in progress(spans(X.shape[0], step), "Predicting"):
+        for span in self._spans(X, stored):
             rows = self._as_kernel_input(X[span])
             yield rows, self._against(rows, stored)

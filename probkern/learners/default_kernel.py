@@ -7,12 +7,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from .._run.checks import check_matrix
 from .._run.types import Matrix
 from ..kernels.deep.directions import row_lengths
 from ..kernels.deep.kernel import DeepKernel
+from .outliers import shifted
 
 
 class Default(NamedTuple):
@@ -21,25 +21,14 @@ class Default(NamedTuple):
     choices: list[int]
 
 
-def shifted(X: Matrix, offset: np.ndarray) -> Matrix:
-    """X − offset in each row. Sparse X stays sparse in the columns whose offset is 0."""
-    if not offset.any():
-        return X
-    if sparse.issparse(X):
-        return sparse.csr_array(
-            X - sparse.kron(np.ones((X.shape[0], 1)), offset[None], format="csr")
-        )
-    return X - offset
-
-
-def choose_default(X: Matrix, weights: np.ndarray | None) -> Default:
+def choose_default(X: Matrix, weights: np.ndarray) -> Default:
     """A bias of the power of two nearest the mean length of a row.
 
     Rows that crowd far from the origin are almost parallel, so they are first moved next to it.
+    Rows of weight 0 are left out.
     """
-    X = check_matrix(X, "X")
-    shares = np.ones(X.shape[0]) if weights is None else weights
-    shares = shares / shares.sum()
+    X = check_matrix(X if weights.all() else X[weights > 0], "X")
+    shares = weights[weights > 0] / weights.sum()
 
     def measure(rows: Matrix) -> tuple[np.ndarray, int | None]:
         lengths = np.minimum(row_lengths(rows), 1e300)

@@ -19,6 +19,7 @@ from ..kernels.base import PriorKernel
 from ..kernels.view import KernelView
 from .any_kernel import sampled
 from .base import KernelEstimator
+from .outliers import inliers
 from .streamed import as_partitions, sample_rows
 
 _ROWS = 2048  # at a time
@@ -78,7 +79,7 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEs
         """
         count = 4096 if self.kernel is None else 1
         sample = sample_rows(self, as_partitions(X), count, random_state=0)
-        self._set_kernel(sample)
+        self._set_kernel(sample, inliers(sample))
         self.kernel_ = sampled(self.kernel_, self.n_draws, 1024)
         self._n_features_out = KernelView(self.kernel_).n_features(
             self._as_kernel_input(sample[:1])

@@ -7,10 +7,12 @@ from .._run.partitions import Partitions, is_lazy, stacked
 from .._run.types import Matrix, MatrixLike
 from ..priors import uniform
 from .base import KernelEstimator
+from .frames import refuse_unread
 
 
 def as_partitions(X: MatrixLike) -> Partitions:
     """Anything that can be cut into rows is left as it is, to be checked a tile at a time."""
+    refuse_unread(X)
     if sparse.issparse(X):
         X = sparse.csr_array(X)
     elif not (is_lazy(X) or isinstance(X, list | tuple) or hasattr(X, "shape")):
@@ -28,10 +30,18 @@ def pick(n: int, count: int, random_state: int) -> np.ndarray:
     return np.sort(rows[np.sort(np.unique(rows, return_index=True)[1])[:count]])
 
 
-def sample_rows(model: KernelEstimator, rows: Partitions, count: int, random_state: int) -> Matrix:
-    """Up to `count` checked rows. The model notes their columns."""
+def sample_rows(
+    model: KernelEstimator, rows: Partitions, count: int, random_state: int, *, reset: bool = True
+) -> Matrix:
+    """Up to `count` checked rows. With `reset`, the model notes their columns."""
     n = int(rows.starts[-1])
     if not n:
         raise ValueError("X has no rows.")
-    pieces = rows.take(pick(n, count, random_state))
-    return stacked([model._check_input(X, reset=True, rows=numbers) for numbers, X in pieces])
+    picked = pick(n, count, random_state)
+    if rows.sizes is None and hasattr(
+        rows.parts[0], "column_names"
+    ):  # Arrow's tables cannot be indexed by an array
+        pieces = [(picked, rows.parts[0].take(picked))]
+    else:
+        pieces = rows.take(picked)
+    return stacked([model._check_input(X, reset=reset, rows=numbers) for numbers, X in pieces])

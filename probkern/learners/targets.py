@@ -1,9 +1,10 @@
 """The checks of y: a regressor's numbers, and a classifier's labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
@@ -15,7 +16,28 @@ def as_column(y: ArrayLike | None, learner: str) -> np.ndarray:
     """y as an array of one dimension. An array on disk is not read."""
     if y is None:
         raise ValueError(f"{learner} requires y to be passed, but the target y is None.")
-    return column_or_1d(y, warn=True)
+    return column_or_1d(as_array(y, "y"), warn=True)
+
+
+def as_array(values: ArrayLike, name: str) -> np.ndarray:
+    """A value for each row, with none of them changed in kind or uncovered on the way."""
+    if isinstance(values, Mapping | set | frozenset):
+        raise TypeError(
+            f"{name} must hold a value for each row, in their order, got a {type(values).__name__}."
+        )
+    if sparse.issparse(values):
+        raise TypeError(f"{name} must be dense, got a sparse matrix. Call its toarray().")
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} is masked at row {np.argwhere(values.mask)[0, 0]}.")
+    if hasattr(values, "iloc") and np.shape(values)[1:] == (1,):
+        return np.asarray(values.iloc[:, 0])[:, None]  # a frame makes objects of nullable types
+    array = np.asarray(values)
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        # Beside text, numpy makes text of numbers and of NaN too.
+        objects = np.array(values, object)
+        if not all(isinstance(value, str) for value in objects.flat):
+            return objects
+    return array
 
 
 def as_numbers(y: np.ndarray, rows: Sequence[int] | np.ndarray | None = None) -> np.ndarray:
@@ -24,9 +46,22 @@ def as_numbers(y: np.ndarray, rows: Sequence[int] | np.ndarray | None = None) ->
         raise ValueError(
             f"y must be one real number for each row, got {y.dtype} of shape {y.shape}."
         )
-    values = y.astype(float).ravel()
+    if y.dtype.kind in "OmM":
+        _refuse_missing(y.ravel(), range(len(y)) if rows is None else rows, "value")
+    try:
+        values = y.astype(float).ravel()
+    except ValueError as error:
+        raise ValueError(
+            f"A regressor's y must be numbers: {error}. For labels, use a classifier."
+        ) from None
     check_finite(values[:, None], "y", rows=rows)
     return values
+
+
+def _refuse_missing(y: np.ndarray, rows: Sequence[int] | np.ndarray, what: str) -> None:
+    for place, value in enumerate(y.tolist()):
+        if is_missing(value):
+            raise ValueError(f"y has no {what} at row {rows[place]}: it is {y[place]}.")
 
 
 def classes_in(y: np.ndarray) -> np.ndarray:
@@ -34,10 +69,10 @@ def classes_in(y: np.ndarray) -> np.ndarray:
     found = y[:0].ravel()
     for span in spans(len(y), 2**16):
         labels = y[span].ravel()
-        if labels.dtype.kind in "Of":
-            for row, label in enumerate(labels.tolist(), span.start):
-                if is_missing(label):
-                    raise ValueError(f"y has no label at row {row}: it is {label}.")
+        if labels.dtype.kind in "OfmM":
+            _refuse_missing(labels, range(span.start, span.stop), "label")
+        if labels.dtype.kind == "O" and len({isinstance(label, str) for label in labels}) > 1:
+            raise ValueError("y mixes text with other labels. Make them all of one kind.")
         if labels.dtype.kind == "f":
             check_finite(labels[:, None], "y", rows=range(span.start, span.stop))
         check_classification_targets(labels)

@@ -1,8 +1,7 @@
 """Gaussian-process classification."""
 
 import math
-from collections.abc import Callable
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,17 +9,18 @@ from scipy import special
 from sklearn.base import ClassifierMixin
 from sklearn.gaussian_process.kernels import Kernel
 
-from ..._run.blocks import map_blocks, spans
+from ..._run.blocks import spans
 from ..._run.checks import check_flag, check_number
 from ..._run.state import all_or_nothing
 from ..._run.types import Matrix, MatrixLike
 from ..base import KernelLearner
+from ..diagnosis import FEWEST_ROWS, LEAST_EXPLAINED, Fault, warn
 from ..one_versus_one import Pair, by_pair, pairs_of
+from ..outliers import inliers
 from ..targets import encode_classes
-from .marginal_likelihood import free_hyperparameters, grams, maximise, with_hyperparameters
-from .probit import Posterior, initial_sites, propagate
+from .marginal_likelihood import Search
+from .probit import ProbitLikelihood
 
-T = TypeVar("T")
 _SCALES = (1e-2, 1e3)
 
 
@@ -39,7 +39,8 @@ class GPClassifier(ClassifierMixin, KernelLearner):
     scale : float, optional
         The prior standard deviation of the latent function, up to 1,000. By default it is fitted.
     tune_kernel : bool, default=True
-        Fit the kernel's continuous hyperparameters too. The search finds a local maximum.
+        Fit the kernel's continuous hyperparameters too. The search finds a local maximum, from the
+        given values and, if those do not suit X, from its own scale.
 
     Attributes
     ----------
@@ -83,53 +84,32 @@ class GPClassifier(ClassifierMixin, KernelLearner):
         -------
         self
         """
-        bounds = np.log([_SCALES])
+        scales = _SCALES
         if self.scale is not None:
             wanted = f"None, or a positive number up to {_SCALES[1]:,.0f}"
-            bounds[0] = math.log(
-                check_number(self.scale, "scale", wanted, lambda v: 0 < v <= _SCALES[1])
-            )
+            check_number(self.scale, "scale", wanted, lambda v: 0 < v <= _SCALES[1])
+            scales = (self.scale, self.scale)
         X, y = self._check_training(X, y)
         self.classes_, self._codes = encode_classes(y)
-        self._set_kernel(X)
+        typical = inliers(X)
+        self._set_kernel(X, typical)
         X = self._rows_for_gram(X, 5, tune=check_flag(self.tune_kernel, "tune_kernel"))
-        theta, theta_bounds = free_hyperparameters(self.kernel_, self.tune_kernel)
-        # Each step of the search starts from the sites of the last.
-        pairs = [(pair, initial_sites(pair.rows.size)) for pair in self._pairs()]
-        gram = grams(self.kernel_, X, bool(theta.size))
 
-        def log_likelihood(point: np.ndarray) -> tuple[float, np.ndarray]:
-            K, _, dK = gram(point[1:])
-            variance = math.exp(2 * point[0])
-
-            def one_pair(pair: Pair, sites: np.ndarray) -> np.ndarray:
-                block = np.ix_(pair.rows, pair.rows)
-                covariance = variance * K[block]
-                value, b, W = propagate(covariance, pair.signs, sites, 1e-3)
-                slope = np.outer(b, b)
-                slope -= W.T @ W
-                changes = (variance / 2 * dK[:, :, i][block] for i in range(theta.size))
-                return np.array([value, *(np.vdot(slope, M) for M in (covariance, *changes))])
-
-            total = np.sum(_over_pairs(one_pair, pairs), axis=0)
-            return total[0], total[1:]
-
-        n_terms = y.size * (self.classes_.size - 1)
-        own = np.log([10]), bounds
-        point = maximise(log_likelihood, own, (theta, theta_bounds), self.kernel_, n_terms, 1e-5)
-        self.scale_ = self.scale or math.exp(point[0])
-        self.kernel_ = with_hyperparameters(self.kernel_, point[1:])
-        K, level, _ = gram(point[1:])
-
-        def condition(pair: Pair, sites: np.ndarray) -> Posterior:
-            return propagate(
-                self.scale_**2 * K[np.ix_(pair.rows, pair.rows)], pair.signs, sites, 1e-4
-            )
-
+        likelihood = ProbitLikelihood(self._pairs(), scales)
+        search = Search(likelihood, self.kernel_, X, typical, tune=self.tune_kernel)
+        peak = search.run()
+        self.scale_ = math.exp(peak.own[0]) if self.scale is None else self.scale
+        self.kernel_ = search.kernel_at(peak)
+        K, self.kernel_mean_, _ = search.gram(peak.theta)
         self._rows = X
-        self._posteriors = _over_pairs(condition, pairs)
+        self._posteriors, left_out = likelihood.condition(K, self.scale_)
         self.log_marginal_likelihood_ = sum(p.log_marginal_likelihood for p in self._posteriors)
-        self.kernel_mean_ = level
+        if y.size >= FEWEST_ROWS:
+            share = 1 - left_out / likelihood.baseline
+            if peak.stopped.size and share < 0.9:
+                warn(self, Fault.AT_BOUND, names=search.names_stopped(peak))
+            elif share < LEAST_EXPLAINED:
+                warn(self, Fault.FLAT)
         return self
 
     def _pairs(self) -> list[Pair]:
@@ -183,16 +163,6 @@ class GPClassifier(ClassifierMixin, KernelLearner):
         """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
-
-
-def _over_pairs(
-    function: Callable[[Pair, np.ndarray], T], pairs: list[tuple[Pair, np.ndarray]]
-) -> list[T]:
-    """function(pair, sites) for each pair of classes, on threads."""
-    if len(pairs) == 1:  # better served by BLAS's own threads
-        return [function(*pairs[0])]
-    work = sum(max(pair.rows.size, 40) ** 2 for pair, _ in pairs)
-    return map_blocks(lambda item: function(*item), pairs, brief=work < 5e4)
 
 
 def _couple(beats: np.ndarray) -> np.ndarray:

@@ -6,14 +6,19 @@ sweep is one Cholesky factorisation.
 
 import math
 import warnings
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import linalg, special
 from sklearn.exceptions import ConvergenceWarning
 
-from .marginal_likelihood import cholesky, times
+from ..._run.blocks import map_blocks
+from ..any_kernel import UnitGram
+from ..one_versus_one import Pair
+from .linear_algebra import cholesky, times
 
+T = TypeVar("T")
 _LEAST_PRECISION = 1e-9  # a site's variance is recovered by dividing by its precision
 _MOST_SWEEPS = 300
 
@@ -31,8 +36,13 @@ def initial_sites(n: int) -> np.ndarray:
     return np.stack([np.full(n, _LEAST_PRECISION), np.zeros(n)])
 
 
-def propagate(K: np.ndarray, y: np.ndarray, sites: np.ndarray, tolerance: float) -> Posterior:
-    """Move `sites`, in place, to their fixed point for labels ±1 and prior covariance K."""
+def propagate(
+    K: np.ndarray, y: np.ndarray, sites: np.ndarray, tolerance: float
+) -> tuple[Posterior, float]:
+    """Move `sites`, in place, to their fixed point for labels ±1 and prior covariance K.
+
+    Beside the posterior comes the log probability of the labels, each given all the others.
+    """
     damping = 0.8
     last_change = math.inf
     for _ in range(_MOST_SWEEPS):
@@ -71,4 +81,57 @@ def propagate(K: np.ndarray, y: np.ndarray, sites: np.ndarray, tolerance: float)
             stacklevel=2,
         )
     terms = log_mass + np.log(W.diagonal()) - np.log(kept) / 2 - b * mean / 2
-    return Posterior(float(terms.sum()), b, W * root)
+    return Posterior(float(terms.sum()), b, W * root), float(log_mass.sum())
+
+
+class ProbitLikelihood:
+    """The sum over one-versus-one pairs. Its own hyperparameter is the log of the scale."""
+
+    tolerance = 1e-5
+
+    def __init__(self, pairs: list[Pair], scales: tuple[float, float]) -> None:
+        # Each step of a search starts from the sites of the last.
+        self._pairs = [(pair, initial_sites(pair.rows.size)) for pair in pairs]
+        self.bounds = np.log([scales])
+        self.n_terms = sum(pair.rows.size for pair in pairs)
+        sizes = (np.bincount(pair.signs > 0) for pair in pairs)
+        self.baseline = float(sum(size @ np.log(size / size.sum()) for size in sizes))
+
+    def condition(self, K: np.ndarray, scale: float) -> tuple[list[Posterior], float]:
+        """Each pair's posterior, and the leave-one-out log probability of all labels."""
+
+        def one_pair(pair: Pair, sites: np.ndarray) -> tuple[Posterior, float]:
+            return propagate(scale**2 * K[np.ix_(pair.rows, pair.rows)], pair.signs, sites, 1e-4)
+
+        posteriors, left_out = zip(*self._over_pairs(one_pair), strict=True)
+        return list(posteriors), sum(left_out)
+
+    def value(self, K: np.ndarray, own: np.ndarray) -> float:
+        posteriors, _ = self.condition(K, math.exp(own[0]))
+        return sum(posterior.log_marginal_likelihood for posterior in posteriors)
+
+    def start(self, K: np.ndarray) -> np.ndarray:
+        return np.clip(np.log([10]), *self.bounds.T)
+
+    def with_gradient(self, gram: UnitGram, own: np.ndarray) -> tuple[float, np.ndarray]:
+        K, _, dK = gram
+        variance = math.exp(2 * own[0])
+
+        def one_pair(pair: Pair, sites: np.ndarray) -> np.ndarray:
+            block = np.ix_(pair.rows, pair.rows)
+            covariance = variance * K[block]
+            (value, b, W), _ = propagate(covariance, pair.signs, sites, 1e-3)
+            slope = np.outer(b, b)
+            slope -= W.T @ W
+            changes = (variance / 2 * dK[:, :, i][block] for i in range(dK.shape[2]))
+            return np.array([value, *(np.vdot(slope, M) for M in (covariance, *changes))])
+
+        total = np.sum(self._over_pairs(one_pair), axis=0)
+        return total[0], total[1:]
+
+    def _over_pairs(self, function: Callable[[Pair, np.ndarray], T]) -> list[T]:
+        """function(pair, sites) for each pair of classes, on threads."""
+        if len(self._pairs) == 1:  # better served by BLAS's own threads
+            return [function(*self._pairs[0])]
+        work = sum(max(pair.rows.size, 40) ** 2 for pair, _ in self._pairs)
+        return map_blocks(lambda item: function(*item), self._pairs, brief=work < 5e4)

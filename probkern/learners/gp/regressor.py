@@ -1,7 +1,6 @@
 """Gaussian-process regression."""
 
 import math
-from itertools import product
 from typing import Self
 
 import numpy as np
@@ -17,16 +16,11 @@ from ..._run.types import Matrix, MatrixLike
 from ...priors import Normal
 from ..any_kernel import unit_gram
 from ..base import KernelLearner
-from .marginal_likelihood import (
-    cholesky,
-    free_hyperparameters,
-    grams,
-    maximise,
-    times,
-    with_hyperparameters,
-)
-
-_JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
+from ..diagnosis import FEWEST_ROWS, LEAST_EXPLAINED, Fault, dominant_row, explained, warn
+from ..duplicates import observations
+from ..outliers import inliers
+from .gaussian import GaussianLikelihood
+from .marginal_likelihood import Peak, Search
 
 
 class GPRegressor(RegressorMixin, KernelLearner):
@@ -41,11 +35,13 @@ class GPRegressor(RegressorMixin, KernelLearner):
         One of probkern's, or of scikit-learn's Gaussian-process kernels, or a sum or product. By
         default, a ``DeepKernel`` with a bias near the mean length of a row.
     noise : float, optional
-        The standard deviation of the noise, in the units of y. By default it is fitted.
+        The standard deviation of the noise, in the units of y. By default it is fitted, and a row
+        that is repeated with the same y then counts once in the search.
     scale : float, optional
         The prior standard deviation of the function, in the units of y. By default it is fitted.
     tune_kernel : bool, default=True
-        Fit the kernel's continuous hyperparameters too. The search finds a local maximum.
+        Fit the kernel's continuous hyperparameters too. The search finds a local maximum, from the
+        given values and, if those do not suit X, from its own scale.
     center : bool, default=True
         Take the mean of y as the prior mean. Otherwise it is 0.
 
@@ -105,17 +101,22 @@ class GPRegressor(RegressorMixin, KernelLearner):
             check_positive(self.scale, "scale")
         X, y = self._check_training(X, y)
         check_flag(self.center, "center")
-        self._set_kernel(X)
+        typical = inliers(X)
+        self._set_kernel(X, typical)
         X = self._rows_for_gram(X, 4, tune=check_flag(self.tune_kernel, "tune_kernel"))
         y = self._standardise(y)
 
-        point = self._search(X, y)
-        scale, noise = np.exp(point[:2])
-        self.kernel_ = with_hyperparameters(self.kernel_, point[2:])
-        K, level, _ = unit_gram(self.kernel_, X)
-        value, self._factor, self._coefficients = _condition(K, y, scale, noise)
+        search, peak = self._search(X, y, typical)
+        scale, noise = np.exp(peak.own)
+        self.kernel_ = search.kernel_at(peak)
+        if search.X.shape[0] == y.size:
+            K, level, _ = search.gram(peak.theta)
+        else:
+            del search  # with its matrices, which leave out the duplicates
+            K, level, _ = unit_gram(self.kernel_, X, typical)
+        value, self._factor, self._coefficients = self._likelihood(y).condition(K, peak.own)
         self._rows = X
-        self.scale_ = self.scale or float(scale * self._unit)
+        self.scale_ = float(scale * self._unit) if self.scale is None else self.scale
         self.noise_ = float(noise * self._unit) if self.noise is None else self.noise
         self.log_marginal_likelihood_ = value - y.size * math.log(self._unit)
         self.kernel_mean_ = level
@@ -130,46 +131,46 @@ class GPRegressor(RegressorMixin, KernelLearner):
         self._mean, self._unit = mean * largest, spread * largest
         return (y - mean) / spread
 
-    def _search(self, X: Matrix, y: np.ndarray) -> np.ndarray:
-        """The best (log scale, log noise, theta), for standardised y."""
-        theta, theta_bounds = free_hyperparameters(self.kernel_, self.tune_kernel)
-        bounds = np.log([(1e-4, 1e5), (1e-5, 1e1)])
-        for i, given in enumerate((self.scale, self.noise)):
-            if given is not None:
-                bounds[i] = math.log(max(given / self._unit, 1e-100))
-        gram = grams(self.kernel_, X, bool(theta.size))
-
-        # "All noise" and "no noise" are often local maxima, so start from the best of a few.
-        grid = np.log(list(product((1, 10), (0.03, 0.3, 0.9))))
-        starts = np.unique(np.clip(grid, *bounds.T), axis=0)
-        start = starts[0]
-        if len(starts) > 1:
-            values = [_condition(gram(theta)[0], y, *np.exp(point))[0] for point in starts]
-            start = starts[np.argmax(values)]
-
-        def log_likelihood(point: np.ndarray) -> tuple[float, np.ndarray]:
-            scale, noise = np.exp(point[:2])
-            K, _, dK = gram(point[2:])
-            value, factor, b = _condition(K, y, scale, noise)
-            inverse = linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
-            trace = inverse.trace()
-
-            def slope(M: np.ndarray) -> float:
-                # tr((b bᵀ − C⁻¹) M), where `inverse` holds one triangle of C⁻¹.
-                both = 2 * np.einsum("ij,ij", inverse, M) - inverse.diagonal() @ M.diagonal()
-                return b @ times(M, b) - both
-
-            white = b @ b - trace
-            kernel_slopes = [slope(dK[:, :, i]) for i in range(theta.size)]
-            return value, np.r_[
-                scale**2 * (slope(K) + _JITTER * white),
-                noise**2 * white,
-                scale**2 / 2 * np.array(kernel_slopes),
-            ]
-
-        return maximise(
-            log_likelihood, (start, bounds), (theta, theta_bounds), self.kernel_, y.size, 1e-7
+    def _likelihood(self, y: np.ndarray) -> GaussianLikelihood:
+        return GaussianLikelihood(
+            y,
+            scale=None if self.scale is None else self.scale / self._unit,
+            noise=None if self.noise is None else self.noise / self._unit,
         )
+
+    def _search(self, X: Matrix, y: np.ndarray, typical: np.ndarray) -> tuple[Search, Peak]:
+        def search_on(rows: np.ndarray | slice, weights: np.ndarray) -> Search:
+            likelihood = self._likelihood(y[rows])
+            return Search(likelihood, self.kernel_, X[rows], weights, tune=self.tune_kernel)
+
+        # Rows that were entered twice agree exactly, which would drive the noise to 0.
+        rows, counts = observations(X, y)
+        if self.noise is not None or rows.size < FEWEST_ROWS:
+            rows, counts = np.arange(y.size), np.ones(y.size, int)
+        search = search_on(rows, counts * typical[rows])
+        peak = search.run()
+        if 2 * rows.size < y.size and search.is_flat(peak):
+            warn(self, Fault.DUPLICATES)
+            search = search_on(slice(None), typical)
+            peak = search.run()
+        else:
+            self._diagnose(search, peak, y[rows])
+        return search, peak
+
+    def _diagnose(self, search: Search, peak: Peak, y: np.ndarray) -> None:
+        if y.size < FEWEST_ROWS:
+            return
+        outlier = dominant_row(y)
+        if outlier is None and not peak.stopped.size and peak.gain > 3 + y.size / 10:
+            return  # plainly a good fit, so the inverse below is spared
+        fit = self._likelihood(y).condition(search.gram(peak.theta).K, peak.own)
+        share = explained(fit.leave_one_out_errors(), y)
+        if outlier is not None and share < 0.5:
+            warn(self, Fault.OUTLIER, value=self._mean + self._unit * y[outlier])
+        elif peak.stopped.size and share < 0.99:
+            warn(self, Fault.AT_BOUND, names=search.names_stopped(peak))
+        elif share < LEAST_EXPLAINED:
+            warn(self, Fault.FLAT)
 
     def predict(
         self,
@@ -283,15 +284,3 @@ class GPRegressor(RegressorMixin, KernelLearner):
         covariance = signal / self.kernel_mean_ * self.kernel_(X) - v.T @ v
         covariance.flat[:: n + 1] += noise
         return self._mean_from(K), covariance
-
-
-def _condition(
-    K: np.ndarray, y: np.ndarray, scale: float, noise: float
-) -> tuple[float, np.ndarray, np.ndarray]:
-    """log p(y), the Cholesky factor of its covariance C, and C⁻¹ y."""
-    covariance = scale**2 * K
-    covariance.flat[:: y.size + 1] += noise**2 + _JITTER * scale**2
-    factor = cholesky(covariance)
-    b = linalg.cho_solve((factor, True), y, check_finite=False)
-    value = -y @ b / 2 - np.log(factor.diagonal()).sum() - y.size / 2 * math.log(2 * math.pi)
-    return float(value), factor, b

@@ -12,19 +12,25 @@ from sklearn.utils.validation import check_is_fitted
 from ..._run.blocks import spans
 from ..._run.checks import check_finite, check_integer, check_positive
 from ..._run.memory import require_memory
-from ..._run.partitions import Partitions, is_lazy, n_rows, rows_of
+from ..._run.partitions import Partitions, is_lazy, n_rows, rows_of, stacked
 from ..._run.progress import progress
 from ..._run.state import all_or_nothing, cached_property
 from ..._run.types import Matrix, MatrixLike
 from ..any_kernel import check_level
 from ..base import KernelLearner
-from ..default_kernel import shifted
+from ..diagnosis import FEWEST_ROWS, Fault, warn
+from ..duplicates import first_of_each
+from ..outliers import FAR, inliers, shifted
 from ..streamed import as_partitions, sample_rows
-from ..targets import as_column
+from ..targets import as_array, as_column
 from . import moments
+from .centres import topped_up
 from .cross import cross
+from .solving import Problem
+from .tally import gathered, is_complete, lines_of, statistics
 
 _TILE_VALUES = 2**23
+_PROBES = 32  # rows of a batch that are compared with the centres
 
 
 class Outputs(NamedTuple):
@@ -34,15 +40,29 @@ class Outputs(NamedTuple):
     variances: np.ndarray  # of the function, in units of the noise's; empty unless asked for
 
 
+class Totals(NamedTuple):
+    """What a pass over some rows yields."""
+
+    sums: np.ndarray
+    tally: np.ndarray | None
+    extreme: float  # the target that is farthest from 0
+
+    def plus(self, other: "Totals") -> "Totals":
+        tally = None if self.tally is None or other.tally is None else self.tally + other.tally
+        return Totals(self.sums + other.sums, tally, max(self.extreme, other.extreme, key=abs))
+
+
 class NystromLearner(KernelLearner):
     n_centers: int
     centers: MatrixLike | None
     ridge: float | None
     random_state: int
-    _kept: np.ndarray | None  # the targets so far, while every row is a centre
+    _centres: Matrix
+    _scales: np.ndarray  # on each centre's kernel: 1, but for an outlier
     _sums: np.ndarray
+    _tally: np.ndarray | None  # kept if the rows are few, or often repeat
+    _extreme: float
     _ridge: float | None  # as it was when the rows were given, since the solution may come later
-    feature_names_in_: np.ndarray
 
     def _begin(self, y: Partitions, classes: ArrayLike | None) -> int:
         """Note what the targets need, and return how many columns they make."""
@@ -51,9 +71,22 @@ class NystromLearner(KernelLearner):
     def _targets(self, y: np.ndarray, rows: range) -> np.ndarray:
         raise NotImplementedError
 
+    def _dominant_target(self) -> float | None:
+        """The value of y, if there is one, that makes over half of its variance."""
+        return None
+
+    def _rescale_targets(self, y: Partitions) -> None:
+        """Adapt to more targets, where that leaves the tally as it is."""
+
     @all_or_nothing
     def _learn(
-        self, X: MatrixLike, y: ArrayLike, *, afresh: bool, classes: ArrayLike | None = None
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        *,
+        afresh: bool,
+        solve: bool = False,
+        classes: ArrayLike | None = None,
     ) -> Self:
         check_integer(self.n_centers, "n_centers", 1)
         check_integer(self.random_state, "random_state", 0)
@@ -61,6 +94,10 @@ class NystromLearner(KernelLearner):
             check_positive(self.ridge, "ridge")
         if is_lazy(self.centers):
             raise TypeError("centers must be in memory: compute the Dask collection first.")
+        if np.isscalar(self.centers):
+            raise TypeError(
+                f"centers must be rows, got {self.centers!r}. For a count, use `n_centers`."
+            )
         rows = as_partitions(X)
         if is_lazy(y) and np.ndim(y) != 1:
             raise ValueError(f"y must have one value for each row, got {np.ndim(y)} dimensions.")
@@ -68,70 +105,118 @@ class NystromLearner(KernelLearner):
         for name in ("_solution", "_uncertainty"):
             self.__dict__.pop(name, None)
         self._ridge = self.ridge
-        if not afresh and self._kept is not None:
-            rows = rows.map(type(self)._check_new, self._light())
-            rows, targets = rows.after(self.centers_), targets.after(self._kept)
-            names = getattr(self, "feature_names_in_", None)
-            self._start(rows, targets, getattr(self, "classes_", None))
-            if names is not None:
-                self.feature_names_in_ = names
-        elif afresh:
+        if afresh:
             self._start(rows, targets, classes)
         else:
-            sums = rows.map(_sums_of, self._light(), targets).reduce(np.add)
-            if sums is not None:
-                self._sums = np.add(sums, self._sums, out=sums)
+            self._go_on(rows, targets)
+        if solve:
+            self._solve()
         return self
 
     def _start(self, rows: Partitions, y: Partitions, classes: ArrayLike | None) -> None:
+        self.__dict__.pop("kernel_", None)  # an earlier fit's must not check these rows
+        if self.centers is None:
+            centres, tallied = self._pick_centres(rows)
+        else:
+            self._require_memory(n_rows(self.centers))
+            first = sample_rows(self, rows, 1, self.random_state)
+            centres, tallied = _given_centres(self, first.shape[1]), False
+        self._set_centres(centres)
+        self._n_outputs = self._begin(y, classes)
+        self._sums, self._tally, self._extreme = self._pass(rows, y, tallied=tallied)
+
+    def _go_on(self, rows: Partitions, y: Partitions) -> None:
+        if not rows.starts[-1]:
+            return
+        if is_complete(self._tally):
+            self._rescale_targets(y)
+        new = self._pass(rows, y, tallied=self._tally is not None)
+        if self._tally is not None and is_complete(self._tally) and not is_complete(new.tally):
+            totals = self._start_again(rows, y, self._tally)
+        else:
+            totals = new.plus(Totals(self._sums, self._tally, self._extreme))
+            if self.centers is None and self._is_uncovered(rows):
+                warn(self, Fault.UNCOVERED)
+        self._sums, self._tally, self._extreme = totals
+
+    def _start_again(self, rows: Partitions, y: Partitions, tally: np.ndarray) -> Totals:
+        """Pick new centres from the old ones and these rows. The tally stands for the earlier rows."""
+        earlier = self.centers_
+        checked = rows.map(type(self)._check_new, self._light())
+        centres, tallied = self._light(named=False)._pick_centres(checked.after(earlier))
+        self._set_centres(centres)
+        old = _totals_of_tally(self._light(named=False), earlier, tally)
+        return self._pass(rows, y, tallied=tallied).plus(old._replace(extreme=self._extreme))
+
+    def _pass(self, rows: Partitions, y: Partitions, *, tallied: bool) -> Totals:
+        return rows.map(_totals_of, (self._light(), tallied), y).reduce(Totals.plus)
+
+    def _require_memory(self, m: int) -> None:
+        what = f"{type(self).__name__} with {m:,} centres"
+        require_memory(24 * m * m + 32 * _TILE_VALUES, what, "Use fewer centres.")
+
+    def _pick_centres(self, rows: Partitions) -> tuple[Matrix, bool]:
+        """Distinct rows, and whether enough rows equal one of them to be worth a tally."""
         n = int(rows.starts[-1])
-        given = self.centers is not None
-        m = n_rows(self.centers) if given else min(self.n_centers, n)
-        require_memory(
-            24 * m * m + 32 * _TILE_VALUES,
-            f"{type(self).__name__} with {m:,} centres",
-            "Use fewer centres.",
-        )
-        centres = sample_rows(self, rows, 1 if given else m, self.random_state)
-        if given:
-            centres = _given_centres(self, centres.shape[1])
-        self._set_kernel(centres)
+        m = min(self.n_centers, n)
+        self._require_memory(m)
+        sample = sample_rows(self, rows, m, self.random_state)
+        distinct = first_of_each(sample)
+        centres = sample if distinct.size == m else sample[distinct]
+        if m < n and distinct.size < 0.9 * m:  # worth another pass
+            centres = topped_up(self._light(), centres, rows, m, self.random_state)
+        return centres, m == n or distinct.size < 0.99 * m
+
+    def _set_centres(self, centres: Matrix) -> None:
+        typical = inliers(centres)
+        self._set_kernel(centres, typical)
         if self.kernel is None:  # a few centres cover a smooth kernel better than a step one
             self.kernel_.set_params(widths=(math.inf, math.inf), activation="relu")
         self._centres = self._as_kernel_input(centres)
-        some = self._centres[:: max(1, m // 256)]
-        self.kernel_mean_ = check_level(self.kernel_, self.kernel_.diag(self._centres).mean())
-        self._shift = cross(self.kernel_, some, self._centres).mean(axis=0) / self.kernel_mean_
-        self._n_outputs = self._begin(y, classes)
-        self._kept = None
-        if m == n and not given:
-            # Keep the targets, to start again from them. After a shuffle they match the rows only
-            # within one computation, so the centres are fetched again beside them.
-            rows, y = rows.map(_kernel_rows, self._light()).gathered(y)
-            self._centres, self._kept = rows.parts[0], y.parts[0]
-            self._sums = _sums_of(self._light(named=False), self.centers_, self._kept)
-        else:
-            self._sums = rows.map(_sums_of, self._light(), y).reduce(np.add)
+        diag = self.kernel_.diag(self._centres)
+        self.kernel_mean_ = check_level(self.kernel_, diag[typical].mean())
+        self._scales = _damping(diag / self.kernel_mean_)
+        some = np.flatnonzero(typical)[:: max(1, diag.size // 256)]
+        self._shift = self._with_centres(self._centres[some]).mean(axis=0)
+
+    def _with_centres(self, rows: Matrix) -> np.ndarray:
+        """The scaled kernel between rows, as the kernel takes them, and the centres."""
+        k = cross(self.kernel_, rows, self._centres)
+        k /= self.kernel_mean_ / self._scales
+        return k
+
+    def _is_uncovered(self, rows: Partitions) -> bool:
+        """Whether these rows lie much farther from the centres than the centres do from each other."""
+        n = int(rows.starts[-1])
+        m = self._centres.shape[0]
+        if n < _PROBES or m < FEWEST_ROWS:
+            return False
+        new = sample_rows(self, rows, _PROBES, self.random_state, reset=False)
+        probes = stacked([self._as_kernel_input(new), self._centres[:: -(-m // _PROBES)]])
+        squares = self.kernel_.diag(probes)[:, None] + self.kernel_.diag(self._centres)
+        squares -= 2 * cross(self.kernel_, probes, self._centres)
+        gaps = squares[:_PROBES].min(axis=1)
+        usual = np.partition(squares[_PROBES:], 1, axis=1)[:, 1]  # a centre is its own nearest
+        return bool(np.median(gaps) > 25 * np.quantile(usual, 0.9) + 1e-9 * self.kernel_mean_)
 
     def _light(self, *, uncertainty: bool = False, named: bool = True) -> Self:
         """The model without its large matrices, for a worker."""
         model = copy.copy(self)
-        wanted = {
-            "_sums": False,
-            "_kept": False,
-            "_uncertainty": uncertainty,
-            "feature_names_in_": named,
-        }
-        model.__dict__ = {name: v for name, v in vars(model).items() if wanted.get(name, True)}
+        unwanted = ["_sums", "_tally"]
+        if not uncertainty:
+            unwanted.append("_uncertainty")
+        if not named:
+            unwanted.append("feature_names_in_")
+        for name in unwanted:
+            model.__dict__.pop(name, None)
         return model
 
     def _centres_gram(self) -> np.ndarray:
         m = self._centres.shape[0]
         K = np.empty((m, m))
         for span in spans(m, max(1, _TILE_VALUES // m)):
-            np.divide(
-                cross(self.kernel_, self._centres[span], self._centres), self.kernel_mean_, K[span]
-            )
+            K[span] = self._with_centres(self._centres[span])
+        K *= np.reshape(self._scales, (-1, 1))
         return K
 
     def _solve(self) -> Self:
@@ -142,7 +227,18 @@ class NystromLearner(KernelLearner):
     @cached_property
     def _solution(self) -> moments.Solution:
         check_is_fitted(self, "kernel_mean_")
-        return moments.solve(self._sums, self._centres_gram(), self._ridge)
+        outlier = self._dominant_target()
+        problem = Problem(
+            sums=self._sums,
+            gram=self._centres_gram(),
+            tally=self._tally,
+            weights=self._scales**2,
+            has_outlier=outlier is not None,
+        )
+        solution, fault = problem.solve(self._ridge)
+        if fault is not None:
+            warn(self, fault, value=outlier)
+        return solution
 
     @cached_property
     def _uncertainty(self) -> moments.Uncertainty:
@@ -168,8 +264,7 @@ class NystromLearner(KernelLearner):
                 rows_of(X, span), reset=False, rows=range(span.start, span.stop)
             )
             rows = self._as_kernel_input(rows)
-            k = cross(self.kernel_, rows, self._centres)
-            k /= self.kernel_mean_
+            k = self._with_centres(rows)
             k -= self._shift
             yield span, rows, k
 
@@ -183,46 +278,79 @@ class NystromLearner(KernelLearner):
     def _beside_predictions(self, X: MatrixLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """y and the predictions, in memory, from one computation."""
         if not is_lazy(X):
-            return np.asarray(y), np.asarray(self.predict(X))
+            return as_array(y, "y"), np.asarray(self.predict(X))
         self._solve()
         rows = Partitions.of(X)
-        both = rows.like(y).gathered(rows.map(type(self).predict, self._light()))
+        both = rows.like(y if is_lazy(y) else as_array(y, "y")).gathered(
+            rows.map(type(self).predict, self._light())
+        )
         return both[0].parts[0], both[1].parts[0]
 
     def predict(self, X: MatrixLike) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
         raise NotImplementedError
 
     def _expansion(self) -> tuple[Matrix, np.ndarray]:
-        weights = self._solution.weights
+        weights = self._solution.weights * np.reshape(self._scales, (-1, 1))
         return self._centres, weights[:, 0] if weights.shape[1] == 1 else weights
 
     def _intercepts(self) -> np.ndarray:
         return self._solution.intercepts - self._shift @ self._solution.weights
 
 
-def _kernel_rows(model: NystromLearner, X: MatrixLike) -> Matrix:
-    return model._as_kernel_input(model._check_input(X, reset=False))
+def _damping(diag: np.ndarray) -> np.ndarray:
+    """Factors that bring an outlier's kernel down to a size at which it cannot swamp the sums."""
+    return FAR / np.sqrt(np.maximum(diag, FAR**2))
 
 
 def _given_centres(model: NystromLearner, n_columns: int) -> Matrix:
     # An array of centres may stand beside a frame of rows, but two frames must agree on their names.
-    named = hasattr(model, "feature_names_in_") and hasattr(model.centers, "columns")
+    labelled = hasattr(model, "feature_names_in_") or hasattr(model, "_column_labels")
+    named = labelled and hasattr(model.centers, "columns")
     centres = copy.copy(model)._check_input(model.centers, reset=not named, copy=True)
     if centres.shape[1] != n_columns:
         raise ValueError(f"centers has {centres.shape[1]} columns, but X has {n_columns}.")
     return centres
 
 
-def _sums_of(model: NystromLearner, X: MatrixLike, y: np.ndarray) -> np.ndarray:
-    m = model._centres.shape[0]
-    sums = np.zeros((m + 2 + model._n_outputs,) * 2)
+def _terms(
+    model: NystromLearner, rows: Matrix, k: np.ndarray, targets: np.ndarray, numbers: range
+) -> np.ndarray:
+    """The vectors z of `moments`. An outlier's is damped, as if its noise were larger."""
+    diag = model.kernel_.diag(rows) / model.kernel_mean_
+    Z = np.column_stack([k, np.ones(len(k)), diag, targets])
+    check_finite(Z, f"The kernel {model.kernel_!r}", rows=numbers)
+    far = np.flatnonzero(diag > FAR**2)
+    Z[far] *= _damping(diag[far])[:, None]
+    return Z
+
+
+def _totals_of(shared: tuple[NystromLearner, bool], X: MatrixLike, y: np.ndarray) -> Totals:
+    model, tallied = shared
+    sums = np.zeros((model._centres.shape[0] + 2 + model._n_outputs,) * 2)
+    tally = None
+    extreme = 0.0
     for span, rows, k in model._tiles(X, "Summing over the rows"):
         numbers = range(span.start, span.stop)
-        diag = model.kernel_.diag(rows) / model.kernel_mean_
-        Z = np.column_stack([k, np.ones(len(k)), diag, model._targets(y[span], numbers)])
-        check_finite(Z, f"The kernel {model.kernel_!r}", rows=numbers)
-        moments.add_outer(sums, Z)
-    return sums
+        targets = model._targets(y[span], numbers)
+        moments.add_outer(sums, _terms(model, rows, k, targets, numbers))
+        extreme = max(extreme, float(targets.min()), float(targets.max()), key=abs)
+        if tallied:
+            more = gathered(lines_of(targets), rows, model._centres)
+            tally = more if tally is None else tally + more
+    return Totals(sums, tally, extreme)
+
+
+def _totals_of_tally(model: NystromLearner, X: Matrix, tally: np.ndarray) -> Totals:
+    """What `_totals_of` would give for the rows that a complete tally on the centres X has counted."""
+    m = model._centres.shape[0]
+    sums = np.zeros((m + 2 + model._n_outputs,) * 2)
+    targets = np.arange(m + 2, len(sums))
+    counts, means, scatter = statistics(tally)
+    for span, rows, k in model._tiles(X, "Summing over the rows"):
+        Z = _terms(model, rows, k, means[span], range(span.start, span.stop))
+        sums[targets, targets] += Z[:, m] ** 2 @ scatter[span]
+        moments.add_outer(sums, Z * np.sqrt(counts[span])[:, None])
+    return Totals(sums, gathered(tally[:-1], model._as_kernel_input(X), model._centres), 0.0)
 
 
 def _outputs_of(shared: tuple[NystromLearner, bool], X: MatrixLike) -> Outputs:

@@ -24,7 +24,8 @@ def cross(kernel: kernels.Kernel, X: Matrix, centres: Matrix) -> np.ndarray:
         and X.shape[1] > 8
         and np.size(kernel.length_scale) in (1, X.shape[1])
     ):
-        middle = centres.mean(axis=0)  # distances lose their digits far from the origin
+        # Distances lose their digits far from the origin, and an outlier would move a mean.
+        middle = np.median(centres[:: max(1, len(centres) // 16)], axis=0)
         Z = (centres - middle) / kernel.length_scale
         halves = np.einsum("ij,ij->i", Z, Z) / 2
 

@@ -1,5 +1,6 @@
 """Kernel learners for any number of rows, on a fixed set of centres."""
 
+from collections.abc import Hashable, Set
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,8 @@ from ..._run.checks import listing
 from ..._run.partitions import Partitions
 from ..._run.types import Matrix, MatrixLike
 from ..streamed import pick
-from ..targets import as_numbers, check_classes, classes_in
+from ..targets import as_array, as_numbers, check_classes, classes_in
+from . import moments
 from .base import NystromLearner, Outputs
 
 
@@ -28,7 +30,7 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         Any that `GPRegressor` takes. By default, a ``DeepKernel`` of two infinite ReLU layers, with a
         bias near the mean length of a row. It is divided by its mean diagonal on the centres.
     n_centers : int, default=1000
-        How many rows to pick as centres.
+        How many distinct rows to pick as centres.
     centers : array-like, optional
         Your own, such as k-means gives, in place of those.
     ridge : float, optional
@@ -81,13 +83,13 @@ class NystromRegressor(RegressorMixin, NystromLearner):
         -------
         self
         """
-        return self._learn(X, y, afresh=True)._solve()
+        return self._learn(X, y, afresh=True, solve=True)
 
     def partial_fit(self, X: MatrixLike, y: ArrayLike) -> Self:
         """Add rows to the sums. The solution is found when it is next needed.
 
-        The centres come from the first rows, until there are `n_centers` of them. If those are not
-        typical, pass `centers`. A call that fails changes nothing.
+        The centres come from the first rows, until `n_centers` of them are distinct. If those are
+        not typical, pass `centers`. A call that fails changes nothing.
 
         Parameters
         ----------
@@ -124,11 +126,21 @@ class NystromRegressor(RegressorMixin, NystromLearner):
 
     def _begin(self, y: Partitions, classes: ArrayLike | None) -> int:
         # Sums of squares lose their digits unless the targets are near 0 and of a size near 1.
-        pieces = y.take(pick(int(y.starts[-1]), 256, 0))
-        sample = np.concatenate([as_numbers(values, rows) for rows, values in pieces])
+        sample = _some_numbers(y)
         self._origin = float(np.median(sample))
         self._unit = float(abs(sample - self._origin).max()) or 1.0
         return 1
+
+    def _rescale_targets(self, y: Partitions) -> None:
+        if not self._extreme:  # all so far were at the origin, which gave no unit
+            self._unit = float(abs(_some_numbers(y) - self._origin).max()) or 1.0
+
+    def _dominant_target(self) -> float | None:
+        m = self._centres.shape[0]
+        mean = self._sums[m, m + 2] / self._sums[m, m]
+        if 2 * (self._extreme - mean) ** 2 > moments.scatter_of_targets(self._sums, m)[0] > 0:
+            return self._origin + self._unit * self._extreme
+        return None
 
     def _targets(self, y: np.ndarray, rows: range) -> np.ndarray:
         return (as_numbers(y, rows)[:, None] - self._origin) / self._unit
@@ -229,9 +241,11 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
         -------
         self
         """
-        return self._learn(X, y, afresh=True)._solve()
+        return self._learn(X, y, afresh=True, solve=True)
 
-    def partial_fit(self, X: MatrixLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+    def partial_fit(
+        self, X: MatrixLike, y: ArrayLike, classes: ArrayLike | Set[Hashable] | None = None
+    ) -> Self:
         """Add rows to the sums, as `NystromRegressor.partial_fit` does.
 
         Parameters
@@ -246,9 +260,17 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
         self
         """
         afresh = not hasattr(self, "kernel_mean_")
-        if not (afresh or classes is None or np.array_equal(np.unique(classes), self.classes_)):
+        if isinstance(classes, Set):
+            classes = np.array(list(classes))
+        elif classes is not None:
+            classes = as_array(classes, "classes")
+        if (
+            not afresh
+            and classes is not None
+            and not np.array_equal(np.unique(classes), self.classes_)
+        ):
             raise ValueError(
-                f"classes must stay {listing(self.classes_.tolist())}, got {classes!r}."
+                f"classes must stay {listing(self.classes_.tolist())}, got {listing(classes.tolist())}."
             )
         return self._learn(X, y, afresh=afresh, classes=classes)
 
@@ -333,6 +355,11 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
             return classes[part.values.argmax(axis=1)]
 
         return outputs.array(classes[:0], best)
+
+
+def _some_numbers(y: Partitions) -> np.ndarray:
+    pieces = y.take(pick(int(y.starts[-1]), 256, 0))
+    return np.concatenate([as_numbers(values, rows) for rows, values in pieces])
 
 
 def _classes_of(_: None, y: np.ndarray) -> np.ndarray:

@@ -5,14 +5,19 @@ z = (k − a fixed shift, 1, K(x, x), targets). Only their upper triangle is kep
 """
 
 import math
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, optimize
 
 from ..._run.blocks import map_blocks, spans, thread_count
+from ...priors import Normal
 
 _JITTER = 1e-10  # on the centres' own Gram matrix, whose mean diagonal is 1
+LOWEST_RIDGE = -26  # as powers of two
+_HIGHEST_RIDGE = 12
 
 
 class Solution(NamedTuple):
@@ -45,17 +50,17 @@ def add_outer(sums: np.ndarray, Z: np.ndarray) -> None:
     map_blocks(add, tiles, brief=Z.size * Z.shape[1] < 1e9)
 
 
-def _factor(sums: np.ndarray, gram: np.ndarray, ridge: float) -> np.ndarray:
-    """The lower Cholesky factor of the centred Σ k kᵀ + ridge · K."""
-    m = len(gram)
-    n = sums[m, m]
-    totals = sums[:m, m]
-    # Rounding in the sums hides the directions below about this size, so they are damped.
-    floor = 1e-15 * sums.diagonal()[:m].sum() + ridge * _JITTER
+def _floor(sums: np.ndarray, m: int, ridge: float) -> float:
+    """Rounding in the sums hides the directions below about this size, so they are damped."""
+    return 1e-15 * sums.diagonal()[:m].sum() + ridge * _JITTER
+
+
+def _cholesky(upper_rows: Callable[[slice], np.ndarray], m: int, floor: float) -> np.ndarray:
+    """The lower factor of a matrix plus the floor, from blocks of rows that start on the diagonal."""
     for boost in (1, 1e2, 1e4, 1e6):
-        A = np.empty((m, m))
+        A = np.zeros((m, m))
         for span in spans(m, 128):
-            A[span] = sums[span, :m] + ridge * gram[span] - np.outer(totals[span] / n, totals)
+            A[span, span.start :] = upper_rows(span)
         A.flat[:: m + 1] += boost * floor
         try:
             return linalg.cholesky(A.T, lower=True, overwrite_a=True, check_finite=False)
@@ -64,41 +69,102 @@ def _factor(sums: np.ndarray, gram: np.ndarray, ridge: float) -> np.ndarray:
     raise ValueError("The kernel is not positive semi-definite on the centres.")
 
 
-def _at(sums: np.ndarray, gram: np.ndarray, ridge: float) -> tuple[Solution, float]:
-    """The solution, and −2 log of the marginal likelihood, up to a constant."""
+def _factor(sums: np.ndarray, gram: np.ndarray, ridge: float) -> np.ndarray:
+    """The lower Cholesky factor of the centred Σ k kᵀ + ridge · K."""
     m = len(gram)
     n = sums[m, m]
     totals = sums[:m, m]
+
+    def upper_rows(span: slice) -> np.ndarray:
+        rest = slice(span.start, m)
+        return (
+            sums[span, rest] + ridge * gram[span, rest] - np.outer(totals[span] / n, totals[rest])
+        )
+
+    return _cholesky(upper_rows, m, _floor(sums, m, ridge))
+
+
+def _prior_volume(sums: np.ndarray, gram: np.ndarray, ridge: float) -> float:
+    """log det of K and the floor over the ridge. It depends on the ridge only if K is nearly singular."""
+    m = len(gram)
+    factor = _cholesky(lambda span: gram[span, span.start :], m, _floor(sums, m, ridge) / ridge)
+    return 2 * np.log(factor.diagonal()).sum()
+
+
+def scatter_of_targets(sums: np.ndarray, m: int) -> np.ndarray:
+    """Each target's sum of squares about its mean."""
+    n = sums[m, m]
+    return sums.diagonal()[m + 2 :] - n * (sums[m, m + 2 :] / n) ** 2
+
+
+def _at(
+    sums: np.ndarray, factor: np.ndarray, ridge: float, n_repeats: float = 0
+) -> tuple[Solution, float]:
+    """The solution, and −2 log of the marginal likelihood plus `_prior_volume`, up to a constant.
+
+    `n_repeats` of the rows only repeat another's observation, and so say nothing of the noise.
+    """
+    m = len(factor)
+    n = sums[m, m]
+    totals = sums[:m, m]
     means = sums[m, m + 2 :] / n
-    factor = _factor(sums, gram, ridge)
     right = sums[:m, m + 2 :] - np.outer(totals, means)
     weights = linalg.cho_solve((factor, True), right, check_finite=False)
-    squares = sums.diagonal()[m + 2 :] - n * means**2
-    variance = np.maximum(squares - (right * weights).sum(axis=0), 1e-14 * squares) / max(n - 1, 1)
-    fit = (n - 1) * np.log(np.maximum(variance, 1e-300)).mean()
+    squares = scatter_of_targets(sums, m)
+    freedom = max(n - n_repeats - 1, 1)
+    variance = np.maximum(squares - (right * weights).sum(axis=0), 1e-14 * squares) / freedom
+    fit = freedom * np.log(np.maximum(variance, 1e-300)).mean()
     cost = fit + 2 * np.log(factor.diagonal()).sum() - m * math.log(ridge)
     return Solution(weights, means - totals @ weights / n, ridge, np.sqrt(variance)), cost
 
 
-def solve(sums: np.ndarray, gram: np.ndarray, ridge: float | None) -> Solution:
-    """Minimise Σ (y − b − k·β)² + ridge · βᵀ K β. With no ridge given, take the most likely one."""
-    if ridge is None:
-        # A search on whole steps ends at the same place whatever the rounding of the sums.
-        costs: dict[int, float] = {}
+def solve(sums: np.ndarray, gram: np.ndarray, ridge: float) -> tuple[Solution, float]:
+    """Minimise Σ (y − b − k·β)² + ridge · βᵀ K β, and estimate the effective number of parameters."""
+    m = len(gram)
+    factor = _factor(sums, gram, ridge)
+    # That number is m − tr(A⁻¹ · prior precision), and Hutchinson's random signs estimate a trace.
+    signs = np.sign(Normal(shape=(m,)).sample(8)).T
+    v = linalg.solve_triangular(factor, signs, lower=True, trans="T", check_finite=False)
+    held_back = np.mean(np.sum(v * (ridge * (gram @ v) + _floor(sums, m, ridge) * v), axis=0))
+    return _at(sums, factor, ridge)[0], max(m - float(held_back), 0)
 
-        def cost(place: float) -> float:
-            step = round(place)
-            if step not in costs:
-                costs[step] = _at(sums, gram, 2.0**step)[1]
-            return costs[step]
 
-        optimize.minimize_scalar(cost, bounds=(-26, 12), options={"xatol": 1.0})
-        best = min(costs, key=costs.__getitem__)
-        for way in (-1, 1):
-            while -26 <= best + way <= 12 and cost(best + way) < cost(best) - 1e-3:
-                best += way
-        ridge = 2.0**best
-    return _at(sums, gram, ridge)[0]
+def most_likely(sums: np.ndarray, gram: np.ndarray, n_repeats: float = 0) -> Solution:
+    """The solution whose ridge, a power of two, has the highest marginal likelihood."""
+    # A search on whole steps ends at the same place whatever the rounding of the sums.
+    tried: dict[int, tuple[Solution, float]] = {}
+
+    def rough_cost(step: int) -> float:
+        if step not in tried:
+            tried[step] = _at(sums, _factor(sums, gram, 2.0**step), 2.0**step, n_repeats)
+        return tried[step][1]
+
+    @cache
+    def cost(step: int) -> float:
+        return rough_cost(step) - _prior_volume(sums, gram, 2.0**step)
+
+    optimize.minimize_scalar(
+        lambda place: rough_cost(round(place)),
+        bounds=(LOWEST_RIDGE, _HIGHEST_RIDGE),
+        options={"xatol": 1.0},
+    )
+    best = _descended(rough_cost, min(tried, key=rough_cost))
+    # The rough cost is too high at low ridges, and "all noise" is often a local optimum anyway.
+    # So look there too: fine detail may halve what is left as noise.
+    low = LOWEST_RIDGE + 4
+    if best > low:
+        rough_cost(low)
+        here, there = (np.sum(tried[step][0].noise ** 2) for step in (best, low))
+        if 2 * there < here and cost(low) < cost(best):
+            best = _descended(cost, min(range(LOWEST_RIDGE, best, 4), key=cost))
+    return tried[best][0]
+
+
+def _descended(cost: Callable[[int], float], step: int) -> int:
+    for way in (-1, 1):
+        while LOWEST_RIDGE <= step + way <= _HIGHEST_RIDGE and cost(step + way) < cost(step) - 1e-3:
+            step += way
+    return step
 
 
 def uncertainty_of(

@@ -19,10 +19,13 @@ from ...kernels.view import KernelView
 from ...priors import uniform
 from ..any_kernel import check_level, sampled
 from ..base import KernelLearner
-from ..default_kernel import shifted
+from ..diagnosis import FEWEST_ROWS, LEAST_EXPLAINED, Fault, dominant_row, explained, warn
+from ..duplicates import first_of_each
+from ..outliers import inliers, shifted
 from .estimates import Sample
 
 _SETTLED = 256  # rows from which the mean and the scale are good enough to keep
+_PROBES = 256  # rows on which the fit is judged
 _LAST_RATE = 0.3  # of the pass on the fixed draws
 
 
@@ -115,8 +118,8 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
     def partial_fit(self, X: MatrixLike, y: ArrayLike) -> Self:
         """Go on learning from more rows, which the model keeps. A call that fails changes nothing.
 
-        The mean and the scale come from the first rows. Until those are 256 or more, the model starts
-        again whenever its rows have doubled, so even single rows may be given.
+        The mean and the scale come from the first rows. Until those are 256 or more, and not all the
+        same, the model starts again whenever its rows have doubled. So single rows may be given.
 
         Parameters
         ----------
@@ -147,14 +150,39 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         X, y = self._check_training(X, y, reset=afresh)
         if (
             not afresh
-            and self._n_first < _SETTLED
             and self._targets.size + y.size >= 2 * self._n_first
+            and not self._is_settled()
         ):
             X = stacked([shifted(self._rows, -self.offset_), X])
             y = np.r_[self._targets + self.intercept_, y]
             afresh = True
         self._learn(X, y, afresh)
+        if y.size >= max(self.batch_size, self._targets.size / 4):  # so small batches stay cheap
+            self._diagnose()
         return self
+
+    def _is_settled(self) -> bool:
+        """Whether the first rows were enough to take the mean and the scale from."""
+        if self._n_first < _SETTLED:
+            return False
+        return first_of_each(self._rows[:_SETTLED]).size > 1
+
+    def _diagnose(self) -> None:
+        n = self._targets.size
+        if n < 2 * max(self.batch_size, FEWEST_ROWS):  # the first step knows nothing
+            return
+        probes = slice(None, None, -(-n // _PROBES))
+        rows = self._rows[probes]
+        K = self.kernel_(rows) / self.kernel_mean_
+        # Without its own term, a row's prediction is about what a new row would get.
+        own = self._coefficients[probes] * (K.diagonal() - K.mean(axis=1))
+        targets = self._targets[probes]
+        share = explained(targets - self._learnt(rows) + own, targets)
+        outlier = dominant_row(self._targets)
+        if outlier is not None and share < 0.5:
+            warn(self, Fault.OUTLIER, value=self._targets[outlier] + self.intercept_)
+        elif share < LEAST_EXPLAINED:
+            warn(self, Fault.FLAT)
 
     def _learn(self, X: Matrix, y: np.ndarray, first: bool) -> None:
         if first:
@@ -162,8 +190,6 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         sampler = sampled(self.kernel_, self.n_draws, 256)
         view = KernelView(self.kernel_)
         X = view.check_rows(self._as_kernel_input(X))
-        if first:
-            self.kernel_mean_ = check_level(self.kernel_, self.kernel_.diag(X).mean())
 
         seen = self._targets.size
         order = np.argsort(uniform(range(seen, seen + y.size), (), self.random_state, 2**41))
@@ -183,7 +209,10 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         self.n_shrinks_ = int(self._steps[:, 1].sum())
 
     def _start(self, X: Matrix, y: np.ndarray) -> None:
-        self._set_kernel(X)
+        typical = inliers(X)
+        self._set_kernel(X, typical)
+        diag = self.kernel_.diag(self._as_kernel_input(X))
+        self.kernel_mean_ = check_level(self.kernel_, diag[typical].mean())
         self._n_first = y.size
         self.intercept_ = float(y.mean()) if self.center else 0.0
         self._targets, self._gamma = np.empty(0), np.empty(0)
@@ -260,11 +289,17 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         ndarray of shape (n,)
         """
         X = self._check_new(X)
-        view = KernelView(self.kernel_)
+        return self.intercept_ + self._learnt(self._as_kernel_input(X))
+
+    def _learnt(self, X: Matrix) -> np.ndarray:
+        """E α(w) f(x, w), for rows as the kernel takes them."""
         if self._alpha is None:
-            parts = [K @ self._coefficients for _, K in self._blocks(X, self._rows)]
-            return self.intercept_ + np.concatenate(parts)
-        rows, factors = view.prepare(self._as_kernel_input(X))
+            parts = self._spans(X, self._rows)
+            return np.concatenate(
+                [self._against(X[s], self._rows) @ self._coefficients for s in parts]
+            )
+        view = KernelView(self.kernel_)
+        rows, factors = view.prepare(X)
         total = np.zeros(X.shape[0])
         alpha = self._alpha
         for weights in view.weight_blocks(rows):
@@ -272,7 +307,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
                 Z = view.features(rows[span], weights)
                 total[span] += Z @ alpha[: Z.shape[1]]
             alpha = alpha[Z.shape[1] :]
-        return self.intercept_ + total * factors / math.sqrt(self.kernel_mean_)
+        return total * factors / math.sqrt(self.kernel_mean_)
 
 
 def _step(errors: np.ndarray, gram: np.ndarray | None, rate: float) -> np.ndarray:

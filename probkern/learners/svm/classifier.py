@@ -22,8 +22,10 @@ from ..._run.types import Matrix, MatrixLike
 from ...kernels.base import PriorKernel
 from ..any_kernel import built_from, unit_gram
 from ..base import KernelLearner
+from ..diagnosis import FEWEST_ROWS, LEAST_EXPLAINED, Fault, is_isolating, warn
 from ..one_versus_one import by_pair, pairs_of
-from ..targets import encode_classes
+from ..outliers import inliers
+from ..targets import as_array, encode_classes
 from .margin_bound import PairFit, error_bound
 
 
@@ -106,9 +108,10 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         self._n_dropped = y.size - kept.size
         X, y, weights = X[kept], y[kept], weights[kept]
         self.classes_, codes = encode_classes(y)
-        self._choices = self._set_kernel(X, weights)
+        typical = weights * inliers(X, weights)
+        self._choices = self._set_kernel(X, typical)
         X = self._rows_for_gram(X, 1.25)
-        K, level, _ = unit_gram(self.kernel_, X, weights)
+        K, level, _ = unit_gram(self.kernel_, X, typical)
         solver = SVC(kernel="precomputed", C=C, tol=tol)
         solver.fit(K, codes, weights * self._class_weights(codes, weights)[codes])
 
@@ -121,10 +124,29 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         self.support_ = kept[solver.support_]
         self.kernel_mean_ = level
         self._measure(K, codes, solver.support_)
+        self._diagnose(K, codes)
         return self
 
+    def _diagnose(self, K: np.ndarray, codes: np.ndarray) -> None:
+        if codes.size < FEWEST_ROWS:
+            return
+        # Whatever ignores X has recalls that add up to 1, in every pair.
+        best = 0.0
+        for pair, fit in zip(pairs_of(codes, self.classes_.size), self._pair_fits, strict=True):
+            right = fit.margins > 0
+            best = max(best, right[pair.signs < 0].mean() + right[pair.signs > 0].mean())
+        by_chance = min(4 / math.sqrt(codes.size), 0.3)  # what fitting noise alone may add
+        if is_isolating(K):
+            warn(self, Fault.ISOLATED)
+        elif best < 1 + LEAST_EXPLAINED + by_chance:
+            warn(self, Fault.FLAT)
+
     def _class_weights(self, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        if self.class_weight == "balanced":
+        if not isinstance(self.class_weight, dict | None):
+            if not isinstance(self.class_weight, str) or self.class_weight != "balanced":
+                raise ValueError(
+                    f"class_weight must be a dict, 'balanced' or None, got {self.class_weight!r}."
+                )
             return weights.sum() / (self.classes_.size * np.bincount(codes, weights))
         factors = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
         for label, factor in zip(self.classes_.tolist(), factors, strict=True):
@@ -262,9 +284,10 @@ def _is_positive(kernel: Kernel) -> bool:
 def _check_weights(sample_weight: ArrayLike | None, y: np.ndarray) -> np.ndarray:
     if sample_weight is None:
         return np.ones(y.size)
-    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    weights = as_array(sample_weight, "sample_weight")
     if weights.ndim != 1:
         raise ValueError(f"sample_weight must have shape {y.shape}, got {weights.shape}.")
+    weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
     check_consistent_length(weights, y)
     if (weights < 0).any():
         raise ValueError(f"sample_weight is negative at row {(weights < 0).argmax()}.")
