@@ -51,3 +51,5 @@ __version__: str
 from .workflows.label import label_file as label_file
 from .workflows.label_summary import LabelSummary as LabelSummary
 from .workflows.marginals import read_marginals as read_marginals
+from .workflows.tag import tag_file as tag_file
+from .workflows.tag_summary import TagSummary as TagSummary

@@ -16,6 +16,7 @@ MAX_SENTENCE_WORDS = 100_000
 _RUNS = re.compile(r"(.)\1+", re.DOTALL)
 _Values = TypeVar("_Values", list, np.ndarray)
 
+Sentences = Iterable[Sequence[str]]
 # A tag or None for each word of each sentence. None in place of a list leaves a sentence untagged.
 TagLists = Iterable[Sequence[str | None] | None]
 
@@ -90,7 +91,7 @@ class Text(NamedTuple):
         return [values[a:b] for a, b in pairwise(self.starts.tolist())]
 
 
-def checked(sentences: Iterable[Sequence[str]], what: str) -> Iterator[Sequence[str]]:
+def checked(sentences: Sentences, what: str) -> Iterator[Sequence[str]]:
     if isinstance(sentences, str) or not isinstance(sentences, Iterable):
         hint = " Pass the corpus's sentences attribute." if hasattr(sentences, "sentences") else ""
         raise TypeError(f"{what} must be a list of sentences, each a list of words.{hint}")
@@ -111,7 +112,7 @@ def checked(sentences: Iterable[Sequence[str]], what: str) -> Iterator[Sequence[
         yield sentence
 
 
-def as_text(sentences: Iterable[Sequence[str]]) -> Text:
+def as_text(sentences: Sentences) -> Text:
     index: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
     words = array("q")
     starts = [0]

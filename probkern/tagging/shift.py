@@ -1,4 +1,4 @@
-"""Test whether a text is plainly unlike the labelled sentences.
+"""Test for distribution shift: whether a text is plainly unlike the labelled sentences.
 
 The measures are the share of words that no other labelled sentence has, and the shares of the
 commonest words. Words come in sentences, so the errors are those of a ratio over sentences.
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ..selective.shift import FALSE_ALARMS, Shift, cluster_sums, clustered_z_scores
+from ..selective.shift import Shift, cluster_sums, clustered_z_scores, significant
 from .lexicon import Lexicon
 from .sentences import Text, normal
 
@@ -42,33 +42,38 @@ class ShiftedText(Shift):
 
 
 def profile(text: Text, unseen: np.ndarray, among: np.ndarray, lexicon: Lexicon) -> np.ndarray:
-    """Σx, Σx², Σxn, Σn and Σn² over sentences with n words `among`, for each measure x. Profiles add up."""
-    ranks = np.array(
-        [min(lexicon.index.get(normal(f), _COMMON + 1), _COMMON + 1) for f in text.forms]
-    )
-    own, size = text.sentence_of[among], text.lengths.size
-    x = np.bincount(own * (_COMMON + 2) + ranks[text.words[among]], minlength=size * (_COMMON + 2))
-    x = x.reshape(size, _COMMON + 2).astype(float)
-    n, x = x.sum(axis=1), x[:, :-1]
-    x[:, 0] = np.bincount(own, unseen[among], minlength=size)
-    return cluster_sums(x, n)
+    """The `cluster_sums` of the words `among`, a sentence being a cluster. Profiles add up.
+
+    Column 0 counts the unseen words, and column i the lexicon's word i.
+    """
+    other = _COMMON + 1
+    ranks = np.array([min(lexicon.index.get(normal(form), other), other) for form in text.forms])
+    sentence_of = text.sentence_of[among]
+    n_sentences = text.lengths.size
+    cells = sentence_of * (other + 1) + ranks[text.words[among]]
+    counts = np.bincount(cells, minlength=n_sentences * (other + 1)).astype(float)
+    counts = counts.reshape(n_sentences, other + 1)
+    sizes = counts.sum(axis=1)
+    counts[:, 0] = np.bincount(sentence_of, unseen[among], minlength=n_sentences)
+    return cluster_sums(counts[:, :other], sizes)
 
 
-def differences(labelled: np.ndarray, other: np.ndarray, lexicon: Lexicon) -> list[Difference]:
-    """Each plain difference, the plainest first."""
-    if not (labelled[3, 0] and other[3, 0]):
-        return []
-    share = (labelled[0] + other[0]) / (labelled[3] + other[3])
-    a, b = labelled[0] / labelled[3], other[0] / other[3]
+def find_shift(labelled: np.ndarray, other: np.ndarray, lexicon: Lexicon) -> ShiftedText | None:
+    """Compare the profile of the labelled sentences with that of another text."""
+    labelled_counts, _, _, n_labelled, _ = labelled
+    counts, _, _, n, _ = other
+    if not (n_labelled[0] and n[0]):
+        return None
+    labelled_shares, shares = labelled_counts / n_labelled, counts / n
+    factors = np.r_[_UNSEEN_FACTOR, np.full(_COMMON, _COMMON_FACTOR)]
+    is_large = np.maximum(labelled_shares, shares) > factors * np.minimum(labelled_shares, shares)
+    is_large[0] &= shares[0] > labelled_shares[0]  # fewer unseen words do no harm
+    least_expected = (labelled_counts + counts) / (n_labelled + n) * np.minimum(n_labelled, n)
     z = clustered_z_scores(labelled, other)
-    factor = np.r_[_UNSEEN_FACTOR, np.full(_COMMON, _COMMON_FACTOR)]
-    plain = (z > -special.ndtri(FALSE_ALARMS / 2 / z.size)) & (
-        np.maximum(a, b) > factor * np.minimum(a, b)
+    certain = significant(2 * special.ndtr(-z), z.size).tolist()
+    differences = tuple(
+        Difference(lexicon.words[i] if i else None, shares[i], labelled_shares[i])
+        for i in sorted(certain, key=lambda i: -z[i])  # the p-values can all be 0
+        if is_large[i] and least_expected[i] >= 5
     )
-    plain &= share * np.minimum(labelled[3], other[3]) >= 5
-    plain[0] &= b[0] > a[0]
-    return [
-        Difference(lexicon.words[i] if i else None, b[i], a[i])
-        for i in np.argsort(-z, kind="stable")
-        if plain[i]
-    ]
+    return ShiftedText(differences) if differences else None

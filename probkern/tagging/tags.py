@@ -1,28 +1,15 @@
 """What `Tagger.label` returns."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._run.state import cached_property
 from ..selective.report import Report, verdict
 from ..selective.wording import floored, percent
-from .fitting import Fitted
-from .sentences import Text, normal
+from .decisions import LEAST_LISTED, Decisions
 from .word_bounds import tag_bounds
-
-CANDIDATES = 3
-
-
-class Decided(NamedTuple):
-    """For each word."""
-
-    best: np.ndarray  # the likeliest few tags
-    chances: np.ndarray  # their probabilities, or their lower bounds
-    scores: np.ndarray
-    accepted: np.ndarray
-    given: np.ndarray  # the tag that it came with, or None
+from .word_units import find_unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +22,7 @@ class Tags:
     ----------
     sentences : list of list of str
     tags : list of list
-        Given tags, accepted tags, and None for a word that is left open.
+        Given tags, accepted tags, and None where the tagger abstains.
     accepted : list of ndarray of bool
         False for a word that came with its tag.
     guesses : list of list of str
@@ -63,10 +50,7 @@ class Tags:
     """
 
     _report: Report = field(repr=False)
-    _text: Text = field(repr=False)
-    _decided: Decided = field(repr=False)
-    _fitted: Fitted = field(repr=False)
-    _names: np.ndarray = field(repr=False)
+    _decisions: Decisions = field(repr=False)
     _n_suggestions: int = field(repr=False)
     _column: str = field(repr=False)  # of CoNLL-U, that these tags belong in
 
@@ -79,93 +63,90 @@ class Tags:
         return self._report.warnings
 
     def __len__(self) -> int:
-        return self._text.starts.size - 1
-
-    @cached_property
-    def _guesses(self) -> np.ndarray:
-        given = self._decided.given
-        return np.where(given.astype(bool), given, self._names[self._decided.best[:, 0]])
+        return self._decisions.text.starts.size - 1
 
     @cached_property
     def _units(self) -> np.ndarray:
-        return self._fitted.tables.units_of(self._text, self._fitted.lexicon)[self._text.words]
+        fitted = self._decisions.fitted
+        return fitted.tables.units_of(self._decisions.text, fitted.lexicon)
 
     @cached_property
     def sentences(self) -> list[list[str]]:
-        return self._text.pieces([self._text.forms[word] for word in self._text.words.tolist()])
+        text = self._decisions.text
+        return text.pieces([text.forms[word] for word in text.words.tolist()])
 
     @cached_property
     def tags(self) -> list[list[str | None]]:
-        found = self._decided
-        return self._text.pieces(np.where(found.accepted, self._guesses, found.given).tolist())
+        return self._decisions.text.pieces(self._decisions.tags)
 
     @cached_property
     def guesses(self) -> list[list[str]]:
-        return self._text.pieces(self._guesses.tolist())
+        return self._decisions.text.pieces(self._decisions.guesses.tolist())
 
     @cached_property
     def accepted(self) -> list[np.ndarray]:
-        return self._text.pieces(self._decided.accepted)
+        return self._decisions.text.pieces(self._decisions.accepted)
 
     @cached_property
     def scores(self) -> list[np.ndarray]:
-        return self._text.pieces(self._decided.scores)
+        return self._decisions.text.pieces(self._decisions.scores)
 
     @cached_property
     def bounds(self) -> list[np.ndarray]:
-        best = self._decided.best[:, 0]
-        known = (
-            self._names[best] == self._guesses
-        )  # a given tag may be one that the tagger never saw
-        return self._text.pieces(self._fitted.tables.lower[self._units, best] * known)
-
-    @cached_property
-    def _worth(self) -> np.ndarray:
-        """The doubt that tagging each sentence would remove, for its cost. Common forms weigh more."""
-        text, found = self._text, self._decided
-        doubt = (1 - found.scores) * ~(found.accepted | found.given.astype(bool))
-        lexicon = self._fitted.lexicon
-        rank = np.array(
-            [lexicon.index.get(normal(form), len(lexicon.words)) for form in text.forms]
-        )
-        doubt *= np.log(2 + len(lexicon.words) / (rank + 50))[text.words]
-        return np.bincount(text.sentence_of, doubt, len(self)) / (text.lengths + 10)
+        decisions = self._decisions
+        best = decisions.best[:, 0]
+        # A given tag may be one that the tagger never saw.
+        is_known = decisions.names[best] == decisions.guesses
+        lower = decisions.fitted.tables.lower[self._units, best]
+        return decisions.text.pieces(np.where(is_known, lower, 0.0))
 
     @cached_property
     def suggestions(self) -> np.ndarray:
-        chosen: dict[bytes, Any] = {}
-        for s in np.argsort(-self._worth, kind="stable"):
-            if len(chosen) == self._n_suggestions or not self._worth[s]:
-                break
-            chosen.setdefault(self._text.words[slice(*self._text.starts[s : s + 2])].tobytes(), s)
-        return np.array([*chosen.values()], int)
+        return np.array(self._decisions.suggestions(self._n_suggestions), int)
 
     def _place(self, sentence: int, word: int) -> int:
         s = range(len(self))[sentence]
-        return range(*self._text.starts[s : s + 2])[word]
+        return range(*self._decisions.text.starts[s : s + 2])[word]
 
     def candidates(self, sentence: int, word: int) -> list[tuple[str, float]]:
         """Give a word's best tags, with the model's probabilities; under "bounds", with lower bounds."""
-        i, found = self._place(sentence, word), self._decided
-        pairs = list(zip(self._names[found.best[i]], found.chances[i].tolist(), strict=True))
-        return pairs[:1] + [pair for pair in pairs[1:] if pair[1] >= 0.01]
+        i = self._place(sentence, word)
+        names = self._decisions.names[self._decisions.best[i]]
+        best, *others = zip(names, self._decisions.chances[i].tolist(), strict=True)
+        return [best, *((name, chance) for name, chance in others if chance >= LEAST_LISTED)]
 
     def support(self, sentence: int, word: int) -> str:
         """State a word's bound and the counts behind it, and the bound given its neighbours, if any."""
-        i, tables = self._place(sentence, word), self._fitted.tables
-        unit, tag, bound = self._units[i], self._decided.best[i, 0], self.bounds[sentence][word]
-        if self._decided.given[i]:
+        i = self._place(sentence, word)
+        decisions = self._decisions
+        if decisions.is_given[i]:
             return "the tag was given"
-        text = (
-            f"p({self._names[tag]} | {tables.name(unit)}) >= {floored(bound):g} at "
-            f"{percent(self._fitted.goal.confidence)} confidence: {tables.counts[unit, tag]} of "
-            f"{tables.counts[unit].sum()} labelled words"
+        tables = decisions.fitted.tables
+        unit, tag = self._units[i], decisions.best[i, 0]
+        statement = (
+            f"p({decisions.names[tag]} | {find_unit(tables.units, unit)}) >= "
+            f"{floored(tables.lower[unit, tag]):g} at {percent(decisions.fitted.goal.confidence)} "
+            f"confidence: {tables.counts[unit, tag]} of {tables.counts[unit].sum()} labelled words"
         )
-        first, last = max(i - 1, self._place(sentence, 0)), min(i + 1, self._place(sentence, -1))
-        wider = floored(tag_bounds(tables, self._units[first : last + 1], 1)[0][i - first, tag])
-        return text + f"; given its neighbours too, >= {wider:g}" * (wider > 0 and first < last)
+        first = max(i - 1, self._place(sentence, 0))
+        last = min(i + 1, self._place(sentence, -1))
+        lower, _ = tag_bounds(tables, self._units[first : last + 1], reach=1)
+        in_context = floored(lower[i - first, tag])
+        if in_context > 0 and first < last:
+            statement += f"; given its neighbours too, >= {in_context:g}"
+        return statement
 
     def __str__(self) -> str:
-        n, taken = int((~self._decided.given.astype(bool)).sum()), int(self._decided.accepted.sum())
-        first = f"Tagged {taken:,} of {n:,} words, and left {n - taken:,} open."
+        n = np.count_nonzero(~self._decisions.is_given)
+        n_tagged = np.count_nonzero(self._decisions.accepted)
+        first = f"Tagged {n_tagged:,} of {n:,} words, and left {n - n_tagged:,} open."
         return "\n".join([first, *verdict(self._report)])
+
+
+def decisions_of(result: Tags) -> Decisions:
+    return result._decisions
+
+
+def column_of(result: Tags) -> str:
+    """The column of CoNLL-U that these tags belong in."""
+    return result._column

@@ -1,4 +1,4 @@
-"""Split plain text into words, the way that the labelled sentences are split."""
+"""Tokenise plain text the way that the labelled sentences are tokenised."""
 
 import re
 import unicodedata
@@ -62,7 +62,7 @@ def _marks(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Splitter:
+class Tokeniser:
     known: dict[str, list[int]]  # where to cut the stretches that were seen, in normal form
     contractions: dict[str, list[str]]  # tokens of several words
     clitics: dict[str, bool]  # such as "n't" and "l'"; true if each makes one token with its host
@@ -201,7 +201,7 @@ def _chunks(tokens: Sequence[Token]) -> Iterator[list[Token]]:
             start = i
 
 
-def learn_splitter(sentences: Iterable[Sequence[str]]) -> Splitter:
+def learn_tokeniser(sentences: Iterable[Sequence[str]]) -> Tokeniser:
     """Count how each stretch, token and inner sign was split, and keep the commonest way."""
     cuts: dict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
     words: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
@@ -234,7 +234,7 @@ def learn_splitter(sentences: Iterable[Sequence[str]]) -> Splitter:
         usual_marks.setdefault("a-a", [True, True])
     usual_words = {key: _commonest(ways) for key, ways in words.items()}
     contractions = {key: list(parts) for key, parts in usual_words.items() if parts}
-    return Splitter(known=known, contractions=contractions, clitics=clitics, marks=usual_marks)
+    return Tokeniser(known=known, contractions=contractions, clitics=clitics, marks=usual_marks)
 
 
 def _commonest(ways: Counter[_Way]) -> _Way:

@@ -1,62 +1,31 @@
-"""The talk's model: word–tag tables from labelled sentences, and word-pair tables from raw text.
+"""The talk's model: word–tag tables from labelled sentences, and word-pair tables from raw text."""
 
-A word that is too rare to bound backs off to a class of words. No label takes part in that choice,
-so it costs no confidence, and every word falls in exactly one unit.
-"""
-
-from collections import Counter
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from ..selective.guarantee import Goal
 from ..selective.lower_bounds import least_shares
-from .lexicon import CLUSTERS, Lexicon
-from .sentences import Text, normal, shape
-
-_FEWEST = 3  # words in a unit that cannot reach the target, but still says something
-
-
-def _candidates(text: Text, lexicon: Lexicon) -> Iterator[list[str | None]]:
-    """The names of the units that each form could fall in, the narrowest first."""
-    words = [*map(normal, text.forms)]
-    for form, word, (coarse, fine) in zip(
-        text.forms, words, lexicon.clusters[lexicon.rows(words)].tolist(), strict=True
-    ):
-        pattern, known = shape(form), coarse < CLUSTERS[0]
-        kind = (
-            "word" if "a" in pattern or "A" in pattern else "number" if "0" in pattern else "sign"
-        )
-        yield [
-            f"the word {word}",
-            f"a {kind} of fine cluster {fine}" if known else None,
-            f"a {kind} of coarse cluster {coarse}" if known else None,
-            f"a {kind} shaped {pattern} that ends in {word[-2:]}",
-            f"a {kind} shaped {pattern}",
-            f"any other {kind}",
-        ]
+from ..selective.threshold import fewest_items
+from .lexicon import Lexicon
+from .sentences import Text
+from .word_units import Keys, UnitNumbers, assign_units, choose_units, count_units, keys_of
 
 
 class WordTables(NamedTuple):
-    # A form takes the unit of the lowest number that it fits. Unit 0 is the ends of a sentence, and
-    # the last is for whatever fits none.
-    units: dict[str, int]
+    units: UnitNumbers
     counts: np.ndarray  # of each unit and tag, in the labelled sentences
     lower: np.ndarray
     pairs: sparse.csr_array  # of each unit and the next, in all text
 
     def units_of(self, text: Text, lexicon: Lexicon) -> np.ndarray:
-        """The unit of each form."""
-        return _assign(self.units, text, lexicon)
-
-    def name(self, unit: int) -> str:
-        return [*self.units, "any word"][unit - 1]
+        """The unit of each word."""
+        return assign_units(self.units, keys_of(text.forms, lexicon))[text.words]
 
     def guesses(self, units: np.ndarray) -> np.ndarray:
-        usual = self.counts.sum(axis=0) / (self.counts.sum() + 1)
-        return (self.counts + usual).argmax(axis=1)[units]
+        return _commonest_tags(self.counts)[units]
 
     def least_context(self, units: np.ndarray) -> tuple[float, np.ndarray]:
         """The least count that the pair table allows a run of units, and each unit's own count."""
@@ -65,45 +34,62 @@ class WordTables(NamedTuple):
         return max(float(singles[0] - (singles[:-1] - pairs).sum()), 0.0), singles
 
 
-def _assign(units: dict[str, int], text: Text, lexicon: Lexicon) -> np.ndarray:
-    last, get = len(units) + 1, units.get
-    found = np.array(
-        [min([get(name or "", last) for name in names]) for names in _candidates(text, lexicon)]
-    )
-    found[0] = 0
-    return found
+def _commonest_tags(counts: np.ndarray) -> np.ndarray:
+    """Of each unit. A tie goes to the tag that is commoner overall."""
+    usual = counts.sum(axis=0) / (counts.sum() + 1)
+    return (counts + usual).argmax(axis=1)
+
+
+def _count_tags(
+    keys: Keys, forms: np.ndarray, tags: np.ndarray, n_tags: int, goal: Goal
+) -> tuple[UnitNumbers, np.ndarray]:
+    """Choose the units for these tagged forms, and count the tags of each."""
+    enough = fewest_items(goal.precision, goal.delta) + 1
+    numbers = choose_units(keys, np.bincount(forms).tolist(), enough)
+    counts = np.zeros((count_units(numbers), n_tags), np.int32)
+    np.add.at(counts, (assign_units(numbers, keys)[forms], tags), 1)
+    return numbers, counts
 
 
 def count_tables(
-    labelled: Text,
+    text: Text,
+    words: np.ndarray,
     tags: np.ndarray,
     raw: Text,
     lexicon: Lexicon,
     n_tags: int,
-    enough: int,
-    delta: float,
+    goal: Goal,
 ) -> WordTables:
-    """`tags` is −1 for a word that does not count. `enough` words with one tag reach the target."""
-    given = tags >= 0
-    uses = np.bincount(labelled.words[given], minlength=len(labelled.forms)).tolist()
-    waiting = [
-        (names, n) for names, n in zip(_candidates(labelled, lexicon), uses, strict=True) if n
-    ]
-    units: dict[str, int] = {}
-    stages = [(level, enough) for level in range(3)] + [(level, _FEWEST) for level in (0, 3, 4, 5)]
-    for level, least in stages:
-        sizes: Counter[str | None] = Counter()
-        for names, n in waiting:
-            sizes[names[level]] += n
-        for name in sorted(name for name, n in sizes.items() if name and n >= least):
-            units[name] = len(units) + 1
-        waiting = [(names, n) for names, n in waiting if names[level] not in units]
-    size = len(units) + 2
-    counts = np.zeros((size, n_tags), np.int32)
-    np.add.at(counts, (_assign(units, labelled, lexicon)[labelled.words[given]], tags[given]), 1)
-    ring = _assign(units, raw, lexicon)[raw.ring()]
-    pairs = sparse.csr_array((np.ones(ring.size - 1), (ring[:-1], ring[1:])), shape=(size, size))
-    return WordTables(units, counts, least_shares(counts, delta), pairs)
+    """`words` are the places in `text` of those that count, and `tags` their tags."""
+    keys = keys_of(text.forms, lexicon)
+    numbers, counts = _count_tags(keys, text.words[words], tags, n_tags, goal)
+    ring = assign_units(numbers, keys_of(raw.forms, lexicon))[raw.ring()]
+    shape = len(counts), len(counts)
+    pairs = sparse.csr_array((np.ones(ring.size - 1), (ring[:-1], ring[1:])), shape=shape)
+    return WordTables(numbers, counts, least_shares(counts, goal.delta), pairs)
+
+
+def held_out_bounds(
+    text: Text,
+    words: np.ndarray,
+    tags: np.ndarray,
+    folds: np.ndarray,
+    lexicon: Lexicon,
+    n_tags: int,
+    goal: Goal,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The guess for each of `words` and its lower bound, from the counts of the other folds."""
+    keys = keys_of(text.forms, lexicon)
+    forms = text.words[words]
+    guesses = np.zeros(words.size, int)
+    bounds = np.zeros(words.size)
+    for fold in np.unique(folds):
+        out = folds == fold
+        numbers, counts = _count_tags(keys, forms[~out], tags[~out], n_tags, goal)
+        units = assign_units(numbers, keys)[forms[out]]
+        guesses[out] = _commonest_tags(counts)[units]
+        bounds[out] = least_shares(counts, goal.delta).max(axis=1)[units]
+    return guesses, bounds
 
 
 def _upper(lower: np.ndarray) -> np.ndarray:
@@ -113,18 +99,18 @@ def _upper(lower: np.ndarray) -> np.ndarray:
 
 def tag_bounds(tables: WordTables, units: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
     """Bound each tag at each place, given the words within `reach` of it."""
-    lower, upper = tables.lower[units], _upper(tables.lower[units])
-    whole = tables.least_context(units) if reach >= units.size > 0 else None
-    for i in range(units.size if reach else 0):
+    lower = tables.lower[units]
+    upper = _upper(lower)
+    if reach == 0 or units.size < 2:
+        return lower, upper
+    whole = tables.least_context(units) if reach >= units.size else None
+    for i in range(units.size):
         first = max(i - reach, 0)
         least, singles = whole or tables.least_context(units[first : i + reach + 1])
-        if singles.size > 1:
-            # At worst, all of the word's other tags fall on the part of its uses that has this context.
-            share = max(least / max(singles[i - first], 1), 1e-300)
-            lower[i], upper[i] = (
-                np.maximum(1 - (1 - lower[i]) / share, 0),
-                np.minimum(upper[i] / share, 1),
-            )
+        # At worst, all of the word's other tags fall on the part of its uses that has this context.
+        share = max(least / max(singles[i - first], 1), 1e-300)
+        lower[i] = np.maximum(1 - (1 - lower[i]) / share, 0)
+        upper[i] = np.minimum(upper[i] / share, 1)
     return lower, upper
 
 
@@ -138,5 +124,6 @@ def sequence_bounds(
     least, singles = tables.least_context(units)
     if not least:
         return 0.0, 1.0
-    misses, most = singles[given] @ (1 - lower[own]), (singles[given] * _upper(lower)[own]).min()
+    misses = singles[given] @ (1 - lower[own])
+    most = (singles[given] * _upper(lower)[own]).min()
     return max(1 - float(misses) / least, 0.0), min(float(most) / least, 1.0)

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import probkern as pk
 from probkern.cli import main
 from probkern.workflows import tag_stream
-from tests.tagging.language import corpus
+from tests.tagging.language import corpus, write
 
 TEXT, TRUTH = corpus(150, 1)
 
@@ -18,12 +18,6 @@ def run(*arguments, status=0, **options):
     result = CliRunner().invoke(main, ["tag", *map(str, arguments)], **options)
     assert result.exit_code == status, result.output
     return result
-
-
-def write(path, sentences, tags):
-    pairs = (zip(*pair, strict=True) for pair in zip(sentences, tags, strict=True))
-    Path(path).write_text("".join(" ".join(f"{w}/{t}" for w, t in own) + "\n" for own in pairs))
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -172,7 +166,7 @@ def test_a_model_on_standard_input_and_one_that_fails_in_use(model):
     Path("text.txt").write_text("the daon baes.\n")
     assert "DET" in run("text.txt", "--model", "-", input=Path(model).read_bytes()).stdout
     edited = pk.load(model)
-    edited._fitted = edited._fitted._replace(cuts=None)
+    edited._fitted = edited._fitted._replace(thresholds=None)
     pk.save(edited, "edited.zip")
     assert (
         "edited.zip could not be applied"

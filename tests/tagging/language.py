@@ -1,5 +1,7 @@
 """A made-up language with endings, ambiguous words and a long tail. Its tags are true by construction."""
 
+from pathlib import Path
+
 import numpy as np
 
 ENDINGS = {"NOUN": "on", "VERB": "es", "ADJ": "ic"}
@@ -27,3 +29,10 @@ def corpus(n, seed):
         while not own or own[-1] != "PUNCT":
             own.append(str(rng.choice(NEXT[own[-1] if own else None])))
     return [[word(tag, rng) for tag in own] for own in tags], tags
+
+
+def write(path, sentences, tags):
+    """As word/TAG."""
+    pairs = (zip(*pair, strict=True) for pair in zip(sentences, tags, strict=True))
+    Path(path).write_text("".join(" ".join(f"{w}/{t}" for w, t in own) + "\n" for own in pairs))
+    return path

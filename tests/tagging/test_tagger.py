@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import probkern as pk
-from probkern.tagging import tagger as tagger_module
-from probkern.tagging.tokenisation import Token, Words, learn_splitter
+from probkern.tagging import decisions
+from probkern.tagging.tokenisation import Token, Words, learn_tokeniser
 from tests.tagging.language import corpus
 
 SENTENCES, TAGS = corpus(120, 0)
@@ -49,7 +49,7 @@ def test_the_precision_is_kept(tagger):
 
 def test_batches_threads_and_pickles_change_nothing(tagger, monkeypatch):
     expected = np.concatenate(tagger.label(TEXT).scores)
-    monkeypatch.setattr(tagger_module, "BATCH_WORDS", 700)
+    monkeypatch.setattr(decisions, "BATCH_WORDS", 700)
     with joblib.parallel_config(n_jobs=1):
         again = pickle.loads(
             pickle.dumps(clone(tagger).fit(SENTENCES[::-1], TAGS[::-1], unlabelled=TEXT))
@@ -78,14 +78,14 @@ def test_partly_tagged_sentences_are_learnt_from(tagger):
     assert "partly tagged" in model.report_.warnings[0]
 
 
-def test_copies_and_suggested_sentences_do_not_set_the_cut():
+def test_copies_and_suggested_sentences_do_not_set_the_threshold():
     few = pk.Tagger().fit(
         SENTENCES[:6] * 9 + TEXT[:30], TAGS[:6] * 9 + TRUTH[:30], suggested=np.arange(84) >= 54
     )
     assert few.report_.overall.size == sum(map(len, SENTENCES[:6]))
     assert few.report_.promise is None
     assert "Nothing can be accepted" in few.report_.warnings[0]
-    assert not np.concatenate(few._tag(TEXT, None).accepted).any()
+    assert not np.concatenate(few.label(TEXT).accepted).any()
 
 
 def test_another_language_gets_no_promise(tagger):
@@ -120,7 +120,7 @@ def test_rare_words_back_off_to_their_shape():
     result = (
         pk.Tagger(0.8, method="bounds")
         .fit(sentences, [["VERB", "NUM"]] * 200)
-        ._tag([["add", "9999"]], None)
+        .label([["add", "9999"]])
     )
     assert result.guesses == [["VERB", "NUM"]]
     assert "a number shaped 0" in result.support(0, 1)
@@ -149,7 +149,7 @@ def test_context_bounds_agree_with_the_exact_ones_on_a_chain():
 def test_splitting_follows_the_labelled_sentences():
     def split(sentences, text):
         return " ".join(
-            word for token in learn_splitter(sentences).split(text) for word in token.words
+            word for token in learn_tokeniser(sentences).split(text) for word in token.words
         )
 
     text = "Prof. Li doesn't re-use (1,500) l'eau: see a.b@c.org, au U.S. ball."
@@ -166,10 +166,10 @@ def test_splitting_follows_the_labelled_sentences():
 
 
 def test_splitting_never_loses_a_character():
-    splitter = learn_splitter([["a.", "n't", "'s", "-", "İ", "l'"]])
+    tokeniser = learn_tokeniser([["a.", "n't", "'s", "-", "İ", "l'"]])
     for letters in product("aİ.'-/@1猫\u0301", repeat=3):
         text = "".join(letters) + " " + "".join(letters) * 2 + " " + "".join(letters) * 70
-        tokens = splitter.split(text)
+        tokens = tokeniser.split(text)
         assert "".join(t.surface + " " * t.space_after for t in tokens) == text + " "
         assert all(word for token in tokens for word in token.words)
 

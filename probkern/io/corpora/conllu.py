@@ -1,11 +1,8 @@
 """CoNLL-U, kept as its raw lines, so that all but the tags and our own items comes back as it was."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
-from urllib.parse import unquote
 
 from ...tagging.sentences import MAX_SENTENCE_WORDS
 from ...tagging.tokenisation import Token, Words
@@ -22,8 +19,6 @@ _EMPTY_NODE = re.compile(r"\d+\.[1-9]\d*", re.ASCII)
 UNIVERSAL_TAGS = frozenset(
     ["ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN"]
 ) | {"PUNCT", "SCONJ", "SYM", "VERB", "X"}
-_ITEMS = ("", "Score", "Candidates", "Bound", "CandidateBounds", "Status")
-_ESCAPES = {ord(c): f"%{ord(c):02X}" for c in "%|,="}
 
 
 @dataclass
@@ -172,73 +167,3 @@ def new_block(
             block.lines.append("\t".join(fields) + "\n")
     block.lines.append("\n")
     return block
-
-
-def item_name(column: str) -> str:
-    """The start of the name of every item that a run adds to MISC."""
-    return f"Pk{column.capitalize()}"
-
-
-def _is_ours(item: str, name: str) -> bool:
-    return item.startswith(name) and item[len(name) :].partition("=")[0] in _ITEMS
-
-
-def escaped(tag: str) -> str:
-    return tag.translate(_ESCAPES)
-
-
-class History(NamedTuple):
-    """A sentence's tags, told apart from those that an earlier run wrote."""
-
-    tags: list[str | None]  # by a person
-    marks: list[str | None]  # "chosen" for a tag given after a run, "cleared" for one taken off
-    touched: bool  # whether a run has been over the sentence, which is then no random sample
-
-
-def read_history(block: Block, column: str) -> History:
-    tags, name = block.tags(column), item_name(column)
-    marks: list[str | None] = [None] * len(tags)
-    miscs = block.values("misc")
-    touched = [
-        i
-        for i, misc in enumerate(miscs)
-        if name in misc and any(_is_ours(item, name) for item in misc.strip().split("|"))
-    ]
-    for i in touched:
-        items = dict(item.partition("=")[::2] for item in miscs[i].strip().split("|"))
-        if name in items and unquote(items[name]) == tags[i]:
-            tags[i] = None
-        elif tags[i] is not None:
-            marks[i] = "chosen"
-        elif name in items or items.get(f"{name}Status") == "cleared":
-            marks[i] = "cleared"
-    return History(tags, marks, bool(touched))
-
-
-def check_writable(block: Block, column: str, name: str) -> None:
-    for needed in (column, "misc"):
-        if block.fields and needed not in block.columns:
-            raise ValueError(
-                f"{name}, line {block.line}: global.columns has no {needed.upper()} column to write in."
-            )
-
-
-def rewritten(block: Block, column: str, changes: Iterable[tuple[str, str] | None]) -> str:
-    """The block in NFC, with each word's (tag, items) put in, in place of an earlier run's."""
-    name = item_name(column)
-    lines = block.lines.copy()
-    for place, fields, change in zip(block.places, block.fields, changes, strict=True):
-        if change is None:
-            continue
-        tag, items = change
-        misc = fields[block.columns["misc"]]
-        if name in misc:
-            misc = "|".join(item for item in misc.split("|") if not _is_ours(item, name))
-        if misc.strip() not in ("", "_"):
-            items = f"{misc}|{items}"
-        fields = fields.copy()
-        fields[block.columns[column]] = tag
-        fields[block.columns["misc"]] = items
-        line_end = lines[place][len(lines[place].rstrip("\r\n")) :]
-        lines[place] = "\t".join(fields) + line_end
-    return unicodedata.normalize("NFC", "".join(lines))

@@ -9,11 +9,19 @@ from itertools import islice
 
 from ..._run.checks import check_choice
 from ..._run.types import FilePath
-from ...tagging.tokenisation import Splitter, learn_splitter
+from ...tagging.tokenisation import Tokeniser, learn_tokeniser
 from ..lines import Lines
 from ..opening import rereadable
-from .conllu import COLUMNS, Block, read_blocks, read_history
-from .formats import FORMATS, HEAD_LINES, Format, find_format, find_separator
+from .conllu import COLUMNS, Block, read_blocks
+from .formats import (
+    FORMATS,
+    HEAD_LINES,
+    Format,
+    find_separator,
+    likeliest_format,
+    unsupported_format,
+)
+from .misc_items import read_history
 from .notes import Choice, ReadingNote
 from .plain_text import read_plain
 from .word_lists import read_slash, read_two_columns
@@ -29,8 +37,9 @@ class Reading:
     format: Format | None = None
     encoding: str | None = None
     pretokenized: bool = False
-    splitter: Splitter = field(default_factory=lambda: learn_splitter([]))
+    tokeniser: Tokeniser = field(default_factory=lambda: learn_tokeniser([]))
     tags: frozenset[str] = frozenset()  # those that are expected, which help to tell the format
+    takes_format: bool = True  # whether the user has an argument that names this file's format
 
 
 def _head(lines: Lines) -> list[str]:
@@ -54,10 +63,21 @@ class CorpusFile:
         self.reading = reading
         self._choices: dict[Choice, int] = {}  # and the first line of each
         head = _head(lines)
-        self.format = reading.format or find_format(head, self.name, reading.splitter, reading.tags)
-        if reading.pretokenized and not reading.format and self.format == "prose":
-            self.format = "lines"
+        self.format = reading.format or self._find_format(head)
         self._separator = find_separator(head, reading.tags)
+
+    def _find_format(self, head: list[str]) -> Format:
+        reading = self.reading
+        found = likeliest_format(head, self.name, reading.tokeniser, reading.tags)
+        if other := unsupported_format(head, found, reading.tags):
+            advice = (
+                " If it is one of those, say which with `format`." if reading.takes_format else ""
+            )
+            raise ValueError(
+                f"{self.name} looks like {other}, which is not supported. Convert it to CoNLL-U, a "
+                f"word and its tag on each line, word/TAG or plain text.{advice}"
+            )
+        return "lines" if found == "prose" and reading.pretokenized else found
 
     @property
     def notes(self) -> list[str]:
@@ -91,7 +111,7 @@ class CorpusFile:
             lines,
             self.name,
             column,
-            self.reading.splitter,
+            self.reading.tokeniser,
             prose=self.format == "prose",
             pretokenized=self.reading.pretokenized,
         )
@@ -161,10 +181,12 @@ def read_whole(file: CorpusFile) -> Corpus:
     return corpus
 
 
-def check_options(column: str, format: str | None) -> None:
+def check_options(column: str, format: str | None, encoding: str | None) -> None:
     check_choice(column, "column", COLUMNS)
     if format is not None:
         check_choice(format, "format", FORMATS)
+    if not isinstance(encoding, str | None):
+        raise TypeError(f"`encoding` must be a name, such as 'cp1251', got {encoding!r}.")
 
 
 def read_corpus(
@@ -216,7 +238,7 @@ def read_corpus(
     ...     pk.read_corpus(path).sentences
     [['John', 'hit', 'the', 'ball', '.'], ['It', 'flew', '!']]
     """
-    check_options(column, format)
+    check_options(column, format, encoding)
     if not isinstance(like, Corpus | None):
         raise TypeError(f"like must be a Corpus, got {type(like).__name__}.")
     reading = Reading(
@@ -224,7 +246,7 @@ def read_corpus(
         format=format,
         encoding=encoding,
         pretokenized=pretokenized,
-        splitter=learn_splitter(like.sentences if like else []),
+        tokeniser=learn_tokeniser(like.sentences if like else []),
     )
     with open_corpus(path, reading) as file:
         corpus = read_whole(file)

@@ -4,15 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import pairwise
-from typing import Literal, get_args
+from typing import Literal
 
-from ...tagging.tokenisation import UNSPACED, Splitter
+from ...tagging.tokenisation import UNSPACED, Tokeniser
 from .conllu import GLOBAL_COLUMNS, METADATA, UNIVERSAL_TAGS
 from .plain_text import END, chunks_of, sentences_in
 from .word_lists import fields_of
 
 Format = Literal["conllu", "two_columns", "slash", "lines", "prose"]
-FORMATS: tuple[Format, ...] = get_args(Format)
+DESCRIPTIONS: dict[Format, str] = {
+    "conllu": "CoNLL-U",
+    "two_columns": "a word on each line",
+    "slash": "word/TAG",
+    "lines": "plain text, a sentence on each line",
+    "prose": "plain text, cut into sentences",
+}
+FORMATS = tuple(DESCRIPTIONS)
 HEAD_LINES = 400
 
 _ID = re.compile(r"\d+([-.]\d+)?")
@@ -123,8 +130,8 @@ def _is_word_list(head: list[str], lines: list[str]) -> bool:
     )
 
 
-def _is_prose(head: list[str], lines: list[str], splitter: Splitter) -> bool:
-    several = (len(list(sentences_in(chunks_of(line), splitter))) > 1 for line in lines)
+def _is_prose(head: list[str], lines: list[str], tokeniser: Tokeniser) -> bool:
+    several = (len(list(sentences_in(chunks_of(line), tokeniser))) > 1 for line in lines)
     # A line that was wrapped is long, has no final stop, and goes on in lower case.
     wrapped = (
         len(line) > 40 and not END.search(line.rstrip()) and following.lstrip()[:1].islower()
@@ -135,7 +142,10 @@ def _is_prose(head: list[str], lines: list[str], splitter: Splitter) -> bool:
     return _most(several, 0.3) or (has_capitals and _most(wrapped, 0.4))
 
 
-def _likeliest(head: list[str], name: str, splitter: Splitter, known: Collection[str]) -> Format:
+def likeliest_format(
+    head: list[str], name: str, tokeniser: Tokeniser, known: Collection[str]
+) -> Format:
+    """`known` holds the tags that are expected, if any are."""
     lines = _content(head)
     if _is_conllu(head, lines, name):
         return "conllu"
@@ -146,7 +156,7 @@ def _likeliest(head: list[str], name: str, splitter: Splitter, known: Collection
         return "slash"
     if separator or _is_word_list(head, lines):
         return "two_columns"
-    return "prose" if _is_prose(head, lines, splitter) else "lines"
+    return "prose" if _is_prose(head, lines, tokeniser) else "lines"
 
 
 def _is_table(lines: list[str], known: Collection[str]) -> bool:
@@ -175,7 +185,7 @@ def _joins_tags(tokens: list[str], mark: str, known: Collection[str]) -> bool:
     return _are_tags([tag if word else "" for word, _, tag in parts], known)
 
 
-def _other_format(head: list[str], likeliest: Format, known: Collection[str]) -> str | None:
+def unsupported_format(head: list[str], likeliest: Format, known: Collection[str]) -> str | None:
     """The name of a format that the file is plainly in, and that no reader takes."""
     lines = _content(head)
     beginning = "\n".join(lines)
@@ -207,15 +217,3 @@ def _other_format(head: list[str], likeliest: Format, known: Collection[str]) ->
         if _joins_tags(tokens, mark, known):
             return f"word{mark}TAG"
     return "a table" if _is_table(lines, known) else None
-
-
-def find_format(head: list[str], name: str, splitter: Splitter, known: Collection[str]) -> Format:
-    """`known` holds the tags that are expected, if any are."""
-    likeliest = _likeliest(head, name, splitter, known)
-    if other := _other_format(head, likeliest, known):
-        raise ValueError(
-            f"{name} looks like {other}, which is not supported. Convert it to CoNLL-U, a word and "
-            "its tag on each line, word/TAG or plain text. If it is one of those, say which with "
-            "`format`."
-        )
-    return likeliest

@@ -1,21 +1,21 @@
 """Write a tagger's results as CoNLL-U."""
 
-import os
 import re
 
 from ..._run.checks import check_choice
-from ...tagging.tags import Tags
-from ...tagging.tokenisation import Token
+from ..._run.types import FilePath
+from ...tagging.tags import Tags, column_of, decisions_of
+from ...tagging.tokenisation import whole_tokens
 from ..output import replacing_text
-from .conllu import COLUMNS, new_block, rewritten
-from .tag_items import changes_of, check_tags
+from .conllu import COLUMNS, new_block
+from .misc_items import changes_of, check_tags, rewritten
 
 
-def write_tags(result: Tags, path: str | os.PathLike, *, column: str | None = None) -> None:
+def write_tags(result: Tags, path: FilePath, *, column: str | None = None) -> None:
     """Write what `Tagger.label` returned as CoNLL-U, with the same items in MISC as ``probkern tag``.
 
     Those let `read_corpus` tell a person's corrections from the tagger's own tags. The file holds the
-    words and their tags alone: to keep the other columns of a treebank, use the command.
+    words and their tags alone: to keep the other columns of a treebank, use `tag_file`.
 
     Parameters
     ----------
@@ -39,18 +39,21 @@ def write_tags(result: Tags, path: str | os.PathLike, *, column: str | None = No
     """
     if not isinstance(result, Tags):
         raise TypeError(f"write_tags takes what Tagger.label returns, got {type(result).__name__}.")
-    column = result._column if column is None else column
-    check_choice(column, "column", tuple(COLUMNS))
-    text, given = result._text, result._decided.given.tolist()
-    check_tags({*result._names, *given} - {None})
-    if broken := [form for form in text.forms if re.search(r"[\t\n\r]", form)]:
-        raise ValueError(
-            f"The word {broken[0]!r} has a tab or a line break, which CoNLL-U does not allow."
-        )
-    changes = [change for _, change in changes_of(result, column, [None] * len(given))]
+    column = check_choice(column_of(result) if column is None else column, "column", COLUMNS)
+    decisions = decisions_of(result)
+    text = decisions.text
+    given = decisions.given.tolist()
+    check_tags({*decisions.names, *given} - {None})
+    for form in text.forms:
+        if re.search(r"[\t\n\r]", form):
+            raise ValueError(
+                f"The word {form!r} has a tab or a line break, which CoNLL-U does not allow."
+            )
+    changes = [change for _, change in changes_of(decisions, column, [None] * len(given))]
     sentences = zip(result.sentences, text.pieces(given), text.pieces(changes), strict=True)
     with replacing_text(path) as file:
         for number, (words, tags, own) in enumerate(sentences, 1):
-            comments = [f"# sent_id = {number}", f"# text = {' '.join(words)}"]
-            block = new_block(0, [Token(word, (word,)) for word in words], tags, column, comments)
-            file.write(rewritten(block, column, own).encode() if words else b"")
+            if words:
+                comments = [f"# sent_id = {number}", f"# text = {' '.join(words)}"]
+                block = new_block(0, whole_tokens(words), tags, column, comments)
+                file.write(rewritten(block, column, own).encode())

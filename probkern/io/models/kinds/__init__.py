@@ -17,7 +17,7 @@ KINDS: dict[str, Kind] = {
     **tagging.KINDS,
     **linking.KINDS,
 }
-CODES: dict[str, Codes] = {**columns.CODES, **selective.CODES, **labelling.CODES}
+CODES: dict[str, Codes] = {**columns.CODES, **selective.CODES, **labelling.CODES, **tagging.CODES}
 
 _NAMES = {entry.place: name for table in (KINDS, CODES) for name, entry in table.items()}
 

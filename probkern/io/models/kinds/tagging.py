@@ -1,8 +1,9 @@
 """How taggers are stored."""
 
+import re
 from typing import TYPE_CHECKING
 
-from ..kind import Kind, is_array
+from ..kind import Codes, Fields, Kind, is_array
 
 if TYPE_CHECKING:
     from ....tagging.chain.crf import Chains
@@ -33,6 +34,34 @@ def _chains_are_sound(chains: "Chains") -> bool:
     )
 
 
+def _units_from_phrases(fields: Fields) -> Fields:
+    """Format 1 named each unit in English. This wording is that of the stored files."""
+    from ....tagging.word_units import Level, UnitNumbers
+
+    patterns = {
+        Level.WORD: r"the word (.*)",
+        Level.FINE_CLUSTER: r"a (\w+) of fine cluster (\d+)",
+        Level.COARSE_CLUSTER: r"a (\w+) of coarse cluster (\d+)",
+        Level.ENDING: r"a (\w+) shaped (.{1,5}) that ends in (.*)",
+        Level.SHAPE: r"a (\w+) shaped (.{1,5})",
+        Level.KIND: r"any other (\w+)",
+    }
+    units: UnitNumbers = {}
+    for level, pattern in patterns.items():
+        units[level] = {}
+        for match in filter(None, map(re.compile(pattern, re.DOTALL).fullmatch, fields["units"])):
+            number = fields["units"][match[0]]
+            if level in (Level.WORD, Level.KIND):
+                units[level][match[1]] = number
+            elif level in (Level.FINE_CLUSTER, Level.COARSE_CLUSTER):
+                units[level][match[1], int(match[2])] = number
+            else:
+                units[level][match.groups()] = number
+    if sum(map(len, units.values())) != len(fields["units"]):
+        raise ValueError("it holds an unknown class of words")
+    return fields | {"units": units}
+
+
 KINDS = {
     "copied_sentences": Kind("probkern.tagging.notices:CopiedSentences", "count"),
     "partly_tagged": Kind("probkern.tagging.notices:PartlyTagged"),
@@ -44,7 +73,8 @@ KINDS = {
     ),
     "fitted_tagger": Kind(
         "probkern.tagging.fitting:Fitted",
-        arguments="goal lexicon splitter chains tables cuts seen sampled profile caution",
+        arguments="goal lexicon splitter=tokeniser chains tables cuts=thresholds seen sampled "
+        "profile caution",
     ),
     "lexicon": Kind(
         "probkern.tagging.lexicon:Lexicon",
@@ -52,7 +82,7 @@ KINDS = {
         is_sound=_lexicon_is_sound,
     ),
     "splitter": Kind(
-        "probkern.tagging.tokenisation:Splitter", arguments="known contractions clitics marks"
+        "probkern.tagging.tokenisation:Tokeniser", arguments="known contractions clitics marks"
     ),
     "chains": Kind(
         "probkern.tagging.chain.crf:Chains",
@@ -60,6 +90,16 @@ KINDS = {
         is_sound=_chains_are_sound,
     ),
     "word_tables": Kind(
-        "probkern.tagging.word_bounds:WordTables", arguments="units counts lower pairs"
+        "probkern.tagging.word_bounds:WordTables",
+        arguments="units counts lower pairs",
+        from_format_1=_units_from_phrases,
+    ),
+}
+
+CODES = {
+    "word_level": Codes(
+        "probkern.tagging.word_units:Level",
+        "word=WORD fine_cluster=FINE_CLUSTER coarse_cluster=COARSE_CLUSTER ending=ENDING "
+        "shape=SHAPE kind=KIND",
     ),
 }

@@ -1,0 +1,153 @@
+"""What a run writes in CoNLL-U's tag column and in MISC, and what a later run reads from that."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ...tagging.decisions import LEAST_LISTED, Decisions
+from .conllu import Block
+
+_SUFFIXES = ("", "Score", "Candidates", "Bound", "CandidateBounds", "Status")
+_ESCAPES = {ord(character): f"%{ord(character):02X}" for character in "%|,="}
+
+Change = tuple[str, str] | None  # a word's tag and our items, or None to leave its line alone
+
+
+class Mark(StrEnum):
+    """What a person did to a word after a run. The values are written in MISC."""
+
+    CHOSEN = "chosen"  # gave it a tag
+    CLEARED = "cleared"  # took its tag off
+
+
+class History(NamedTuple):
+    """A sentence's tags, told apart from those that an earlier run wrote."""
+
+    tags: list[str | None]  # by a person
+    marks: list[Mark | None]
+    touched: bool  # whether a run has been over the sentence, which is then no random sample
+
+    @classmethod
+    def blank(cls, n_words: int) -> "History":
+        return cls([None] * n_words, [None] * n_words, touched=False)
+
+
+class Status(Enum):
+    """What became of a word."""
+
+    GIVEN = auto()
+    TAGGED = auto()
+    ABSTAINED = auto()
+    CLEARED = auto()
+
+
+def _prefix(column: str) -> str:
+    """The start of the name of every item that a run adds to MISC."""
+    return f"Pk{column.capitalize()}"
+
+
+def _is_ours(item: str, prefix: str) -> bool:
+    return item.startswith(prefix) and item[len(prefix) :].partition("=")[0] in _SUFFIXES
+
+
+def read_history(block: Block, column: str) -> History:
+    prefix = _prefix(column)
+    tags = block.tags(column)
+    marks: list[Mark | None] = [None] * len(tags)
+    touched = False
+    for i, misc in enumerate(block.values("misc")):
+        if prefix not in misc:
+            continue
+        items = (item.partition("=") for item in misc.strip().split("|") if _is_ours(item, prefix))
+        ours = {name: value for name, _, value in items}
+        if not ours:
+            continue
+        touched = True
+        if prefix in ours and unquote(ours[prefix]) == tags[i]:
+            tags[i] = None
+        elif tags[i] is not None:
+            marks[i] = Mark.CHOSEN
+        elif prefix in ours or ours.get(f"{prefix}Status") == Mark.CLEARED:
+            marks[i] = Mark.CLEARED
+    return History(tags, marks, touched)
+
+
+def check_tags(tags: Iterable[str]) -> None:
+    for tag in tags:
+        if tag.split() != [tag]:
+            raise ValueError(f"The tag {tag!r} has a space in it, which CoNLL-U does not allow.")
+
+
+def check_writable(block: Block, column: str, name: str) -> None:
+    for needed in (column, "misc"):
+        if block.fields and needed not in block.columns:
+            raise ValueError(
+                f"{name}, line {block.line}: global.columns has no {needed.upper()} column to "
+                "write in."
+            )
+
+
+def changes_of(
+    decisions: Decisions, column: str, marks: Iterable[Mark | None]
+) -> Iterator[tuple[Status, Change]]:
+    """Each word's status and change. `marks` are those of its `History`."""
+    prefix = _prefix(column)
+    if decisions.fitted.goal.by_bounds:
+        score_item, candidates_item = f"{prefix}Bound", f"{prefix}CandidateBounds"
+    else:
+        score_item, candidates_item = f"{prefix}Score", f"{prefix}Candidates"
+    names = decisions.names.tolist()
+    escaped = [name.translate(_ESCAPES) for name in names]
+    # Rounded down to thousandths, so that a bound stays one.
+    chances, scores = (
+        ((1000 * values + 1e-7).astype(int) / 1000).tolist()
+        for values in (decisions.chances, decisions.scores)
+    )
+    words = zip(
+        marks,
+        decisions.given.tolist(),
+        decisions.accepted.tolist(),
+        decisions.best.tolist(),
+        chances,
+        scores,
+        strict=True,
+    )
+    for mark, given, accepted, best, best_chances, score in words:
+        if mark:
+            status = Status.GIVEN if given else Status.CLEARED
+            yield status, (given or "_", f"{prefix}Status={mark}")
+        elif given:
+            yield Status.GIVEN, None
+        elif accepted:
+            items = f"{prefix}={escaped[best[0]]}|{score_item}={score:g}"
+            yield Status.TAGGED, (names[best[0]], items)
+        else:
+            listed = [
+                f"{escaped[tag]}:{chance:g}"
+                for tag, chance in zip(best, best_chances, strict=True)
+                if chance >= LEAST_LISTED or tag == best[0]
+            ]
+            yield Status.ABSTAINED, ("_", f"{candidates_item}={','.join(listed)}")
+
+
+def rewritten(block: Block, column: str, changes: Iterable[Change]) -> str:
+    """The block in NFC, with each word's change made in place of an earlier run's."""
+    prefix = _prefix(column)
+    lines = block.lines.copy()
+    for place, fields, change in zip(block.places, block.fields, changes, strict=True):
+        if change is None:
+            continue
+        tag, items = change
+        misc = fields[block.columns["misc"]]
+        if prefix in misc:
+            misc = "|".join(item for item in misc.split("|") if not _is_ours(item, prefix))
+        if misc.strip() not in ("", "_"):
+            items = f"{misc}|{items}"
+        fields = fields.copy()
+        fields[block.columns[column]] = tag
+        fields[block.columns["misc"]] = items
+        line_end = lines[place][len(lines[place].rstrip("\r\n")) :]
+        lines[place] = "\t".join(fields) + line_end
+    return unicodedata.normalize("NFC", "".join(lines))
