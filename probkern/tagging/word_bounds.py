@@ -69,6 +69,15 @@ def count_tables(
     return WordTables(numbers, counts, least_shares(counts, goal.delta), pairs)
 
 
+def lowered_for(
+    tables: WordTables, text: Text, tags: np.ndarray, lexicon: Lexicon, delta: float
+) -> WordTables:
+    """With bounds that hold if the words of `text` are the sample, too. A tag of −1 is none."""
+    counts = np.zeros_like(tables.counts)
+    np.add.at(counts, (tables.units_of(text, lexicon)[tags >= 0], tags[tags >= 0]), 1)
+    return tables._replace(lower=np.minimum(tables.lower, least_shares(counts, delta)))
+
+
 def held_out_bounds(
     text: Text,
     words: np.ndarray,

@@ -126,7 +126,7 @@ def test_three_rounds(train, model):
         assert all(lines[i][3] == tag and "Status" in lines[i][9] for i, tag in theirs.items())
         assert lines[stale][3] == "DET"
         assert all(lines[i][9].count("PkUpos") <= 2 for i in words)
-        assert pk.load("m.zip").report_.overall.size == pk.load(model).report_.overall.size
+        assert pk.load("m.zip").report_.overall.size == sum(map(len, corpus(70, 0)[0]))
         assert "Learnt from" in summary
 
 

@@ -110,7 +110,7 @@ def test_bounds_accept_what_counts_establish():
     assert coverage > 0.2
     assert precision >= 0.95
     assert np.array_equal(np.concatenate(result.accepted), np.concatenate(result.bounds) >= 0.95)
-    n = len({*map(tuple, SENTENCES)})
+    n = len(SENTENCES)
     assert f"{n} of {n} labelled words" in result.support(0, -1)
     assert result.candidates(0, -1) == [("PUNCT", pytest.approx(0.1 ** (1 / (n - 1))))]
 
