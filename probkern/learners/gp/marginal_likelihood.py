@@ -127,12 +127,12 @@ class Search:
         peak = self._climb_from(given)
         if self.X.shape[0] < FEWEST_ROWS:
             return peak
-        others = starts_from_data(self.kernel, self.X[self.weights > 0])
-        if not others:
-            return peak
+        starts = starts_from_data(self.kernel, self.X[self.weights > 0])
+        first = next(starts, None)
         failed = self.is_flat(peak) or peak.stopped.size > 0
-        if not failed and abs(others[0].theta - given.theta).max() < _FAR:
+        if first is None or (not failed and abs(first.theta - given.theta).max() < _FAR):
             return peak
+        others = [first, *starts]
         heights = [self._height(start) for start in others]
         if failed or max(heights) > self._height(given):
             with suppress(ValueError):  # the kernel may be unusable there

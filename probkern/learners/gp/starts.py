@@ -1,6 +1,7 @@
 """Places to start the search for a kernel's hyperparameters, at the data's own scale."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -38,28 +39,27 @@ def _measure(X: Matrix) -> _Sizes:
     return _Sizes(length, float(np.mean(row_lengths(deviations))) * math.sqrt(2), by_column)
 
 
-def starts_from_data(kernel: kernels.Kernel, X: Matrix) -> list[Start]:
+def starts_from_data(kernel: kernels.Kernel, X: Matrix) -> Iterator[Start]:
     """Starts that suit these rows, which hold no outlier. The first is at their overall scale."""
     if takes_missing(kernel):  # such a kernel is a density, in units of its own
-        return []
+        return
     sizes = _measure(X)
-    starts: list[Start] = []
+    given = kernel.theta
+    seen = [given]
     for detail in _DETAILS:
-        scaled = kernel.clone_with_theta(kernel.theta)
+        scaled = kernel.clone_with_theta(given)
         slower = 1
         for leaf in leaves(scaled):
             if leaf.n_dims and _set_scale(leaf, sizes, detail * slower):
                 slower *= 2  # two like terms that start alike would stay alike
         _balance(scaled, X)
         theta, bounds = scaled.theta, scaled.bounds
-        moved = np.isclose(bounds, _DEFAULT_BOUNDS).all(axis=1) & ~np.isclose(theta, kernel.theta)
+        moved = np.isclose(bounds, _DEFAULT_BOUNDS).all(axis=1) & ~np.isclose(theta, given)
         bounds[moved] += theta[moved, None]
         start = Start(np.clip(theta, *bounds.T), bounds)
-        if not any(
-            np.allclose(start.theta, other) for other in [kernel.theta, *(s.theta for s in starts)]
-        ):
-            starts.append(start)
-    return starts
+        if not any(np.allclose(start.theta, other) for other in seen):
+            seen.append(start.theta)
+            yield start
 
 
 def _set_scale(leaf: kernels.Kernel, sizes: _Sizes, detail: float) -> bool:

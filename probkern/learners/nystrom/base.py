@@ -47,9 +47,11 @@ class Totals(NamedTuple):
     tally: np.ndarray | None
     extreme: float  # the target that is farthest from 0
 
-    def plus(self, other: "Totals") -> "Totals":
+    def plus(self, other: "Totals", out: np.ndarray | None = None) -> "Totals":
         tally = None if self.tally is None or other.tally is None else self.tally + other.tally
-        return Totals(self.sums + other.sums, tally, max(self.extreme, other.extreme, key=abs))
+        return Totals(
+            np.add(self.sums, other.sums, out=out), tally, max(self.extreme, other.extreme, key=abs)
+        )
 
 
 class NystromLearner(KernelLearner):
@@ -126,18 +128,23 @@ class NystromLearner(KernelLearner):
         self._sums, self._tally, self._extreme = self._pass(rows, y, tallied=tallied)
 
     def _go_on(self, rows: Partitions, y: Partitions) -> None:
-        if not rows.starts[-1]:
-            return
-        if is_complete(self._tally):
+        if rows.starts[-1]:
+            self._sums, self._tally, self._extreme = self._with_more(rows, y)
+
+    def _with_more(self, rows: Partitions, y: Partitions) -> Totals:
+        """While every row so far equals a centre, a row that does not brings new centres."""
+        tally = self._tally
+        if tally is not None and is_complete(tally):
             self._rescale_targets(y)
-        new = self._pass(rows, y, tallied=self._tally is not None)
-        if self._tally is not None and is_complete(self._tally) and not is_complete(new.tally):
-            totals = self._start_again(rows, y, self._tally)
-        else:
-            totals = new.plus(Totals(self._sums, self._tally, self._extreme))
-            if self.centers is None and self._is_uncovered(rows):
-                warn(self, Fault.UNCOVERED)
-        self._sums, self._tally, self._extreme = totals
+            if statistics(tally)[0].max() > 1:  # rows repeat, so these may all be centres too
+                new = self._pass(rows, y, tallied=True)
+                if is_complete(new.tally):
+                    return new.plus(Totals(self._sums, tally, self._extreme))
+            return self._start_again(rows, y, tally)
+        new = self._pass(rows, y, tallied=tally is not None)
+        if self.centers is None and self._is_uncovered(rows):
+            warn(self, Fault.UNCOVERED)
+        return new.plus(Totals(self._sums, tally, self._extreme), out=new.sums)
 
     def _start_again(self, rows: Partitions, y: Partitions, tally: np.ndarray) -> Totals:
         """Pick new centres from the old ones and these rows. The tally stands for the earlier rows."""
@@ -189,7 +196,9 @@ class NystromLearner(KernelLearner):
         """Whether these rows lie much farther from the centres than the centres do from each other."""
         n = int(rows.starts[-1])
         m = self._centres.shape[0]
-        if n < _PROBES or m < FEWEST_ROWS:
+        seen = self._sums[m, m]
+        # One look each time that the rows double keeps a long stream of batches cheap.
+        if n < _PROBES or m < FEWEST_ROWS or int(math.log2(seen + n)) == int(math.log2(seen)):
             return False
         new = sample_rows(self, rows, _PROBES, self.random_state, reset=False)
         probes = stacked([self._as_kernel_input(new), self._centres[:: -(-m // _PROBES)]])
