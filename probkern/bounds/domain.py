@@ -1,6 +1,6 @@
 """The names of variables and states, and the numbers that stand for them."""
 
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Collection, Hashable, Iterable, Mapping, Set
 
 import numpy as np
 
@@ -46,11 +46,20 @@ class Domain:
             return {}
         if not hasattr(wanted, "items"):
             raise TypeError(f"{role} must be a dict from variables to states, got {wanted!r}.")
+        if hasattr(wanted, "columns") and len(wanted) > 1:
+            raise TypeError(
+                f"{role} is a frame of several rows. For those, use conditional_bounds."
+            )
         event = {}
         for name, value in wanted.items():
             v = self.variable(name)
             many = isinstance(value, list | Set | range) or getattr(value, "ndim", 0) > 0
             many = many or (isinstance(value, tuple) and value not in self.states[v])
+            if many and self._is_flags(v, value):
+                raise ValueError(
+                    f"{role} gives {name!r} a true or false for each state. List the states "
+                    f"themselves, from {listing(self.states[v])}."
+                )
             mask = np.zeros(self.sizes[v], bool)
             codes = {self.code(v, state) for state in (value if many else [value])}
             for code in codes:
@@ -60,6 +69,13 @@ class Domain:
             if len(codes) < mask.size:
                 event[v] = mask
         return event
+
+    def _is_flags(self, v: int, values: Collection) -> bool:
+        """True equals 1, so a mask over the states 0, 1, … would pass for a list of them."""
+        if len(values) != self.sizes[v] or len(values) < 2:
+            return False
+        are_flags = all(isinstance(value, bool | np.bool_) for value in values)
+        return are_flags and not any(isinstance(s, bool | np.bool_) for s in self.states[v])
 
     def describe(self, event: Event) -> str:
         parts = [

@@ -8,6 +8,7 @@ class Advice(Enum):
 
     ROUNDING = "If the cells were rounded, say so with `rounded=True`."
     NOT_ROUNDING = "Rounding does not explain it."
+    INTERVALS = "The cells' intervals, from rounding or as given, do not cover the gap."
     SAMPLES = "If they count separate samples, give a confidence (`confidence`, as in Marginals.from_counts)."
     POPULATIONS = (
         "They differ by more than sampling explains, so they describe different populations."

@@ -1,5 +1,6 @@
 """The public face of a set of marginal tables."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -7,17 +8,20 @@ from typing import Self
 
 import networkx as nx
 
-from .._run.checks import check_choice, check_confidence
+from .._run.checks import check_choice, check_confidence, check_flag
 from .._run.partitions import Partitions, is_lazy
 from .._run.types import TableLike
 from .agreement import Slack, check_agreement
 from .confidence_limits import check_counts, interval_tables
 from .domain import Spellings
 from .errors import Advice
-from .inputs.alignment import align, find_domain, with_rounding
+from .inputs.alignment import align, borrowed_orders, declared_states, find_domain
 from .inputs.counting import count_tables
 from .inputs.graphs import graph_tables
-from .inputs.user_tables import NamedTable, read_tables
+from .inputs.named_table import NamedTable
+from .inputs.pandas_tables import Declared
+from .inputs.rounding import with_rounding
+from .inputs.user_tables import read_tables
 from .results import Interval, LazyInterval
 from .rows import Request, bound_block
 from .solvers.solver import METHODS, Solver
@@ -35,11 +39,12 @@ class Marginals:
     ----------
     tables : dict or list
         Maps a tuple of variables to their table: an array with an axis for each, a ``Bounds`` of two
-        arrays, or a pandas crosstab or series. A table sums to 1, but a crosstab may hold counts. A
+        arrays, a pandas crosstab or series, or a frame with a column for each variable and one of
+        numbers. An array sums to 1; the others may hold counts, and their totals are set aside. A
         list may hold (variables, table) pairs, or crosstabs with named axes.
     states : dict, optional
         The names of a variable's states, in the order of an array's axis. By default they are the
-        labels of the crosstabs, or 0, 1, 2, …
+        labels of the crosstabs, or 0, 1, 2, … A state that is named here is never taken for a total.
     target : hashable, optional
         The label: the default for `conditional_bounds`, and left out of `graph`.
     rounded : bool or int, default=False
@@ -80,12 +85,13 @@ class Marginals:
         target: Hashable | None = None,
         rounded: bool | int = False,
     ) -> None:
-        self._set_up(read_tables(tables), states, target, rounded=rounded)
+        declared = Declared(rounded=rounded is not False, states=declared_states(states))
+        self._set_up(read_tables(tables, declared), declared.states, target, rounded=rounded)
 
     def _set_up(
         self,
         given: list[NamedTable],
-        states: Mapping | None,
+        states: Mapping,
         target: Hashable | None,
         *,
         rounded: bool | int = False,
@@ -99,18 +105,21 @@ class Marginals:
         domain = find_domain(given, states, order)
         if target is not None:
             domain.variable(target)
-        tables = [align(with_rounding(table, rounded), domain) for table in given]
+        tables = [align(table, domain) for table in with_rounding(given, rounded)]
+        doubts = borrowed_orders(given, states, domain)
+        for doubt in doubts:
+            warnings.warn(str(doubt), stacklevel=3)
         separate = confidence is not None and not same_rows
         if confidence is not None:
             check_counts(tables, domain, same_rows)
         if separate:
-            check_agreement(interval_tables(tables, 1e-6), domain, [Advice.POPULATIONS])
+            check_agreement(interval_tables(tables, 1e-6), domain, [Advice.POPULATIONS, *doubts])
             slack = Slack()
         else:
             advice = [Advice.ROUNDING if rounded is False else Advice.NOT_ROUNDING]
             if any(table.counts for table in given):
                 advice.append(Advice.SAMPLES)
-            slack = check_agreement(tables, domain, advice)
+            slack = check_agreement(tables, domain, [*advice, *doubts])
         self._solver = Solver(tables, domain, slack, confidence, separate)
         self.variables = domain.names
         self.target = target
@@ -161,8 +170,9 @@ class Marginals:
         ('a', 'b', 'y')
         """
         self = cls.__new__(cls)
-        tables = graph_tables(graph, target, attribute, rounded)
-        self._set_up(tables, states, target, rounded=rounded, order=graph)
+        declared = Declared(rounded=rounded is not False, states=declared_states(states))
+        tables = graph_tables(graph, target, attribute, rounded, declared)
+        self._set_up(tables, declared.states, target, rounded=rounded, order=graph)
         return self
 
     @classmethod
@@ -204,8 +214,11 @@ class Marginals:
         [0.7..., 1] (closed form, 95% confidence)
         """
         self = cls.__new__(cls)
-        counts = [replace(table, counts=True) for table in read_tables(tables, counts=True)]
-        self._set_up(counts, states, target, confidence=confidence, same_rows=same_rows)
+        if isinstance(same_rows, str):
+            check_flag(same_rows, "same_rows")
+        declared = Declared(counts=True, states=declared_states(states))
+        counts = [replace(table, counts=True) for table in read_tables(tables, declared)]
+        self._set_up(counts, declared.states, target, confidence=confidence, same_rows=same_rows)
         return self
 
     @classmethod
@@ -253,7 +266,7 @@ class Marginals:
         [0.963783, 1] (closed form, 95% confidence)
         """
         self = cls.__new__(cls)
-        counts, states, target = count_tables(frame, tables, graph, target, states)
+        counts, states, target = count_tables(frame, tables, graph, target, declared_states(states))
         self._set_up(counts, states, target, confidence=confidence, same_rows=True, order=states)
         return self
 

@@ -1,5 +1,6 @@
 """Bounds on the tags of a sentence, from tables that hold at every position."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Self
@@ -7,11 +8,20 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from .._run.checks import is_missing
 from .._run.types import MatrixLike
 from .domain import Domain
 from .errors import ContradictionError, ImpossibleEvidenceError
-from .inputs.alignment import SUM_TOLERANCE, align, find_domain
-from .inputs.user_tables import is_pandas, read_named_table
+from .inputs.alignment import (
+    SUM_TOLERANCE,
+    BorrowedOrder,
+    align,
+    declared_states,
+    find_domain,
+    is_sorted,
+)
+from .inputs.pandas_tables import Declared, axis_names, is_pandas
+from .inputs.user_tables import read_named_table
 from .marginals import Marginals
 from .results import Interval
 from .solvers.extremes import ratio_bounds
@@ -62,24 +72,36 @@ class SequenceMarginals:
     ) -> None:
         if (tag_pairs is None) == (word_pairs is None):
             raise ValueError("Give exactly one of tag_pairs and word_pairs.")
-        given = read_named_table(("word", "tag"), word_tag)
+        listed = {name: s for name, s in (("word", words), ("tag", tags)) if s is not None}
+        named = declared_states(listed)
+        given = read_named_table(
+            ("word", "tag"), word_tag, Declared(states=named, only_margins=True)
+        )
         if given.high is not given.low:
             raise ValueError("word_tag must be exact. For interval tables, use Marginals.")
-        named = {name: s for name, s in (("word", words), ("tag", tags)) if s is not None}
         self._domain = find_domain([given], named, ("word", "tag"))
         self.words, self.tags = self._domain.states
         self._word_tag = align(given, self._domain).low
         self._by_words = tag_pairs is None
-        self._pairs = self._read_pairs(word_pairs if self._by_words else tag_pairs)
+        pairs = word_pairs if self._by_words else tag_pairs
+        name, states = ("word", self.words) if self._by_words else ("tag", self.tags)
+        has_borrowed_order = given.labels is not None and name not in named
+        if has_borrowed_order and not hasattr(pairs, "axes") and not is_sorted(states):
+            warnings.warn(
+                str(BorrowedOrder(f"table {name}_pairs", name, states, f"{name}s")), stacklevel=2
+            )
+        self._pairs = self._read_pairs(pairs)
 
     def _read_pairs(self, pairs: MatrixLike) -> sparse.csr_array:
         v = 0 if self._by_words else 1
         name, states = self._domain.names[v], self._domain.states[v]
         if not sparse.issparse(pairs):
             over = (name, f"next {name}")
-            if is_pandas(pairs):
-                pairs = pairs.rename_axis(index=None, columns=None)
-            given = read_named_table(over, pairs)
+            if is_pandas(pairs) and set(axis_names(pairs)) != set(over):
+                pairs = pairs.rename_axis(index=[None] * pairs.index.nlevels)
+                pairs = pairs.rename_axis(columns=None) if pairs.ndim == 2 else pairs
+            declared = Declared(states=dict.fromkeys(over, states), only_margins=True)
+            given = read_named_table(over, pairs, declared)
             if given.high is not given.low:
                 raise ValueError(f"{name}_pairs must be exact. For interval tables, use Marginals.")
             pairs = align(given, Domain(dict.fromkeys(over, states))).low
@@ -137,6 +159,12 @@ class SequenceMarginals:
                 )
         words, word_codes = _ring(sentences)
         names, tag_codes = _ring(tags)
+        if any(map(is_missing, names)):
+            first = next(i for i, some in enumerate(tags) if any(map(is_missing, some)))
+            raise ValueError(
+                f"Sentence {first} has a word with no tag. Drop such sentences, or give those words "
+                "a tag such as 'unknown'."
+            )
         share = np.full(word_codes.size, 1 / word_codes.size)
         chain = word_codes if pairs == "words" else tag_codes
         word_tag = sparse.coo_array((share, (word_codes, tag_codes)))
@@ -192,7 +220,7 @@ class SequenceMarginals:
         """
         marginals = self.marginals(words)
         if not isinstance(tags, Mapping):
-            if isinstance(tags, str) or len(tags) != len(words):
+            if isinstance(tags, str | set | frozenset) or len(tags) != len(words):
                 raise ValueError(
                     f"tags must have one entry for each of the {len(words)} words, got {tags!r}. "
                     "For some of them, use a dict such as {0: 'DET'}."
@@ -251,6 +279,8 @@ class SequenceMarginals:
 def _as_words(words: Sequence[Hashable]) -> Sequence[Hashable]:
     if isinstance(words, str):
         raise TypeError(f"A sentence must be a list of words, got the string {words!r}.")
+    if isinstance(words, set | frozenset | Mapping) or not hasattr(words, "__len__"):
+        raise TypeError(f"A sentence must be a list of words, got a {type(words).__name__}.")
     return words
 
 

@@ -65,6 +65,9 @@ _METHODS = {
     "--down", metavar="NAME", help="The variable down the side of grids that do not name it."
 )
 @click.option(
+    "--keep", multiple=True, metavar="STATE", help="A state that only looks like a total."
+)
+@click.option(
     "--unit",
     type=click.Choice(["counts", "shares", "percent"]),
     help="What the numbers are, if it cannot be told.",

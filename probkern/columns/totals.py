@@ -39,10 +39,13 @@ def _any_of(words: frozenset[str]) -> str:
 
 _TOTAL = re.compile(rf"(?:(?:row|column|col) )?{_any_of(_TOTALS)}(?: \(?[n%]\)?)?")
 _MENTION = re.compile(
-    rf"(?<![^\W_])(?:row|column|col|grand)?{_any_of(_TOTALS)}(?![^\W_])"
+    rf"(?<![^\W_])(?:(?:row|column|col|grand)totals?|{_any_of(_TOTALS)})(?![^\W_])"
     r"|^gesamt|[計计]$"  # compounds, which these languages write without a space
 )
-_WHOLE = re.compile(rf"{_any_of(_WHOLES | _AVERAGES)}(?![^\W_])")
+_WHOLE = re.compile(rf"(?!n/){_any_of(_WHOLES | _AVERAGES)}(?![^\W_])")
+_WORD = re.compile(r"[^\W_]+")
+_FIRST_WORDS = frozenset(_WORD.findall(words)[0] for words in _TOTALS | _WHOLES | _AVERAGES)
+_COMPOUND = re.compile("total|gesamt")
 
 
 def _key(label: str) -> str:
@@ -71,6 +74,10 @@ def mentions_total(label: object) -> bool:
 
 def may_name_total(label: object) -> bool:
     """Whether a label could name a total, as "All" or "Base" could. Only numbers can show it."""
-    return mentions_total(label) or (
-        isinstance(label, str) and _WHOLE.match(_key(label)) is not None
-    )
+    if not isinstance(label, str):
+        return False
+    if label.isascii():  # most labels can be ruled out by their words, which is far quicker
+        text = label.lower()
+        if _FIRST_WORDS.isdisjoint(_WORD.findall(text)) and not _COMPOUND.search(text):
+            return False
+    return mentions_total(label) or _WHOLE.match(_key(label)) is not None

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from .._run.checks import check_choice, check_confidence, check_flag
 from .._run.types import FilePath
 from ..bounds.marginals import Marginals
-from ..io.crosstabs.reader import Options, read_crosstabs
+from ..io.crosstabs.options import Options
+from ..io.crosstabs.reader import read_crosstabs
 
 
 def read_marginals(
@@ -20,6 +21,7 @@ def read_marginals(
     across: str | None = None,
     down: str | None = None,
     question: Mapping[str, str | Iterable[str]] | None = None,
+    keep: str | Iterable[str] = (),
     unit: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -46,6 +48,8 @@ def read_marginals(
         The variables that you will ask about, each with a state or a list of states, and the
         queried one first. Without `across`, a grid that does not name its top takes the queried
         variable if the states fit, or else the only variable that fits.
+    keep : str, or list of str, optional
+        States that are no totals, whatever their names or numbers suggest.
     unit : {"counts", "shares", "percent"}, optional
         What the numbers are, if it cannot be told.
     decimal, encoding, sheet : str, optional
@@ -96,6 +100,7 @@ def read_marginals(
         across=across,
         down=down,
         question={str(name): _texts(states) for name, states in (question or {}).items()},
+        keep=_texts(keep),
         unit=unit,
         decimal=decimal,
         encoding=encoding,
@@ -107,7 +112,7 @@ def read_marginals(
         for note in table.source.notes:
             warnings.warn(str(note), stacklevel=2)
     if confidence is None:
-        return Marginals(tables)
+        return Marginals(tables, rounded=rounded)
     if others := [table.name for table in tables if not table.counts]:
         raise ValueError(f"`confidence` needs counts, which {others[0]} does not hold.")
     return Marginals.from_counts(tables, confidence=confidence, same_rows=same_rows)

@@ -105,10 +105,21 @@ def test_rounded_tables(run):
     assert interval(run(cough, "--rounded", "--json"))[0] == pytest.approx(0.873, abs=0.003)
 
 
-def test_a_total_under_an_unknown_name_is_pointed_out(run):
-    result = run("cough \\ flu,no,yes\nno,1440,40\nyes,160,360\nYhteensä,1600,400\n")
-    assert "'Yhteensä' equals the sum" in result.stderr
-    assert "cough [no, yes, Yhteensä] by flu [no, yes]" in result.stdout
+def test_a_total_under_an_unknown_name_is_set_aside_unless_it_is_kept(run):
+    cough = "cough \\ flu,no,yes\nno,1437,41\nyes,163,359\nKopsumma,1600,400\n"
+    result = run(cough)
+    assert "set 'Kopsumma' aside as the total of 'no', 'yes'" in result.stderr
+    assert "name it in --keep" in result.stderr
+    assert "cough [no, yes] by flu [no, yes]" in result.stdout
+    kept = run(cough, "--keep", "kopsumma")
+    assert (kept.stderr, "cough [no, yes, Kopsumma]" in kept.stdout) == ("", True)
+
+
+def test_notes_are_printed_before_an_error(run):
+    result = run("cough \\ flu,no,yes,All\nno,1000,40,1040\nyes,160,360,520\n")
+    note, error = result.stderr.splitlines()
+    assert (result.exit_code, note) == (2, "cough.csv: set 'All' aside as a total.")
+    assert "contradict each other" in error
 
 
 @pytest.mark.parametrize(

@@ -1,25 +1,24 @@
 """Put labelled tables on one set of variables and states, and check each one's cells."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
-from numbers import Integral
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._run.checks import check_integer, listing
+from ..._run.checks import listing
 from ..domain import Domain, spell
 from ..errors import Advice
 from ..tables import Table
-from .rounding import apparent_steps, widened
-from .user_tables import NamedTable, check_size
+from .named_table import NamedTable, check_size
 
 SUM_TOLERANCE = 1e-6  # wide enough for tables held in float32
 
 
-def find_domain(tables: list[NamedTable], states: Mapping | None, first: Iterable = ()) -> Domain:
+def find_domain(tables: list[NamedTable], declared: Mapping, first: Iterable = ()) -> Domain:
     """Variables in the order of `first` and then of appearance; numbered ones by their number."""
     names = dict.fromkeys([*first, *(name for table in tables for name in table.over)])
-    declared = {name: tuple(_plain(labels)) for name, labels in (states or {}).items()}
     for name, labels in declared.items():
         if name not in names:
             raise ValueError(
@@ -38,6 +37,12 @@ def find_domain(tables: list[NamedTable], states: Mapping | None, first: Iterabl
             seen.setdefault(name, {}).update(dict.fromkeys(labels))
     for table in tables:
         for name, size in zip(table.over, table.low.shape, strict=True):
+            is_set = table.labels is None and isinstance(declared.get(name), _Unordered)
+            if is_set and not all(isinstance(state, Real) for state in declared[name]):
+                raise ValueError(
+                    f"The states of {name!r} are a set, which has no order. Give a list, in the "
+                    f"order of the {table.name}."
+                )
             seen.setdefault(name, dict.fromkeys(range(size)))
     order = list(names)
     numbered = [name for name in order if isinstance(name, Integral)]
@@ -46,8 +51,76 @@ def find_domain(tables: list[NamedTable], states: Mapping | None, first: Iterabl
     return Domain({name: declared.get(name, seen[name]) for name in order})
 
 
-def _plain(labels: Iterable[Hashable]) -> list:
-    return labels.tolist() if hasattr(labels, "tolist") else list(labels)
+def declared_states(states: Mapping | None) -> dict[Hashable, tuple]:
+    """Each variable's states, in the order that was meant."""
+    if states is None:
+        return {}
+    if not hasattr(states, "items"):
+        raise TypeError(f"`states` must be a dict from variables to their states, got {states!r}.")
+    return {name: _in_order(name, labels) for name, labels in states.items()}
+
+
+def _in_order(name: Hashable, labels: Iterable[Hashable]) -> tuple:
+    if not isinstance(labels, Iterable):
+        raise TypeError(f"The states of {name!r} must be a list, got {labels!r}.")
+    if isinstance(labels, Mapping):
+        numbers = [place for place in labels.values() if isinstance(place, Integral)]
+        if sorted(numbers) == list(range(len(labels))):  # from each state to its place
+            return tuple(sorted(labels, key=labels.__getitem__))
+    if isinstance(labels, set | frozenset):
+        return _Unordered(
+            sorted(labels, key=lambda s: (0, s, "") if isinstance(s, Real) else (1, 0, str(s)))
+        )
+    return tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
+
+
+class _Unordered(tuple):
+    """States that came as a set, and so cannot say which place in an array is whose."""
+
+
+class BorrowedOrder(NamedTuple):
+    """A note: a table without labels takes its states from another, and may mean another order."""
+
+    table: str
+    variable: Hashable
+    states: Sequence[Hashable]
+    argument: str = "states"
+
+    def __str__(self) -> str:
+        return (
+            f"The {self.table} has no labels, so its states of {self.variable!r} were taken in the "
+            f"order of another table: {listing(self.states)}. If it has them in another order, "
+            f"give it labels, or give that order in `{self.argument}`."
+        )
+
+
+def is_sorted(states: Sequence) -> bool:
+    try:
+        return all(first < second for first, second in pairwise(states))
+    except TypeError:
+        return False
+
+
+def borrowed_orders(
+    given: list[NamedTable], declared: Mapping, domain: Domain
+) -> list[BorrowedOrder]:
+    """Where an array's states may be taken in an order that its author did not mean.
+
+    Ascending numbers leave no doubt. Other sorted states leave none if their shares all differ,
+    because a wrong order then shows as a contradiction.
+    """
+    labelled = {name for table in given if table.labels is not None for name in table.over}
+    found: dict[Hashable, BorrowedOrder] = {}
+    for table in given:
+        for axis, name in enumerate(table.over if table.labels is None else ()):
+            if name not in labelled or name in declared or name in found:
+                continue
+            states = domain.states[domain.variable(name)]
+            shares = np.sort(np.moveaxis(table.low, axis, 0).reshape(len(states), -1).sum(axis=1))
+            have_ties = (np.diff(shares) < 0.05 * shares[1:]).any()
+            if not is_sorted(states) or (have_ties and not isinstance(states[0], Real)):
+                found[name] = BorrowedOrder(table.name, name, states)
+    return list(found.values())
 
 
 def align(table: NamedTable, domain: Domain) -> Table:
@@ -96,23 +169,6 @@ def _refuse(
         cell = spell(domain.cell(map(domain.variable, table.over), index))
         value = f"{cells[tuple(index)]:g}".replace("nan", "NaN").replace("inf", "infinity")
         raise ValueError(f"In {table.name}, the cell {cell} {why}: {value}.")
-
-
-def with_rounding(table: NamedTable, rounded: bool | int) -> NamedTable:
-    """Widen each cell of an exact table to the values that round to it."""
-    if (
-        rounded is False
-        or table.high is not table.low
-        or not (table.low >= 0).all()
-        or np.isinf(table.low).any()
-    ):
-        return table  # `align` names a bad cell
-    if rounded is True or table.counts:
-        steps = apparent_steps(table.low)
-    else:
-        steps = np.full(table.low.shape, 10.0 ** -check_integer(rounded, "rounded", 0))
-    low, high = widened(table.low, steps)
-    return replace(table, low=low, high=high)
 
 
 def _from_counts(low: np.ndarray, high: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:

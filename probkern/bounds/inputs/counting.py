@@ -1,6 +1,7 @@
 """Count tables from rows of data, and choose which to count."""
 
 import math
+import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import combinations, groupby
@@ -17,8 +18,9 @@ from ..._run.types import TableLike
 from ...columns.values import factorise, named_columns
 from ..domain import Domain
 from .graphs import graph_scopes
-from .observations import coded
-from .user_tables import NamedTable, as_scope, check_size, table_name
+from .named_table import NamedTable, as_scope, check_size, table_name
+from .observations import as_matrix, coded
+from .units import unit_named
 
 _MOST_CELLS = 2**24  # counted in one pass over the rows
 
@@ -40,7 +42,7 @@ class ColumnSummary(NamedTuple):
 def _columns(frame: TableLike) -> dict[Hashable, Iterable]:
     if (columns := named_columns(frame)) is not None:
         return columns
-    matrix = frame if isinstance(frame, np.ndarray) else np.array(frame, dtype=object)
+    matrix = as_matrix(frame)
     if matrix.ndim != 2:
         raise ValueError(f"frame must have rows and columns, got shape {matrix.shape}.")
     return dict(enumerate(matrix.T))
@@ -143,12 +145,30 @@ def _column_names(frame: Any) -> list[Hashable]:
     return list(frame.columns if hasattr(frame, "columns") else range(frame.shape[1]))
 
 
+def _warn_if_counted(columns: dict[Hashable, Iterable], used: set[Hashable]) -> None:
+    """A frame with one row for each cell, and its count, is a table already."""
+    numbers = [name for name in columns if isinstance(name, str) and unit_named(name)]
+    variables = [name for name in columns if name not in numbers]
+    if len(numbers) != 1 or not variables or not used.issuperset(variables):
+        return
+    seen = set()
+    for row in zip(*(columns[name] for name in variables), strict=True):
+        if repr(row) in seen:
+            return
+        seen.add(repr(row))
+    warnings.warn(
+        f"Each row was counted once, though {numbers[0]!r} seems to hold its count. If so, use "
+        f"Marginals.from_counts({{{tuple(variables)!r}: frame}}).",
+        stacklevel=4,
+    )
+
+
 def count_tables(
     frame: Any,
     tables: Iterable | None,
     graph: nx.Graph | None,
     target: Hashable | None,
-    states: Mapping | None,
+    states: Mapping,
 ) -> tuple[list[NamedTable], dict, Hashable | None]:
     """The counted tables, the states of their variables, and the target."""
     if not is_lazy(frame):
@@ -158,18 +178,20 @@ def count_tables(
         raise ValueError("Give tables or graph, not both.")
     scopes = None
     if tables is not None:
-        scopes = [as_scope(over) for over in tables]
+        scopes = [as_scope(over) for over in ([tables] if isinstance(tables, str) else tables)]
     elif graph is not None:
         others = [name for name in columns if name not in graph]
         if target is None and len(others) == 1:
             target = others[0]
         scopes = graph_scopes(graph, target)
     used = set(columns) if scopes is None else {name for over in scopes for name in over}
-    for name in [*used, *(states or ()), *([] if target is None else [target])]:
+    for name in [*used, *states, *([] if target is None else [target])]:
         if name not in columns:
             raise ValueError(f"Unknown variable {name!r}. The columns are {listing(columns, 30)}.")
     names = [name for name in columns if name in used]
-    sample = Sample(frame[names] if hasattr(frame, "columns") else frame, names, states or {})
+    if isinstance(frame, dict):
+        _warn_if_counted(frame, used)
+    sample = Sample(frame[names] if hasattr(frame, "columns") else frame, names, states)
     if scopes is None:
         scopes = graph_scopes(sample.chow_liu_tree(target), target)
     domain = sample.domain

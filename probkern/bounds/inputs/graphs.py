@@ -6,8 +6,10 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 
-from .alignment import with_rounding
-from .user_tables import AxesError, NamedTable, read_named_table, table_name
+from .named_table import NamedTable, table_name
+from .pandas_tables import Declared
+from .rounding import with_rounding
+from .user_tables import AxesError, read_named_table
 
 _NO_TARGET = "If each table is over its edge's two ends alone, pass target=None."
 
@@ -27,7 +29,11 @@ def graph_scopes(graph: nx.Graph, target: Hashable | None) -> list[tuple]:
 
 
 def graph_tables(
-    graph: nx.Graph, target: Hashable | None, attribute: str, rounded: bool | int
+    graph: nx.Graph,
+    target: Hashable | None,
+    attribute: str,
+    rounded: bool | int,
+    declared: Declared,
 ) -> list[NamedTable]:
     scopes = graph_scopes(graph, target)
     n_edges = graph.number_of_edges()
@@ -41,15 +47,15 @@ def graph_tables(
                 "Store its table there, or name another attribute with `attribute`."
             )
         try:
-            tables.append(read_named_table(over, data[attribute]))
+            tables.append(read_named_table(over, data[attribute], declared))
         except AxesError as error:
             raise ValueError(str(error) if target is None else f"{error} {_NO_TARGET}") from None
     for v, data in graph.nodes(data=True):
         if attribute in data and graph.degree(v):
             tables.append(
-                read_named_table((v,) if target is None else (v, target), data[attribute])
+                read_named_table((v,) if target is None else (v, target), data[attribute], declared)
             )
-    tables = [with_rounding(table, rounded) for table in tables]
+    tables = with_rounding(tables, rounded)
     if not graph.is_directed():
         tables[:n_edges] = _oriented(tables[:n_edges])
     return tables

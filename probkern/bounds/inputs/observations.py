@@ -20,6 +20,13 @@ def coded(values: list, codes: np.ndarray, domain: Domain, v: int) -> np.ndarray
     return np.array([*states, -1])[codes]
 
 
+def as_matrix(rows: TableLike) -> np.ndarray:
+    """Rows without names, as a plain array. A masked value is a missing one."""
+    if isinstance(rows, np.ma.MaskedArray):
+        return np.array(rows.tolist(), dtype=object)
+    return np.asarray(rows) if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
+
+
 def encode_rows(
     rows: TableLike, columns: Sequence[Hashable] | None, domain: Domain, target: int
 ) -> tuple[list[int], np.ndarray]:
@@ -32,8 +39,12 @@ def encode_rows(
             f"columns must name variables other than the target, once each; got {listing(names)}."
         )
     found = named_columns(rows)
+    if isinstance(rows, list) and rows and set(names) <= set(getattr(rows[0], "_fields", ())):
+        found = {name: [getattr(row, str(name)) for row in rows] for name in names}  # named tuples
     if found is None:
-        matrix = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
+        if isinstance(columns, set | frozenset) and len(columns) > 1:
+            raise ValueError("`columns` is a set, which has no order. For an array, give a list.")
+        matrix = as_matrix(rows)
         if matrix.size and (matrix.ndim != 2 or matrix.shape[1] != len(names)):
             raise ValueError(
                 f"rows must have shape (n, {len(names)}), with columns {listing(names)}; got shape "

@@ -39,7 +39,9 @@ class Solver:
     @property
     def advice(self) -> Advice:
         """What to suggest if the tables contradict each other."""
-        return Advice.POPULATIONS if self.separate_samples else Advice.ROUNDING
+        if self.separate_samples:
+            return Advice.POPULATIONS
+        return Advice.ROUNDING if any(table.exact for table in self.tables) else Advice.INTERVALS
 
     def relevant(self, variables: set[int]) -> list[Table]:
         """The tables that bear on these variables. An interval can bear on them from anywhere."""

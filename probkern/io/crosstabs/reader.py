@@ -1,34 +1,23 @@
 """Read several cross-tabulations as marginal tables over one set of names."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..._run.checks import listing
 from ..._run.types import FilePath
 from ...bounds.domain import Spellings
-from ...bounds.inputs.user_tables import NamedTable
+from ...bounds.inputs.named_table import NamedTable
+from ...bounds.inputs.rounding import RoundedCounts, count_step
+from ...bounds.inputs.units import WHOLES
 from ...bounds.sources import Source
 from ...columns.spelling import fold
-from ..tables.reader import read_table
+from ..tables.reader import read_holding
+from ..tables.sheet import Sheet
 from .arrangement import Arrangement, find_arrangement
-from .values import WHOLES, read_cells
-
-
-@dataclass(frozen=True)
-class Options:
-    """What the files may not say for themselves. `read_marginals` describes each."""
-
-    rounded: bool
-    value: str | None
-    across: str | None
-    down: str | None
-    question: Mapping[str, Sequence[str]]
-    unit: str | None
-    decimal: str | None
-    encoding: str | None
-    sheet: str | None
+from .options import Options
+from .values import Numbers, read_numbers
 
 
 class InferredTop(NamedTuple):
@@ -52,22 +41,20 @@ class _Vocabulary:
         self.variables = Spellings()
         self.states: dict[str, Spellings] = defaultdict(Spellings)
 
-    def adopt(self, name: str, states: Sequence[str]) -> tuple[str, tuple[str, ...]]:
-        name = self.variables.match(name)
+    def adopt(self, variable: Hashable, labels: Sequence[Hashable]) -> tuple[str, tuple[str, ...]]:
+        name = self.variables.match(str(variable))
+        states = tuple(map(str, labels))
         self.variables.learn([name])
         matched = tuple(map(self.states[name].match, states))
         if len(set(matched)) < len(matched):  # states that their own file holds apart stay apart
-            matched = tuple(states)
+            matched = states
         self.states[name].learn(matched)
         return name, matched
 
 
 def read_crosstabs(paths: Sequence[FilePath], options: Options) -> list[NamedTable]:
     """Each file's table. Spellings that differ in case or spaces are one."""
-    sheets = [
-        read_table(path, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal)
-        for path in paths
-    ]
+    sheets = [_read_sheet(path, options) for path in paths]
     arrangements = [find_arrangement(sheet, options.value, options.across) for sheet in sheets]
     columns = {fold(column) for sheet in sheets for column in sheet.columns}
     if options.value is not None and fold(options.value) not in columns:
@@ -76,51 +63,68 @@ def read_crosstabs(paths: Sequence[FilePath], options: Options) -> list[NamedTab
     vocabulary = _Vocabulary()
     contents = []
     for sheet, arrangement in zip(sheets, arrangements, strict=True):
-        notes: list[object] = list(sheet.notes)
-        cells = read_cells(
-            sheet, arrangement, options.unit, options.decimal, options.rounded, notes
-        )
-        contents.append((sheet.name, arrangement, cells, notes))
         arrangement.variables[0] = arrangement.variables[0] or options.down
-        for name, states in zip(arrangement.variables, cells.labels, strict=True):
+        numbers = read_numbers(sheet, arrangement, options)
+        numbers.notes[:0] = sheet.notes
+        contents.append(numbers)
+        for name, states in zip(numbers.table.over, numbers.table.labels or (), strict=True):
             if name is not None:
                 vocabulary.adopt(name, states)
-    for file, arrangement, cells, notes in contents:
-        _check_named(file, arrangement)
-        if arrangement.variables[-1] is None:
-            top = _infer_top(file, arrangement, cells.labels[-1], vocabulary, options.question)
-            notes.append(InferredTop(file, cells.labels[-1], top))
-            arrangement.variables[-1] = top
+    variables = [
+        _variables(sheet.name, arrangement, numbers, vocabulary, options)
+        for sheet, arrangement, numbers in zip(sheets, arrangements, contents, strict=True)
+    ]
 
-    found = []
-    for file, arrangement, cells, notes in contents:
-        axes = map(vocabulary.adopt, map(str, arrangement.variables), cells.labels)
-        over, labels = zip(*axes, strict=True)
+    all_are_counts = all(numbers.unit == "counts" for numbers in contents)
+    tables = []
+    for sheet, numbers, names in zip(sheets, contents, variables, strict=True):
+        table = numbers.table
+        over, labels = zip(*map(vocabulary.adopt, names, table.labels or ()), strict=True)
         if len(set(over)) < len(over):
-            raise ValueError(f"{file} has the same variable twice: {listing(over)}.")
-        ends = [end / WHOLES.get(cells.unit, 1) for end in cells.ends]
-        axis_states = dict(zip(over, labels, strict=True))
-        found.append(
-            NamedTable(
-                over,
-                labels,
-                low=ends[0],
-                high=ends[-1],
-                name=f"table {file}",
-                counts=cells.unit == "counts",
-                source=Source(file, axis_states, cells.unit, cells.total, tuple(notes)),
-            )
-        )
-    return found
+            raise ValueError(f"{sheet.name} has the same variable twice: {listing(over)}.")
+        total = float(table.low.sum())
+        if options.rounded:
+            step = count_step(table, all_are_counts)
+            if step > 1:
+                numbers.notes.append(RoundedCounts(sheet.name, step))
+            table = numbers.with_rounding(step)
+        whole = WHOLES.get(numbers.unit, 1)
+        low = table.low / whole
+        high = low if table.high is table.low else table.high / whole
+        states_by_name = dict(zip(over, labels, strict=True))
+        source = Source(sheet.name, states_by_name, numbers.unit, total, tuple(numbers.notes))
+        tables.append(replace(table, over=over, labels=labels, low=low, high=high, source=source))
+    return tables
 
 
-def _check_named(file: str, arrangement: Arrangement) -> None:
-    *sides, top = arrangement.variables
+def _read_sheet(path: FilePath, options: Options) -> Sheet:
+    """As `read_table` does, but a workbook's 0.125 in a per cent format is the 12.5% that it shows."""
+    return read_holding(
+        columns=(),
+        path=path,
+        sheet=options.sheet,
+        encoding=options.encoding,
+        delimiter=None,
+        decimal=options.decimal,
+        percent_signs=options.unit != "shares",
+    )
+
+
+def _variables(
+    file: str, arrangement: Arrangement, numbers: Numbers, vocabulary: _Vocabulary, options: Options
+) -> list[Hashable]:
+    """A table's variables, of which only the top of a grid can be inferred."""
+    *sides, top = numbers.table.over
     if None in sides or (top is None and not arrangement.is_grid):
         raise ValueError(
             f"{file} does not name the variable in its first column. Write the name above that "
             "column, or give it with `down`."
         )
+    if top is None:
+        states = [str(state) for state in (numbers.table.labels or ())[-1]]
+        top = _infer_top(file, arrangement, states, vocabulary, options.question)
+        numbers.notes.append(InferredTop(file, states, top))
+    return [*sides, top]
 
 
 def _infer_top(
@@ -152,7 +156,7 @@ def _infer_top(
     if len(fits) != 1:
         raise ValueError(
             f"{file} is a grid that does not name the variable across its top, whose states are "
-            f"{listing(states)}. Write the corner as '{sides[-1]} \\ NAME', or give the name "
+            f"{listing(states)}. Write the corner as '{sides[-1] or 'SIDE'} \\ NAME', or give the name "
             "with `across`. If the file has one row for each cell, name its numbers with `value`."
         )
     return fits[0]
