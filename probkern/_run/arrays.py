@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+_NUMBERS = "biufc"  # as kinds of dtype
+
 
 def is_missing(value: object) -> bool:
     try:
@@ -20,6 +22,8 @@ def as_array(values: Any, name: str, *, masked: float = np.nan) -> np.ndarray:
     `np.asarray` would give what lies under a mask, a huge number for NaT, and some other category for
     a null in an Arrow dictionary.
     """
+    if type(values) is np.ndarray and values.dtype.kind in _NUMBERS:
+        return values
     if isinstance(values, list | tuple) and np.ma.MaskedArray in set(map(type, values)):
         values = np.ma.stack(values)
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
@@ -38,7 +42,7 @@ def as_array(values: Any, name: str, *, masked: float = np.nan) -> np.ndarray:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} has rows of different lengths.") from error
-    if array.dtype.kind in "biufc":
+    if array.dtype.kind in _NUMBERS:
         return array
     if array.dtype.kind in "mM":
         return np.where(np.isnat(array), np.nan, array.astype(float))

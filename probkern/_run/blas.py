@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
@@ -29,12 +30,22 @@ def _libraries(*, per_thread: bool) -> list[LibController]:
     ]
 
 
+@cache
+def _no_libraries() -> ThreadpoolController:
+    return _controller().select(user_api=[])
+
+
+def _making_changes() -> AbstractContextManager[object]:
+    """threadpoolctl heeds only the first thread to set OpenBLAS's limit, until it leaves a `with`.
+
+    This one limits nothing, and leaves the next change open to any thread.
+    """
+    return _no_libraries().limit()
+
+
 def _set_threads(library: LibController, count: int) -> bool:
     """Whether it took effect, which it does not while a user's limit is open on another thread."""
-    # threadpoolctl heeds only the first thread that sets OpenBLAS's limit, until that thread leaves
-    # a `with`. This one limits nothing, and leaves the next change open to any thread.
-    with _controller().select(user_api=[]).limit():
-        library.set_num_threads(count)
+    library.set_num_threads(count)
     return library.num_threads == count
 
 
@@ -72,23 +83,26 @@ class _Limit:
             self._holders.add(holder)
             if len(self._holders) > 1:
                 return
-            for library in _libraries(per_thread=self._per_thread):
-                count = library.num_threads or 1
-                if count > 1:
-                    self._taken[library] = count  # noted first, in case of Ctrl-C
-                    if not _set_threads(library, 1):
-                        del self._taken[library]
+            libraries = _libraries(per_thread=self._per_thread)
+            counts = ((library, library.num_threads or 1) for library in libraries)
+            # Noted before any change, in case of Ctrl-C.
+            self._taken = {library: count for library, count in counts if count > 1}
+            if self._taken:
+                with _making_changes():
+                    for library in list(self._taken):
+                        if not _set_threads(library, 1):
+                            del self._taken[library]
 
     def _leave(self, holder: object) -> None:
         with self._lock:
             self._holders.discard(holder)
-            if not self._holders:
+            if self._taken and not self._holders:
                 self._give_back(self._taken)
                 self._taken = {}
 
     def _give_back(self, taken: dict[LibController, int]) -> None:
         """A user's limit that began during ours will end by restoring one thread: wait for that."""
-        with self._lock:
+        with self._lock, _making_changes():
             owed = {
                 library: count
                 for library, count in taken.items()

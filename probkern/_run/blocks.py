@@ -9,6 +9,7 @@ import joblib
 from joblib.parallel import SequentialBackend, get_active_backend
 
 from .blas import limiting_this_thread, with_one_blas_thread
+from .interrupts import interruptible
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -76,7 +77,8 @@ def _on_threads(function: Callable[[T], R], items: list[T], threads: int) -> lis
 
     try:
         pool = joblib.Parallel(n_jobs=threads, backend="threading")
-        pool(joblib.delayed(limiting_this_thread)(work) for _ in range(threads))
+        # If Ctrl-C came while joblib started its threads, they would never be stopped.
+        interruptible(pool, [joblib.delayed(limiting_this_thread)(work)] * threads)
     finally:
         queue.clear()  # after an error or an interrupt, the other threads stop too
         _worker.busy = False

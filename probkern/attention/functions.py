@@ -155,10 +155,16 @@ def _check_shape(given: tuple[int, ...], name: str, shape: tuple[int, ...]) -> N
 
 
 def _real_array(values: object, name: str, *, masked: float = math.nan) -> np.ndarray:
+    if isinstance(values, int | float):
+        return np.array(values, float)
     if isinstance(values, str | bytes):
         raise TypeError(f"{name} must be real numbers, got {values!r:.40}.")
     array = as_array(values, name, masked=masked)
-    if array.dtype.kind in "iu" and array.size and max(-int(array.min()), int(array.max())) > 2**53:
+    if (
+        array.dtype.kind in "iu"
+        and array.size > 1
+        and max(-int(array.min()), int(array.max())) > 2**53
+    ):
         distinct = np.unique(array).astype(float)
         if (np.diff(distinct) == 0).any():
             raise ValueError(

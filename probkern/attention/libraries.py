@@ -5,6 +5,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import NamedTuple
 
+import numpy as np
+
 from .tensors import Tensor
 
 
@@ -22,6 +24,8 @@ class Library(NamedTuple):
 
 
 def library_of(array: object) -> Library | None:
+    if isinstance(array, int | float | np.ndarray):
+        return None
     torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
     if torch is not None and isinstance(array, torch.Tensor):
         return Library(
