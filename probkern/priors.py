@@ -6,7 +6,9 @@ on how many are asked for, and moves smoothly with the parameters of a continuou
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Set
 from dataclasses import KW_ONLY, dataclass
+from numbers import Rational
 
 import numpy as np
 from scipy import special
@@ -21,6 +23,10 @@ QUANTILES_PER_CALL = 2**17  # one can take microseconds, and Ctrl-C acts only be
 def uniform(draws: range, shape: tuple[int, ...], random_state: int, stream: int) -> np.ndarray:
     """Uniforms of shape (draws, *shape), strictly between 0 and 1."""
     size = math.prod(shape)
+    if draws.stop * size >= 2**64:
+        raise ValueError(
+            f"A stream has 2**64 numbers, too few for the draws {draws} of shape {shape}."
+        )
     require_memory(
         16 * size * len(draws),
         f"Drawing weights of shape {(len(draws), *shape)}",
@@ -43,10 +49,15 @@ class Prior(ABC):
     shape: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
-        sizes = self.shape if np.iterable(self.shape) else (self.shape,)
+        ordered = np.iterable(self.shape) and not isinstance(self.shape, Set | Mapping)
+        sizes = self.shape if ordered else (self.shape,)
         shape = tuple(check_integer(size, "Each size in shape", 1) for size in sizes)
         object.__setattr__(self, "shape", shape)
         self._check()
+        # numpy's small integers would overflow in arithmetic, and scipy takes no fractions.
+        for name, value in list(vars(self).items()):
+            if isinstance(value, Rational) and not isinstance(value, int):
+                object.__setattr__(self, name, float(value))
 
     @abstractmethod
     def _check(self) -> None:
@@ -83,9 +94,9 @@ class Prior(ABC):
         >>> bool((prior.sample(range(2, 5)) == prior.sample(5)[2:]).all())
         True
         """
-        draws = (
-            n_draws if isinstance(n_draws, range) else range(check_integer(n_draws, "n_draws", 0))
-        )
+        draws = n_draws
+        if not isinstance(draws, range):
+            draws = range(check_integer(n_draws, "n_draws", 0))
         if draws.step != 1 or draws.start < 0:
             raise ValueError(f"n_draws must count up in steps of 1 from 0 or more, got {draws}.")
         shape = (*self.shape, *self._uniforms_shape)

@@ -11,7 +11,7 @@ from sklearn.gaussian_process.kernels import Kernel
 
 from .._core.tiles import store
 from .._run.blocks import TILE, map_blocks, tiles_of
-from .._run.checks import check_flag, check_integer, check_matrix, name_of
+from .._run.checks import check_flag, check_integer, check_matrix, listing, name_of
 from .._run.memory import require_memory
 from .._run.partitions import Partitions, float_type, is_lazy, pair_map
 from .._run.types import Matrix, MatrixLike
@@ -130,6 +130,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
 
     def _lazy_gram(self, X: MatrixLike, Y: MatrixLike, eval_gradient: bool) -> MatrixLike:
         self._check_parameters()
+        self._check_frames(X, Y)
         if eval_gradient:
             raise ValueError("The gradient needs X in memory: compute the Dask collection first.")
         left = X if is_lazy(X) else self._check_rows(X, "X")
@@ -145,6 +146,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         left = self._check_rows(X, "X")
         if Y is None or Y is X:
             return left, left
+        self._check_frames(X, Y)
         right = self._check_rows(Y, "Y")
         if left.shape[1] != right.shape[1]:
             raise ValueError(
@@ -153,6 +155,18 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
             )
         dtype = np.result_type(left.dtype, right.dtype)
         return left.astype(dtype, copy=False), right.astype(dtype, copy=False)
+
+    def _check_frames(self, X: object, Y: object) -> None:
+        if hasattr(type(X), "columns") and hasattr(type(Y), "columns"):
+            self._check_column_order(_column_names(X), _column_names(Y))
+
+    def _check_column_order(self, names: list[str], others: list[str]) -> None:
+        """Columns are paired by place, whatever their names."""
+        if names != others and set(names) == set(others):
+            raise ValueError(
+                f"X and Y have the same columns in different orders: {listing(names)}, and "
+                f"{listing(others)}. Pass Y[X.columns]."
+            )
 
     def diag(self, X: MatrixLike) -> np.ndarray:
         """Compute K(x, x) for each row, without the rest of the matrix.
@@ -173,7 +187,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         rows, scale = self._prepare(X)
         diag = self._raw_diag(rows)
         if self.normalize:
-            return ((diag > 0) & (scale > 0)).astype(X.dtype)
+            return (self._unit(scale, diag) > 0).astype(X.dtype)
         self._check_range(scale, diag, scale, diag, X.dtype)
         return (diag * scale * scale).astype(X.dtype)
 
@@ -252,7 +266,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         """Prepared rows, and the factor on each row's features, normalisation included."""
         self._check_parameters()
         rows, scale = self._prepare(self._check_rows(X, "X"))
-        return rows, _unit(scale, self._raw_diag(rows)) if self.normalize else scale
+        return rows, self._unit(scale, self._raw_diag(rows)) if self.normalize else scale
 
     def _raw_diag(self, rows: RowsT) -> np.ndarray:
         if self._draw_count is None:
@@ -279,12 +293,16 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         tiles = tiles_of(K.shape, height, width, symmetric=symmetric)
         exact = self._draw_count is None
         if exact:
-            row_diag, other_diag = self._closed_diag(rows), self._closed_diag(others)
+            row_diag = self._closed_diag(rows)
+            other_diag = row_diag if symmetric else self._closed_diag(others)
         else:
             row_diag, other_diag = self._add_draws(K, tiles, rows, others)
 
         if self.normalize:
-            row_scale, other_scale = _unit(row_scale, row_diag), _unit(other_scale, other_diag)
+            row_scale, other_scale = (
+                self._unit(row_scale, row_diag),
+                self._unit(other_scale, other_diag),
+            )
         else:
             self._check_range(row_scale, row_diag, other_scale, other_diag, K.dtype)
 
@@ -341,7 +359,7 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
     ) -> None:
         rows, scale = self._prepare(X)
         if self.normalize:
-            scale = _unit(scale, self._closed_diag(rows))
+            scale = self._unit(scale, self._closed_diag(rows))
 
         def fill(place: tuple[slice, slice]) -> None:
             down, across = place
@@ -357,6 +375,17 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
             for part in np.moveaxis(gradient, 2, 0):
                 half = part.diagonal() / 2
                 part -= K * (half[:, None] + half)
+
+    def _unit(self, scale: np.ndarray, diag: np.ndarray) -> np.ndarray:
+        """The factors that make the diagonal 1, or leave it 0."""
+        finite = np.isfinite(diag)
+        if not finite.all():
+            row = finite.argmin()
+            raise ValueError(
+                f"{type(self).__name__} has K(x, x) = {diag[row]} at row {row}, so it cannot be "
+                "normalised."
+            )
+        return np.divide(1, np.sqrt(diag), out=np.zeros(diag.size), where=(diag > 0) & (scale > 0))
 
     def _check_range(
         self,
@@ -375,10 +404,9 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
             )
 
 
+def _column_names(frame: Any) -> list[str]:
+    return list(frame.column_names if hasattr(type(frame), "column_names") else frame.columns)
+
+
 def _squared_norms(features: Matrix) -> np.ndarray:
     return row_products(features, features)
-
-
-def _unit(scale: np.ndarray, diag: np.ndarray) -> np.ndarray:
-    """The factors that make the diagonal 1, or leave it 0."""
-    return np.divide(1, np.sqrt(diag), out=np.zeros(diag.size), where=(diag > 0) & (scale > 0))

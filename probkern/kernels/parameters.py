@@ -15,8 +15,9 @@ def check_bounds(bounds: Range, name: str) -> None:
     if bounds is not None and str(bounds) != "fixed":
         if np.shape(bounds) != (2,):
             raise ValueError(f"{name} must be a pair or 'fixed', got {bounds!r}.")
-        low = check_positive(bounds[0], f"{name}[0]")
-        check_number(bounds[1], f"{name}[1]", f"{low} or more", lambda b: b >= low)
+        first, second = np.asarray(bounds, object)
+        low = check_positive(first, f"{name}[0]")
+        check_number(second, f"{name}[1]", f"{low} or more", lambda high: high >= low)
 
 
 def tunable(name: str, value: float, bounds: Range) -> Hyperparameter:

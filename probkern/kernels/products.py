@@ -5,10 +5,12 @@ import numpy as np
 from .._run.blocks import spans
 from .._run.types import Matrix
 
+_STEPS_PER_CALL = 2**28  # of about a nanosecond each
+
 
 def short_spans(total: int, steps_each: int) -> list[slice]:
     """Cut work into compiled calls of well under a second, between which Ctrl-C can act."""
-    return spans(total, max(1, 2**28 // max(steps_each, 1)))
+    return spans(total, max(1, _STEPS_PER_CALL // max(steps_each, 1)))
 
 
 def dense(X: Matrix) -> np.ndarray:

@@ -32,7 +32,7 @@ class Sampler(Hooks[RowsT, WeightsT]):
         count = self._draw_count
         if count is None:
             raise ValueError(f"{type(self).__name__} is exact here: set n_draws to sample it.")
-        return count
+        return int(count)
 
     def _shares_threads(self) -> bool:
         """Whether several threads may be in `_evaluate` at once."""

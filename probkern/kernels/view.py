@@ -45,7 +45,7 @@ class KernelView(Generic[RowsT, WeightsT]):
     @property
     def n_draws(self) -> int | None:
         """The kernel's number of draws, with "auto" worked out. None means that it is exact."""
-        return self._kernel._draw_count
+        return None if self._kernel._draw_count is None else self._kernel._sample_size
 
     @property
     def takes_missing(self) -> bool:

@@ -105,7 +105,7 @@ class DegreeKernel(SeedKernel[np.ndarray, np.ndarray]):
         return np.log1p(np.concatenate(blocks), dtype=float), np.ones(X.shape[0])
 
     def closed_form(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-        return np.exp(cdist(rows, others, "sqeuclidean") / (-2 * self.length_scale**2))
+        return np.exp(cdist(rows, others, "sqeuclidean") / (-2 * float(self.length_scale) ** 2))
 
     def closed_form_diag(self, rows: np.ndarray) -> np.ndarray:
         return np.ones(rows.shape[0])

@@ -16,6 +16,7 @@ from ..._run.progress import progress
 from ..._run.types import Matrix
 from ...priors import Beta
 from ..graph.arcs import GraphLike
+from ..graph.nodes import columns_of
 from .diffusion import IN_DEGREE, Diffusion
 from .greedy import choose
 from .one_step import OneStep, beta_rule
@@ -47,7 +48,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
 
     A live-edge sample is a random choice of live arcs, and R(A) is what the seeds A reach along them,
     A included. The kernel is ``E |R(A)| |R(B)|``, or ``E |R(A) ∩ R(B)|``. The graph is read once, here:
-    later changes to it are not seen, and ``clone`` shares it.
+    later changes to it are not seen until ``set_params(graph=...)``, and ``clone`` shares it.
 
     Parameters
     ----------
@@ -240,7 +241,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
             Takes dense encoded rows, and returns one number for each, such as a fitted
             ``GPRegressor``'s ``predict``. By default, `spread`.
         candidates : iterable of nodes, optional
-            By default, all nodes.
+            In any form that `encode` takes for one set. By default, all nodes.
 
         Returns
         -------
@@ -257,7 +258,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         n = self._network.n_nodes
         columns = np.arange(n)
         if candidates is not None:
-            columns = np.array(self._columns(candidates, "candidates"))
+            columns = np.array(columns_of(self._network, candidates, "candidates"))
         if check_integer(k, "k", 0) > columns.size:
             raise ValueError(f"k is {k}, but there are only {columns.size:,} candidates.")
         if score is not None and not callable(score):

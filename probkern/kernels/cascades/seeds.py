@@ -1,17 +1,16 @@
 """The base of the kernels whose rows are seed sets of a graph."""
 
-from collections.abc import Hashable, Iterable, Mapping, Set
-from numbers import Real
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set, ValuesView
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse as sp
 
-from ..._run.checks import listing
 from ..._run.memory import require_memory
 from ..._run.types import MatrixLike
 from ..graph.kernel import GraphKernel
+from ..graph.nodes import as_list, by_label, columns_of, is_indicator, places_by_name
 from ..hooks import RowsT, WeightsT
 
 SeedsLike: TypeAlias = MatrixLike | Iterable[Iterable[Hashable]]
@@ -28,7 +27,9 @@ class SeedKernel(GraphKernel[RowsT, WeightsT]):
         Parameters
         ----------
         seed_sets : iterable of iterables of nodes
-            Each may be a set, a list with repeats, an array or a view, and may be empty.
+            Each may be a set, a list with repeats, an array or a view, and may be empty. It may
+            also be flags, in a dict or a pandas Series by node: True or False for some nodes, or 0
+            or 1 for all.
         sparse : bool, default=False
             Return a CSR array. scikit-learn's own kernels need dense rows.
 
@@ -46,12 +47,16 @@ class SeedKernel(GraphKernel[RowsT, WeightsT]):
         array([[1., 0., 1.],
                [0., 0., 0.]])
         """
-        if isinstance(seed_sets, Mapping | str) or not isinstance(seed_sets, Iterable):
+        listed = isinstance(seed_sets, Iterable) and not isinstance(seed_sets, Mapping | str)
+        if not listed or hasattr(type(seed_sets), "columns"):
             raise TypeError(f"encode takes a list of seed sets, got {type(seed_sets).__name__}.")
-        found = [self._columns(seeds, f"Seed set {i}") for i, seeds in enumerate(seed_sets)]
+        if hasattr(seed_sets, "to_pylist"):
+            seed_sets = as_list(seed_sets)
+        graph = self._network
+        found = [columns_of(graph, seeds, f"Seed set {i}") for i, seeds in enumerate(seed_sets)]
         starts = np.cumsum([0, *map(len, found)])
-        columns = np.fromiter((c for row in found for c in row), np.int64, starts[-1])
-        shape = len(found), self._network.n_nodes
+        columns = np.fromiter((column for row in found for column in row), np.int64, starts[-1])
+        shape = len(found), graph.n_nodes
         rows = sp.csr_array((np.ones(columns.size), columns, starts), shape=shape)
         if sparse:
             return rows
@@ -59,73 +64,56 @@ class SeedKernel(GraphKernel[RowsT, WeightsT]):
         require_memory(8 * shape[0] * shape[1], what, "Pass sparse=True.")
         return rows.toarray()
 
-    def _columns(self, nodes: Any, name: str) -> list[int]:
-        """The sorted columns of a collection of nodes, without repeats."""
-        if isinstance(nodes, str | bytes) or not np.iterable(nodes):
-            raise TypeError(
-                f"{name} is {nodes!r}, and not a collection of nodes. For one node, write {{{nodes!r}}}."
-            )
-        columns, found = self._network.columns, set()
-        encoded = sp.issparse(nodes)
-        nodes = [] if encoded else nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
-        if encoded or (len(nodes) == len(columns) > 2 and all(map(_is_indicator, nodes))):
-            raise ValueError(
-                f"{name} looks like a row of indicators or a mask. Give the nodes themselves."
-            )
-        for node in nodes:
-            try:
-                found.add(columns[node])
-            except (KeyError, TypeError):
-                raise ValueError(
-                    f"{name} holds {node!r}, which is not a node of the graph. "
-                    f"Its nodes are like {self.nodes[0]!r}."
-                ) from None
-        return sorted(found)
-
-    def as_rows(self, X: Any, name: str) -> Any:
-        listed = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
-        if listed and len(X) and all(map(self._is_seed_set, X)):
-            return self.encode(X, sparse=True)
+    def as_rows(self, X: Any, name: str) -> MatrixLike:
         if isinstance(X, Set):
             raise TypeError(f"{name} is one seed set, but must be a list of them: write [seeds].")
-        return self._by_name(X, name) if hasattr(X, "columns") else X
-
-    def _by_name(self, X: Any, name: str) -> Any:
-        """A frame whose columns are named after the nodes, as rows in the order of `nodes`."""
-        frame = nw.from_native(X, eager_only=True, pass_through=True)
-        if not isinstance(frame, nw.DataFrame) or len(names := frame.columns) != len(self.nodes):
+        if hasattr(type(X), "columns"):
+            frame = nw.from_native(X, eager_only=True, pass_through=True)
+            if not isinstance(frame, nw.DataFrame):
+                return X
+            places = places_by_name(self._network, frame.columns, name)
+            return X if places is None else frame.to_numpy()[:, places]
+        is_column = hasattr(X, "to_list") or hasattr(X, "to_pylist")  # of pandas, polars or Arrow
+        if is_column or isinstance(X, Iterator | ValuesView):
+            X = as_list(X)
+        listed = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
+        if not listed or not len(X):
             return X
-        # A CSV file, or polars, turns a numbered node's name into text.
-        spell = (lambda v: v) if all(v in self._network.columns for v in names) else str
-        places = {spell(column): j for j, column in enumerate(names)}
-        absent = [node for node in self.nodes if spell(node) not in places]
-        if not absent:
-            return frame.to_numpy()[:, [places[spell(node)] for node in self.nodes]]
-        if 2 * len(absent) < len(names) and names != list(range(len(names))):
-            raise ValueError(
-                f"{name} has columns named after the nodes, but none for {listing(absent, 5)}."
-            )
-        return X
+        if any(hasattr(row, "iloc") for row in X):
+            X = [self._labelled(row) for row in X]
+        return self.encode(X, sparse=True) if all(map(self._is_seed_set, X)) else X
 
-    def _is_seed_set(self, row: Any) -> bool:
+    def _labelled(self, row: Any) -> object:
+        """A frame's row is matched to the nodes by name, as the frame would be."""
+        flags = by_label(self._network, row) if hasattr(row, "iloc") else None
+        return row if flags is None else flags
+
+    def _is_seed_set(self, row: object) -> bool:
         """A list of nodes, such as `best_seeds` gives, is one unless it could be a row of indicators."""
         if isinstance(row, list | tuple) and len(row) != self._network.n_nodes:
-            return sum(map(_is_indicator, row)) <= 2
+            return sum(map(is_indicator, row)) <= 2
         return isinstance(row, Set | Mapping)
 
-    def _check_rows(self, X: Any, name: str) -> Any:
+    def _check_column_order(self, names: list[str], others: list[str]) -> None:
+        if places_by_name(self._network, names, "X") is None:
+            super()._check_column_order(names, others)
+
+    def _check_rows(self, X: SeedsLike, name: str) -> sp.csr_array:
         advice = "Pass a list of Python sets, or the rows that `encode` returns."
         try:
-            X = super()._check_rows(X, name)
+            checked = super()._check_rows(X, name)
         except (ValueError, TypeError) as error:
-            raise ValueError(f"{str(error).split(' Reshape')[0].rstrip('.')}. {advice}") from None
-        if X.shape[1] != (n := self._network.n_nodes):
-            raise ValueError(f"{name} has {X.shape[1]:,} columns for {n:,} nodes. {advice}")
-        rows = X if sp.issparse(X) else sp.csr_array(X)
+            cause = str(error).split(" Reshape")[0].rstrip(".")
+            raise ValueError(f"{cause}. {advice}") from None
+        n = self._network.n_nodes
+        if checked.shape[1] != n:
+            raise ValueError(f"{name} has {checked.shape[1]:,} columns for {n:,} nodes. {advice}")
+        rows = sp.csr_array(checked) if isinstance(checked, np.ndarray) else checked
         if not (rows.data == 1).all():
             rows = rows.copy()
             rows.eliminate_zeros()
-            if (bad := np.flatnonzero(rows.data != 1)).size:
+            bad = np.flatnonzero(rows.data != 1)
+            if bad.size:
                 row = np.searchsorted(rows.indptr, bad[0], "right") - 1
                 raise ValueError(
                     f"{name} has {rows.data[bad[0]]:g} at row {row}, column "
@@ -134,7 +122,3 @@ class SeedKernel(GraphKernel[RowsT, WeightsT]):
         if rows.indices.min(initial=0) < 0 or rows.indices.max(initial=0) >= n:
             raise ValueError(f"{name} is a damaged sparse matrix: an index is out of range.")
         return rows
-
-
-def _is_indicator(value: Any) -> bool:
-    return isinstance(value, Real | np.bool_) and value in (0, 1)

@@ -18,6 +18,7 @@ from ..._run.blocks import map_blocks, spans, thread_count
 Arguments = TypeVarTuple("Arguments")
 _NO_TALLY = np.empty((0, 0), np.int32)
 _SCRATCH = 2**30  # bytes that the threads of one call may hold between them
+_WORTH_THREADS = 0.03  # seconds of work
 
 
 class Simulation:
@@ -153,7 +154,7 @@ class Simulation:
         rest = samples[n_first:]
         if not len(rest):
             return [first]
-        if (time.perf_counter() - start) * len(rest) / n_first < 0.03:
+        if (time.perf_counter() - start) * len(rest) / n_first < _WORTH_THREADS:
             return [first, run(sets, rest)]
         threads = min(thread_count(), max(1, _SCRATCH // scratch_bytes), len(rest))
         try:

@@ -156,21 +156,25 @@ class ConvKernel(PriorKernel[Matrix, list[np.ndarray]]):
             )
         if np.ndim(X) <= 2:
             return X
-        X = np.asarray(X)
+        X = np.asanyarray(X)  # a mask stays, to be refused
         shape = tuple(self.shape)
         if [n for n in X.shape[1:] if n != 1] != [n for n in shape if n != 1]:
             raise ValueError(
                 f"Each input of {name} has shape {X.shape[1:]}, but the kernel's shape is {shape}. "
                 "Channels come last."
             )
-        return X.reshape(len(X), math.prod(shape))
+        return X.reshape(len(X), self._n_values())
+
+    def _n_values(self) -> int:
+        """In one input."""
+        return math.prod(map(int, self.shape))
 
     def _check_rows(self, X: MatrixLike, name: str) -> Matrix:
         X = super()._check_rows(X, name)
-        if X.shape[1] != math.prod(self.shape):
+        if X.shape[1] != self._n_values():
             raise ValueError(
                 f"{name} has shape {X.shape}, but inputs of shape {tuple(self.shape)} have "
-                f"{math.prod(self.shape):,} values each. For a single input, pass X[None]."
+                f"{self._n_values():,} values each. For a single input, pass X[None]."
             )
         return X
 
@@ -178,7 +182,7 @@ class ConvKernel(PriorKernel[Matrix, list[np.ndarray]]):
         return dense(rows).reshape(-1, *self._shapes()[0])
 
     def _rows_per_block(self) -> int:
-        return int(np.clip(2**16 // math.prod(self.shape), 32, TILE))
+        return int(np.clip(2**16 // self._n_values(), 32, TILE))
 
     def _draws_per_block(self, rows: Matrix) -> int:
         outputs = [math.prod(shape) for shape in self._shapes()[1:]]

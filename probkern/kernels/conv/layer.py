@@ -1,6 +1,7 @@
 """One layer of a convolutional network: its description, and how it is applied."""
 
 import math
+from collections.abc import Mapping, Set
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -59,12 +60,13 @@ class ConvLayer:
             )
         for name in ("patch", "pool", "stride"):
             value = getattr(self, name)
-            sizes = tuple(value) if np.iterable(value) else (value,) * len(self.patch)
+            ordered = np.iterable(value) and not isinstance(value, Set | Mapping)
+            sizes = tuple(value) if ordered else (value,) * len(self.patch)
             if len(sizes) != len(self.patch):
                 raise ValueError(f"{name} is {value!r}, but patch is {self.patch!r}.")
             sizes = tuple(check_integer(size, f"Each size in {name}", 1) for size in sizes)
             object.__setattr__(self, name, sizes)
-        check_integer(self.channels, "channels", 1)
+        object.__setattr__(self, "channels", check_integer(self.channels, "channels", 1))
         check_choice(self.activation, "activation", ("relu", "step"))
         check_choice(self.pooling, "pooling", ("average", "max"))
         check_number(self.threshold, "threshold", "a finite number", math.isfinite)
@@ -88,7 +90,7 @@ def _n_signs(layer: ConvLayer) -> int:
 
 def output_shape(layer: ConvLayer, shape: tuple[int, ...]) -> tuple[int, ...]:
     pairs = zip(positions(layer, shape), planar(layer.pool), strict=True)
-    return *(-(-size // pool) for size, pool in pairs), int(layer.channels) * _n_signs(layer)
+    return *(-(-size // pool) for size, pool in pairs), layer.channels * _n_signs(layer)
 
 
 def apply(layer: ConvLayer, images: np.ndarray, filters: np.ndarray, floor: float) -> np.ndarray:

@@ -92,7 +92,8 @@ class DeepKernel(PriorKernel[Directions, list[np.ndarray]]):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        if not isinstance(self.widths, list | tuple | range | np.ndarray) or not len(self.widths):
+        is_vector = isinstance(self.widths, np.ndarray) and self.widths.ndim == 1
+        if not (is_vector or isinstance(self.widths, list | tuple | range)) or not len(self.widths):
             raise ValueError(
                 f"widths must hold one width for each layer, such as (4, 4), got {self.widths!r}."
             )

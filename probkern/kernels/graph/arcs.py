@@ -95,7 +95,8 @@ def read_graph(graph: GraphLike, attribute: str | None) -> Graph:
         labels, keys, values = _from_matrix(graph, attribute)
     else:
         raise TypeError(
-            f"graph must be a networkx graph or a square matrix, got {type(graph).__name__}."
+            f"graph must be a networkx graph or a square matrix, got {type(graph).__name__}. "
+            "networkx.to_networkx_graph takes edge lists, dicts and data frames."
         )
     n = len(labels)
     arcs = keys % (n + 1) != 0  # the key of a self-loop is u · (n + 1)
@@ -135,6 +136,8 @@ def _from_matrix(graph: np.ndarray | sparse.sparray, attribute: str | None) -> _
         raise ValueError(
             f"A matrix has no edge attribute {attribute!r}. For its entries, use prior='weight'."
         )
+    if np.ma.is_masked(graph):
+        raise ValueError("The adjacency matrix has masked values. For no arc, use graph.filled(0).")
     n = graph.shape[0]
     _check_size(n, 0 if isinstance(graph, np.ndarray) else graph.nnz)
     matrix = sparse.csr_array(graph, dtype=float, copy=True)
@@ -142,11 +145,11 @@ def _from_matrix(graph: np.ndarray | sparse.sparray, attribute: str | None) -> _
     matrix.eliminate_zeros()
     keys = np.repeat(np.arange(n) * n, np.diff(matrix.indptr))
     keys += matrix.indices
-    missing = np.flatnonzero(np.isnan(matrix.data))
+    missing = np.flatnonzero(~np.isfinite(matrix.data))
     if missing.size:
-        raise ValueError(
-            f"The adjacency matrix has NaN at edge {divmod(int(keys[missing[0]]), n)}."
-        )
+        value = "NaN" if np.isnan(matrix.data[missing[0]]) else "infinity"
+        edge = divmod(int(keys[missing[0]]), n)
+        raise ValueError(f"The adjacency matrix has {value} at edge {edge}. For no arc, use 0.")
     return range(n), keys, matrix.data if attribute else None
 
 

@@ -2,7 +2,10 @@
 
 import copy
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import NamedTuple, Self
+
+import numpy as np
 
 from ..base import PriorKernel
 from ..hooks import RowsT, WeightsT
@@ -16,7 +19,7 @@ class _Reading(NamedTuple):
 
 
 class GraphKernel(PriorKernel[RowsT, WeightsT]):
-    """The graph is read once, and clones share what was read."""
+    """The graph is read whenever it is given, and at no other time. Clones share what was read."""
 
     graph: GraphLike
     _read: _Reading | None = None
@@ -35,9 +38,43 @@ class GraphKernel(PriorKernel[RowsT, WeightsT]):
             return before.graph
         graph = read_graph(self.graph, attribute)
         if before is not None and graph.without_values() != before.graph.without_values():
-            raise ValueError("The graph has changed since the kernel read it. Build a new kernel.")
+            raise ValueError(
+                "The graph has changed since the kernel read it. Give it again, as `graph`."
+            )
         self._read = _Reading(self.graph, attribute, graph)
         return graph
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name == "graph":  # even the same object may have changed
+            self._read = None
+        super().__setattr__(name, value)
+
+    def set_params(self, **params: object) -> Self:
+        """Set parameters. A graph, or an edge attribute, is read again, so changes to it are seen."""
+        super().set_params(**params)
+        names = [value for value in params.values() if isinstance(value, str)]
+        if self._read is not None and self._attribute() in names:
+            self._read = self._read._replace(attribute=None)
+        with suppress(TypeError, ValueError):  # another call may mend it, or else its use will fail
+            graph_of(self)
+        return self
+
+    @property
+    def theta(self) -> np.ndarray:
+        """The logarithms of the hyperparameters that are not fixed."""
+        return super().theta
+
+    @theta.setter
+    def theta(self, theta: np.ndarray) -> None:
+        # scikit-learn sets every parameter again here. It gets the graph as it was read.
+        graph = self._network
+        given, read = self.graph, self._read
+        self.graph = graph
+        try:
+            PriorKernel.theta.fset(self, theta)
+        finally:
+            self.graph = given
+            self._read = read
 
     def _arguments(self) -> dict[str, object]:
         graph = self._network

@@ -21,6 +21,7 @@ from ..any_prior import Distribution, PriorLike, parts
 from ..products import short_spans, tile_product
 
 _LEAST_LOG = -1e100  # of a weight that rounded to 0, so that a count of 0 still cancels it
+_MOST_COUNTED = 2**40  # beyond this, differences of log-gammas lose their last digits
 Conjugate: TypeAlias = Beta | Dirichlet | Gamma | Normal
 Side: TypeAlias = tuple[np.ndarray, np.ndarray]  # as `_split` gives
 
@@ -78,6 +79,10 @@ def check_frame(prior: PriorLike, X: object, name: str) -> None:
     if not isinstance(frame, nw.DataFrame):
         return
     names = column_names(prior)
+    numbers = list(range(len(frame.columns)))
+    shuffled = frame.columns != numbers and set(frame.columns) == set(numbers)
+    if isinstance(prior, Mapping) and not names and shuffled:
+        names = [*numbers]  # the keys could be places or labels, so those must agree
     if names and names != frame.columns:
         raise ValueError(
             f"{name} must have the prior's columns, {listing(names)}, in that order and no others; "
@@ -122,9 +127,9 @@ def check_values(groups: list[Group], X: np.ndarray, name: str) -> None:
         values = X[:, group.columns]
         if isinstance(group.prior, Normal):
             continue
-        most = len(group.alpha) - 1 if group.categorical else 2**53
+        most = len(group.alpha) - 1 if group.categorical else _MOST_COUNTED
         bad = ~np.isnan(values) & ((values < 0) | (values > most) | (values != np.floor(values)))
-        wanted = f"a whole number from 0 to {most}" if group.categorical else "a count"
+        wanted = f"a whole number from 0 to {most}" if group.categorical else "a count, up to 2**40"
         if group.multinomial and not bad.any():
             bad = np.isnan(values) & ~np.isnan(values).all(axis=1, keepdims=True)
             wanted = "a multinomial's counts to be all present or all missing"

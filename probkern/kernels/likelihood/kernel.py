@@ -155,7 +155,7 @@ class LikelihoodKernel(HyperparameterKernel[Observed, Weights]):
             groups = conjugate.arrange(self.prior, X.shape[1])
 
             def fill(tile: tuple[slice, slice]) -> None:
-                logs[tile] = conjugate.log_tile(groups, X[tile[0]], Y[tile[1]], self.noise)
+                logs[tile] = conjugate.log_tile(groups, X[tile[0]], Y[tile[1]], float(self.noise))
 
             map_blocks(fill, tiles_of(logs.shape, TILE, TILE, symmetric=Y is X))
         else:
@@ -185,7 +185,9 @@ class LikelihoodKernel(HyperparameterKernel[Observed, Weights]):
     def _observe(self, X: np.ndarray) -> Observed:
         if self._draw_count is None:
             groups = conjugate.arrange(self.prior, X.shape[1])
-            logs = [conjugate.log_diagonal(groups, X[s], self.noise) for s in spans(len(X), TILE)]
+            logs = [
+                conjugate.log_diagonal(groups, X[s], float(self.noise)) for s in spans(len(X), TILE)
+            ]
             return Observed(X, np.concatenate(logs) / 2)
         total, top = np.full((2, len(X)), -np.inf)
         for weights in self._weight_blocks(Observed(X, np.zeros(len(X)))):
@@ -228,7 +230,7 @@ class LikelihoodKernel(HyperparameterKernel[Observed, Weights]):
 
     def closed_form(self, rows: Observed, others: Observed) -> np.ndarray:
         groups = conjugate.arrange(self.prior, rows.shape[1])
-        tile = conjugate.log_tile(groups, rows.X, others.X, self.noise)
+        tile = conjugate.log_tile(groups, rows.X, others.X, float(self.noise))
         return np.exp(np.minimum(tile - rows.shift[:, None] - others.shift, 0))
 
     def closed_form_diag(self, rows: Observed) -> np.ndarray:
@@ -261,7 +263,10 @@ class LikelihoodKernel(HyperparameterKernel[Observed, Weights]):
             if self.log_density is not None:
                 return user_function.call(self.log_density, X[span], weights, log_density=True)
             pairs = zip(groups, any_prior.parts(weights), strict=True)
-            logs = [conjugate.log_density(group, X[span], w, self.noise) for group, (_, w) in pairs]
+            logs = [
+                conjugate.log_density(group, X[span], w, float(self.noise))
+                for group, (_, w) in pairs
+            ]
             return np.sum(logs, axis=0)
 
         blocks = map_blocks(of_block, spans(len(X), TILE), brief=not self._shares_threads())

@@ -1,6 +1,6 @@
 """The kernel of a user's own model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import Any
 
 import numpy as np
@@ -105,13 +105,19 @@ class ModelKernel(HyperparameterKernel[Matrix, Weights]):
         keys = weights.keys() if isinstance(weights, dict) else None
         if isinstance(own, dict) and keys != own.keys():
             raise ValueError(f"The weights must be a dict with the prior's keys, {list(own)}.")
+        if isinstance(own, tuple) and not (isinstance(weights, Sized) and len(weights) == len(own)):
+            raise ValueError(f"The weights must be a tuple with the prior's {len(own)} parts.")
         found: list[np.ndarray] = []
         for key, one_draw in any_prior.parts(own):
-            part = np.asarray(weights if key is None else weights[key])
+            name = any_prior.part_name("weights", key)
+            given = weights if key is None else weights[key]
+            part = np.asarray(given)
+            if part.dtype.kind not in "biufc" or np.ma.is_masked(given) or np.isnan(part).any():
+                raise ValueError(f"{name} must hold numbers, with none missing.")
             found.append(part.astype(np.result_type(part, one_draw)))
             if not part.ndim or part.shape != (len(found[0]), *one_draw.shape[1:]):
                 raise ValueError(
-                    f"{any_prior.part_name('weights', key)} has shape {part.shape}, but it must have "
+                    f"{name} has shape {part.shape}, but it must have "
                     f"one row of shape {one_draw.shape[1:]} for each draw."
                 )
         return any_prior.rebuilt(own, found)
