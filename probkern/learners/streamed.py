@@ -37,11 +37,5 @@ def sample_rows(
     n = int(rows.starts[-1])
     if not n:
         raise ValueError("X has no rows.")
-    picked = pick(n, count, random_state)
-    if rows.sizes is None and hasattr(
-        rows.parts[0], "column_names"
-    ):  # Arrow's tables cannot be indexed by an array
-        pieces = [(picked, rows.parts[0].take(picked))]
-    else:
-        pieces = rows.take(picked)
+    pieces = rows.take(pick(n, count, random_state))
     return stacked([model._check_input(X, reset=reset, rows=numbers) for numbers, X in pieces])
