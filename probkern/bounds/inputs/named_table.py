@@ -16,6 +16,9 @@ class Blank(Enum):
 
     STATE = auto()
 
+    def __str__(self) -> str:
+        return "(blank)"
+
 
 @dataclass(frozen=True)
 class NamedTable:

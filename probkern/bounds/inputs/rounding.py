@@ -55,13 +55,13 @@ def count_step(table: NamedTable, all_are_counts: bool) -> int:
     if step == 1 or table.totals_are_off:
         return step
     n_counts = np.count_nonzero(table.low)
-    if sums_to(100, table.low.sum(), table.low.size, 1):  # these may be whole percentages
-        return 1
+    if n_counts < 2 or sums_to(100, table.low.sum(), table.low.size, 1):
+        return 1  # one count shows nothing, and those that sum to 100 may be whole percentages
     if n_counts >= _ENOUGH_MULTIPLES:
         return step
     # Counts that are all multiples of 40 are far rounder than rounding to 10 would leave them.
     is_too_round = (step / math.gcd(*map(int, table.low[table.low > 0]))) ** n_counts < 0.01
-    return step if all_are_counts and n_counts > 1 and not is_too_round else 1
+    return step if all_are_counts and not is_too_round else 1
 
 
 def rounding_steps(cells: np.ndarray, step: float, digits: int) -> np.ndarray:

@@ -132,7 +132,7 @@ class _Remover:
             self._refuse(int(self.entries[unexplained].min()), 0.0)
         entries = self.entries[inner]
         labels = tuple(tuple(self.labels[axis]) for axis in self.axes)
-        if not entries.size or entries.max() < 0:
+        if entries.max() < 0:
             raise ValueError(f"{self.table.name} has totals, but no cells.")
         if any(len(set(states)) < len(states) for states in labels):
             self._refuse_repeats(np.sort(entries[entries >= 0]))
@@ -336,6 +336,8 @@ class _Remover:
             if states[state] and not is_code:
                 finding = Finding.EQUAL if match.is_exact else Finding.NEAR
                 self._note(finding, axis, labels[state], self._parts(axis, match))
+        if not states.any():
+            raise ValueError(f"{self.table.name} has totals, but no cells.")
         if not states.all():
             unchecked[states] = False
             if self.policy.only_margins:

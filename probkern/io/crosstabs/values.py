@@ -83,7 +83,7 @@ def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> Nu
     low = body.cells(ends[0])
     high = body.cells(ends[1]) if len(ends) > 1 else low
     unit = unit or _unit_by_sum(low)
-    _check_sum(sheet.name, low, high, unit)
+    _check_sum(sheet.name, low, high, unit, options.rounded)
     table = NamedTable(
         tuple(arrangement.variables[axis] for axis in body.axes),
         body.labels,
@@ -200,10 +200,11 @@ def _unit_by_sum(cells: np.ndarray) -> str:
     return "counts" if (cells % 1 == 0).all() else next(near, "counts")
 
 
-def _check_sum(file: str, low: np.ndarray, high: np.ndarray, unit: str) -> None:
+def _check_sum(file: str, low: np.ndarray, high: np.ndarray, unit: str, rounded: bool) -> None:
     """Refuse a unit that is plainly wrong. A small gap is judged later, with the rounding."""
-    if unit != "counts" and not low.sum() / 2 <= WHOLES[unit] <= high.sum() * 2:
+    factor = 2 if rounded else 1.2
+    if unit != "counts" and not low.sum() / factor <= WHOLES[unit] <= high.sum() * factor:
         raise ValueError(
             f"{file} was read as {unit}, but its cells sum to {low.sum():.8g}, not to "
-            f"{WHOLES[unit]:g}. If they are something else, say what with `unit`."
+            f"{WHOLES[unit]:g}. Correct them, or say what else they are with `unit`."
         )

@@ -170,6 +170,7 @@ def test_a_variable_that_is_a_total_throughout_leaves_room_for_its_breakdown(rea
         ("a,count\np,11\np,12\nTotal,23\n", "line 3: the cell p is already on line 2"),
         ("a \\ y,u,v,Total\np,40,60,100\nq,25,75,100\nTotal,31,69,100\n", "how large the groups"),
         ("a,count\nTotal,5\n", "has totals, but no cells"),
+        ("a,b,count\nTotal,Subtotal,0\nq,Total,\n", "has totals, but no cells"),
     ],
 )
 def test_totals_that_do_not_add_up_are_refused(read, text, message):
@@ -198,6 +199,11 @@ def test_counts_rounded_to_a_step_give_intervals_that_hold(read, form, step, wit
         m, said = read(in_form((table + step // 2) // step * step, form), rounded=True)
         assert truth[0, 1] / truth[0].sum() in m.bounds({"y": "v"}, {"a": "p"})
         assert f"rounded to the nearest {step}." in said
+
+
+def test_a_rounded_table_of_zeros_is_refused(read):
+    with pytest.raises(ValueError, match="has no counts"):
+        read("y,count\nu,0\nv,0\n", rounded=True)
 
 
 def test_rounding_is_not_advised_to_one_who_has_allowed_for_it(tmp_path):
