@@ -396,9 +396,10 @@ def _chances(
     roundness = 1
     if pieces.max() < 2**53 * unit:
         roundness = max(int(np.gcd.reduce(np.round(pieces / unit).astype(np.int64), axis=None)), 1)
-    overall = window / totals[fits].sum()
+    size = max(totals[fits].sum(), window)
+    overall = window / size
     if further < 1:
         return overall * further, overall * further * roundness**2
-    chance = max(overall, roundness * unit / totals[fits].sum()) * further
+    chance = max(overall, roundness * unit / size) * further
     is_lone_exact_cell = totals.size == 1 and window < 2 * unit
     return chance, chance if is_lone_exact_cell else 1.0
