@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..._run.checks import listing
+from ..._run.interrupts import interruptible
 from ..._run.state import cached_property
 from ..agreement import Slack
 from ..domain import Domain, abridged
@@ -184,7 +185,7 @@ class Program:
             data, chain, inverse = problem.get_problem_data(
                 settings.pop("solver"), solver_opts=settings
             )
-            found = chain.solve_via_data(problem, data, solver_opts=settings)
+            found = interruptible(chain.solve_via_data, problem, data, solver_opts=settings)
             problem.unpack(chain.invert(found, inverse))
         except (cp.SolverError, ValueError) as error:
             return f"error: {error}", np.empty(0)

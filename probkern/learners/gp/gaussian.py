@@ -8,6 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from ..any_kernel import UnitGram
+from ..lapack import inverse_from_factor, inverse_of_factor
 from .linear_algebra import cholesky, times
 
 _JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
@@ -19,7 +20,7 @@ class Conditioned(NamedTuple):
     coefficients: np.ndarray  # C⁻¹ y
 
     def leave_one_out_errors(self) -> np.ndarray:
-        inverse = linalg.lapack.dtrtri(self.factor, lower=True)[0]
+        inverse = inverse_of_factor(self.factor.copy("F"))
         return self.coefficients / np.einsum("ij,ij->j", inverse, inverse)
 
 
@@ -62,7 +63,7 @@ class GaussianLikelihood:
         scale, noise = np.exp(own)
         K, _, dK = gram
         value, factor, b = self.condition(K, own)
-        inverse = linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
+        inverse = inverse_from_factor(factor).T
 
         def slope(M: np.ndarray) -> float:
             # tr((b bᵀ − C⁻¹) M), where `inverse` holds one triangle of C⁻¹.

@@ -1,14 +1,15 @@
 """What the Gaussian processes ask of LAPACK and BLAS."""
 
 import numpy as np
-from scipy import linalg
+
+from .. import lapack
 
 
 def cholesky(matrix: np.ndarray) -> np.ndarray:
     """The lower factor of a symmetric matrix, which is overwritten."""
     try:
-        return linalg.cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-    except linalg.LinAlgError as error:
+        return lapack.cholesky(matrix)
+    except np.linalg.LinAlgError as error:
         raise ValueError(
             "The kernel is not positive semi-definite on X, or the noise is too small for it."
         ) from error

@@ -10,11 +10,12 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy import linalg, special
+from scipy import special
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._run.blocks import map_blocks
 from ..any_kernel import UnitGram
+from ..lapack import inverse_of_factor
 from ..one_versus_one import Pair
 from .linear_algebra import cholesky, times
 
@@ -51,7 +52,7 @@ def propagate(
         B = K * root
         B *= root[:, None]
         B.flat[:: y.size + 1] += 1
-        W = linalg.lapack.dtrtri(cholesky(B), lower=True, overwrite_c=True)[0]
+        W = inverse_of_factor(cholesky(B))
         kept = np.einsum("ij,ij->j", W, W)  # diag(B⁻¹) = posterior variance / cavity variance
         b = root * times(W.T, times(W, nu / root))
 

@@ -18,6 +18,7 @@ from ..any_kernel import unit_gram
 from ..base import KernelLearner
 from ..diagnosis import FEWEST_ROWS, LEAST_EXPLAINED, Fault, dominant_row, explained, warn
 from ..duplicates import observations
+from ..lapack import whitened
 from ..outliers import inliers
 from .gaussian import GaussianLikelihood
 from .marginal_likelihood import Peak, Search
@@ -268,8 +269,7 @@ class GPRegressor(RegressorMixin, KernelLearner):
         return self._mean + self._unit * (self._variances()[0] * (K @ self._coefficients))
 
     def _whitened(self, K: np.ndarray) -> np.ndarray:
-        v = linalg.solve_triangular(self._factor, K.T, lower=True, check_finite=False)
-        return self._variances()[0] * v
+        return self._variances()[0] * whitened(self._factor, K)
 
     def _joint(self, X: Matrix, include_noise: bool) -> tuple[np.ndarray, np.ndarray]:
         """The posterior mean, and the covariance of standardised y."""

@@ -14,6 +14,7 @@ from scipy import linalg, optimize
 
 from ..._run.blocks import map_blocks, spans, thread_count
 from ...priors import Normal
+from ..lapack import cholesky, whitened
 
 _JITTER = 1e-10  # on the centres' own Gram matrix, whose mean diagonal is 1
 LOWEST_RIDGE = -26  # as powers of two
@@ -63,7 +64,7 @@ def _cholesky(upper_rows: Callable[[slice], np.ndarray], m: int, floor: float) -
             A[span, span.start :] = upper_rows(span)
         A.flat[:: m + 1] += boost * floor
         try:
-            return linalg.cholesky(A.T, lower=True, overwrite_a=True, check_finite=False)
+            return cholesky(A)
         except linalg.LinAlgError:
             continue
     raise ValueError("The kernel is not positive semi-definite on the centres.")
@@ -175,12 +176,10 @@ def uncertainty_of(
     mean = sums[:m, m] / n
     posterior = _factor(sums, gram, ridge)
     gram.flat[:: m + 1] += 100 * _JITTER
-    prior = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    prior = cholesky(gram)
 
     def explained(columns: np.ndarray) -> float:
-        return float(
-            np.sum(linalg.solve_triangular(prior, columns, lower=True, check_finite=False) ** 2)
-        )
+        return float(np.sum(whitened(prior, columns.T) ** 2))
 
     # posterior posteriorᵀ is the centred Σ k kᵀ plus ridge · K, and the second part explains ridge · m.
     scatter = sum(explained(posterior[:, span]) for span in spans(m, 512)) - ridge * m
@@ -194,7 +193,7 @@ def variance_factors(
     """The variance of the function at each row, in units of the noise's."""
 
     def squares(factor: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        solved = linalg.solve_triangular(factor, rows.T, lower=True, check_finite=False)
+        solved = whitened(factor, rows)
         return np.einsum("ij,ij->j", solved, solved)
 
     # What the centres miss on a typical training row has been counted as noise already. So it

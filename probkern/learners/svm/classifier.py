@@ -17,6 +17,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from ..._run.checks import check_confidence, check_positive
+from ..._run.interrupts import interruptible
 from ..._run.state import all_or_nothing
 from ..._run.types import Matrix, MatrixLike
 from ...kernels.base import PriorKernel
@@ -113,7 +114,7 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         X = self._rows_for_gram(X, 1.25)
         K, level, _ = unit_gram(self.kernel_, X, typical)
         solver = SVC(kernel="precomputed", C=C, tol=tol)
-        solver.fit(K, codes, weights * self._class_weights(codes, weights)[codes])
+        interruptible(solver.fit, K, codes, weights * self._class_weights(codes, weights)[codes])
 
         # libsvm groups the support vectors by class, and keeps a row of coefficients for each rival.
         # Here g > 0 favours the later class of a pair, as scikit-learn arranges only for two.
