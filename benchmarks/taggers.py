@@ -47,8 +47,10 @@ class HMM:
 
     def __init__(self, sentences, tags, raw):
         self.names = sorted({tag for own in tags for tag in own})
-        k, uses = len(self.names), Counter(word.lower() for words in sentences for word in words)
-        self.steps, self.emitted = np.full((k + 1, k), 0.1), defaultdict(lambda: np.zeros(k))
+        k = len(self.names)
+        uses = Counter(word.lower() for words in sentences for word in words)
+        self.steps = np.full((k + 1, k), 0.1)
+        self.emitted = defaultdict(lambda: np.zeros(k))
         for words, own in zip(sentences, tags, strict=True):
             codes = [*map(self.names.index, own)]
             np.add.at(self.steps, ([k, *codes[:-1]], codes), 1)
@@ -91,7 +93,7 @@ class Ours:
 
     def tag(self, text):
         result = self.model.label(text)
-        return result.guesses, result.accepted, any("unlike" in text for text in result.warnings)
+        return result.guesses, result.accepted, result.warnings != self.model.report_.warnings
 
 
 class Bounds(Ours):

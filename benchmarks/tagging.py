@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from common import Figure, Options, best_times, command_cost, growth
@@ -19,7 +18,9 @@ from taggers import CRF, HMM, TARGET, Bounds, Ours, features
 import probkern as pk
 from probkern.tagging.gold import matching
 
-SEEDS, EWT = 5, "English-EWT"
+SEEDS = 5
+EWT = "English-EWT"
+Model = Ours | CRF | HMM
 
 
 @cache
@@ -27,14 +28,14 @@ def corpus(treebank: Path, split: str) -> pk.Corpus:
     return pk.read_corpus(treebank / f"{split}.conllu.gz")
 
 
-def trained(method: type, treebank: Path, n: int, seed: int) -> Any:
+def trained(method: type[Model], treebank: Path, n: int, seed: int) -> Model:
     train = corpus(treebank, "train")
     order = np.random.default_rng(seed).permutation(len(train))
     sentences, tags = ([part[i] for i in order] for part in (train.sentences, train.tags))
     return method(sentences[:n], tags[:n], sentences[n:])
 
 
-def measure(model: Any, text: list, gold: pk.Corpus) -> list[float]:
+def measure(model: Model, text: list, gold: pk.Corpus) -> list[float]:
     """The share tagged, precision, accuracy, and whether it warned. A word split wrongly is wrong."""
     guesses, accepted, warned = model.tag(text)
     right = [np.zeros(len(words), bool) for words in text]
@@ -52,10 +53,8 @@ def measure(model: Any, text: list, gold: pk.Corpus) -> list[float]:
 
 def one_run(treebank: Path, n: int, seed: int, split: str) -> dict[str, list[float]]:
     warnings.simplefilter("ignore")
-    gold, methods = (
-        corpus(treebank, split),
-        {"ours": Ours, "bounds": Bounds, "CRF": CRF, "HMM": HMM},
-    )
+    gold = corpus(treebank, split)
+    methods = {"ours": Ours, "bounds": Bounds, "CRF": CRF, "HMM": HMM}
     models = {name: trained(method, treebank, n, seed) for name, method in methods.items()}
     found = {name: measure(model, gold.sentences, gold) for name, model in models.items()}
     if treebank.name == EWT:
@@ -71,9 +70,11 @@ def one_run(treebank: Path, n: int, seed: int, split: str) -> dict[str, list[flo
 
 
 def few(folder: Path, split: str) -> Iterator[Figure]:
-    missed, first = [], 100 if split == "dev" else 0
+    missed = []
+    first = 100 if split == "dev" else 0
     for name, n in product((EWT, "Wolof-WTB", "Afrikaans-AfriBooms"), (100, 500)):
-        seeds, case = range(first, first + SEEDS), f"{name.split('-')[0]}, {n} sentences"
+        seeds = range(first, first + SEEDS)
+        case = f"{name.split('-')[0]}, {n} sentences"
         runs = Parallel(-1)(delayed(one_run)(folder / name, n, seed, split) for seed in seeds)
         means = {key: np.nanmean([run[key] for run in runs], axis=0) for key in runs[0]}
         ours, crf = means["ours"], means["CRF"]
@@ -99,7 +100,8 @@ def few(folder: Path, split: str) -> Iterator[Figure]:
 
 
 def speed(treebank: Path, split: str, n: int, stored: Path) -> Iterator[Figure]:
-    gold, models, seconds = corpus(treebank, split), [], []
+    gold = corpus(treebank, split)
+    models, seconds = [], []
     for method in (Ours, CRF):
         start = time.perf_counter()
         models.append(trained(method, treebank, n, 0))
@@ -119,11 +121,14 @@ def speed(treebank: Path, split: str, n: int, stored: Path) -> Iterator[Figure]:
 
 
 def figures(options: Options) -> Iterator[Figure]:
-    split, treebank = "dev" if options.dev else "test", options.data / EWT
+    split = "dev" if options.dev else "test"
+    treebank = options.data / EWT
     yield from few(options.data, split)
     with tempfile.TemporaryDirectory() as folder:
-        model, text, costs = Path(folder, "model.zip"), Path(folder, "text.conllu.gz"), []
-        for n in (len(train := corpus(treebank, "train")), 500):
+        model, text = Path(folder, "model.zip"), Path(folder, "text.conllu.gz")
+        train = corpus(treebank, "train")
+        costs = []
+        for n in (len(train), 500):
             yield from speed(treebank, split, n, model)
         for copies in (1, 10):
             text.write_bytes((treebank / "train.conllu.gz").read_bytes() * copies)

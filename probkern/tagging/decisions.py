@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, repeat
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from .shift import profile
 
 BATCH_WORDS = 100_000
 _CANDIDATES = 3
-LEAST_LISTED = 0.01  # the chance under which a second or third candidate is not shown
 
 _Ranked = tuple[np.ndarray, np.ndarray, np.ndarray]  # best, chances and scores, as in `Decisions`
 
@@ -24,6 +24,8 @@ _Ranked = tuple[np.ndarray, np.ndarray, np.ndarray]  # best, chances and scores,
 @dataclass(frozen=True, eq=False)
 class Decisions:
     """The arrays have a row for each word of the text."""
+
+    LEAST_LISTED: ClassVar[float] = 0.01  # the chance of a second or third candidate, to be shown
 
     text: Text
     fitted: Fitted

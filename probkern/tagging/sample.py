@@ -54,6 +54,9 @@ def _tag_names(
             "A tagger needs two different tagged sentences and two tags, got "
             f"{n_distinct} and {len(names)}."
         )
+    for name in names:
+        if name != name.strip() and name.strip() in names:
+            raise ValueError(f"The tags {name!r} and {name.strip()!r} differ only by white space.")
     if len(names) > MAX_TAGS:
         raise ValueError(f"There are {len(names):,} different tags, past the limit of {MAX_TAGS}.")
     return names

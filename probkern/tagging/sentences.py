@@ -4,7 +4,7 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import count, pairwise, repeat
 from typing import NamedTuple, TypeVar
 
@@ -14,6 +14,7 @@ from .._run.checks import is_missing
 
 MAX_SENTENCE_WORDS = 100_000
 _RUNS = re.compile(r"(.)\1+", re.DOTALL)
+_T = TypeVar("_T")
 _Values = TypeVar("_Values", list, np.ndarray)
 
 Sentences = Iterable[Sequence[str]]
@@ -91,25 +92,55 @@ class Text(NamedTuple):
         return [values[a:b] for a, b in pairwise(self.starts.tolist())]
 
 
+def _is_frame(value: object) -> bool:
+    """Iterating over one gives its columns, or their names."""
+    return hasattr(value, "columns")
+
+
+def _is_list(value: object) -> bool:
+    """Whether iterating gives the values in their order, and not letters, keys or columns."""
+    if isinstance(value, list | tuple):
+        return True
+    is_other = isinstance(value, str | bytes | Mapping | set | frozenset) or _is_frame(value)
+    return isinstance(value, Sized) and not is_other
+
+
+def _plain(values: _T) -> _T:
+    """An Arrow array gives Python's values only when asked."""
+    return values.to_pylist() if hasattr(values, "to_pylist") else values
+
+
+def _described(value: object) -> str:
+    return f"a {type(value).__name__}" if _is_frame(value) else f"{value!r:.60}"
+
+
 def checked(sentences: Sentences, what: str) -> Iterator[Sequence[str]]:
-    if isinstance(sentences, str) or not isinstance(sentences, Iterable):
-        hint = " Pass the corpus's sentences attribute." if hasattr(sentences, "sentences") else ""
-        raise TypeError(f"{what} must be a list of sentences, each a list of words.{hint}")
-    for s, sentence in enumerate(sentences):
-        if isinstance(sentence, str) or not hasattr(sentence, "__len__"):
+    wanted = f"{what} must be a list of sentences, each a list of words"
+    if _is_frame(sentences):
+        raise TypeError(f"{wanted}, not a table. Gather the words of each sentence in a list.")
+    if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
+        hint = " Pass its sentences attribute." if hasattr(sentences, "sentences") else ""
+        raise TypeError(f"{wanted}, got a {type(sentences).__name__}.{hint}")
+    for s, sentence in enumerate(_plain(sentences)):
+        if not _is_list(sentence):
+            hint = " A fitted tagger's split() turns a string into one."
             raise TypeError(
-                f"Sentence {s} of {what} must be a list of words, got {sentence!r:.60}. A fitted "
-                "tagger's split() turns a string into one."
+                f"Sentence {s} of {what} must be a list of words, got {_described(sentence)}."
+                f"{hint if isinstance(sentence, str) else ''}"
             )
         if len(sentence) > MAX_SENTENCE_WORDS:
             raise ValueError(
                 f"Sentence {s} of {what} has {len(sentence):,} words, past the limit of "
                 f"{MAX_SENTENCE_WORDS:,}."
             )
-        if not (all(map(isinstance, sentence, repeat(str))) and all(sentence)):
-            i, word = next((i, w) for i, w in enumerate(sentence) if not (isinstance(w, str) and w))
-            raise ValueError(f"Word {i} of sentence {s} of {what} must be some text, got {word!r}.")
-        yield sentence
+        words = _plain(sentence)
+        if not (all(map(isinstance, words, repeat(str))) and all(words)):
+            i, word = next((i, w) for i, w in enumerate(words) if not (isinstance(w, str) and w))
+            hint = " Pass the words and the tags apart." if isinstance(word, tuple) else ""
+            raise ValueError(
+                f"Word {i} of sentence {s} of {what} must be some text, got {word!r}.{hint}"
+            )
+        yield words
 
 
 def as_text(sentences: Sentences) -> Text:
@@ -122,22 +153,40 @@ def as_text(sentences: Sentences) -> Text:
     return Text([*map(str, index)], np.array(words, np.int64), np.array(starts))
 
 
+def _is_absent(value: object) -> bool:
+    return not isinstance(value, Sized) and is_missing(value)
+
+
+def _read_tag(tag: object, sentence: int) -> str | None:
+    if isinstance(tag, str):
+        text = str.__str__(tag)  # `str` would give the name of an enum's member
+        return None if text.strip() in ("", "_") else text
+    if tag is None or _is_absent(tag):
+        return None
+    raise ValueError(f"Sentence {sentence} has the tag {tag!r}. A tag must be text, or None.")
+
+
 def read_tags(tags: TagLists | None, sentences: Sequence[Sequence[str]]) -> list[list[str | None]]:
     """A tag or None for each word. None in place of a sentence's list leaves it all untagged."""
-    tags = [None] * len(sentences) if tags is None else list(tags)
+    if tags is None:
+        tags = [None] * len(sentences)
+    if not isinstance(tags, Iterable) or (isinstance(tags, Sized) and not _is_list(tags)):
+        hint = " Pass its tags attribute." if hasattr(tags, "tags") else ""
+        raise TypeError(
+            f"tags must hold a list of tags for each sentence, got a {type(tags).__name__}.{hint}"
+        )
+    tags = list(_plain(tags))
     if len(tags) != len(sentences):
         raise ValueError(f"There are {len(sentences):,} sentences but {len(tags):,} lists of tags.")
-    found = []
+    found: list[list[str | None]] = []
     for s, (sentence, own) in enumerate(zip(sentences, tags, strict=True)):
-        own = [None] * len(sentence) if own is None else own
-        if isinstance(own, str) or len(own) != len(sentence):
+        if own is None or _is_absent(own):
+            found.append([None] * len(sentence))
+        elif _is_list(own) and len(own) == len(sentence):
+            found.append([_read_tag(tag, s) for tag in _plain(own)])
+        else:
             raise ValueError(
-                f"Sentence {s} has {len(sentence)} words, but its tags are {own!r:.80}."
+                f"Sentence {s} has {len(sentence)} words, so it needs a list of as many tags, but "
+                f"its tags are {_described(own)}."
             )
-        odd = [tag for tag in own if not (tag is None or isinstance(tag, str) or is_missing(tag))]
-        if odd:
-            raise ValueError(f"Sentence {s} has the tag {odd[0]!r}. A tag must be text, or None.")
-        found.append(
-            [str(tag) if isinstance(tag, str) and tag not in ("", "_") else None for tag in own]
-        )
     return found

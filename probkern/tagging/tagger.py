@@ -182,6 +182,10 @@ class Tagger(BaseEstimator):
 
     def split(self, sentence: str) -> list[str]:
         """Split a sentence into words, the way that the tagged sentences are tokenised."""
+        if not isinstance(sentence, str):
+            raise TypeError(
+                f"split takes one sentence as a string, got a {type(sentence).__name__}."
+            )
         tokens = fitted_parts(self).tokeniser.split(sentence)
         return [word for token in tokens for word in token.words]
 

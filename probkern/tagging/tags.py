@@ -1,15 +1,26 @@
 """What `Tagger.label` returns."""
 
 from dataclasses import dataclass, field
+from typing import SupportsIndex
 
 import numpy as np
 
 from .._run.state import cached_property
 from ..selective.report import Report, verdict
 from ..selective.wording import floored, percent
-from .decisions import LEAST_LISTED, Decisions
+from .decisions import Decisions
+from .sentences import read_tags
 from .word_bounds import tag_bounds
 from .word_units import find_unit
+
+
+def _position(index: int, size: int, what: str, whole: str) -> int:
+    """A negative index counts from the end."""
+    if not isinstance(index, SupportsIndex):
+        raise TypeError(f"{what} must be a position in {whole}, such as 0, got {index!r}.")
+    if not -size <= index < size:
+        raise IndexError(f"There is no {what} {index} in {whole}, which has {size:,}.")
+    return int(index) % size
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,15 +116,16 @@ class Tags:
         return np.array(self._decisions.suggestions(self._n_suggestions), int)
 
     def _place(self, sentence: int, word: int) -> int:
-        s = range(len(self))[sentence]
-        return range(*self._decisions.text.starts[s : s + 2])[word]
+        s = _position(sentence, len(self), "sentence", "the text")
+        first, stop = self._decisions.text.starts[s : s + 2].tolist()
+        return first + _position(word, stop - first, "word", f"sentence {s}")
 
     def candidates(self, sentence: int, word: int) -> list[tuple[str, float]]:
         """Give a word's best tags, with the model's probabilities; under "bounds", with lower bounds."""
         i = self._place(sentence, word)
         names = self._decisions.names[self._decisions.best[i]]
         best, *others = zip(names, self._decisions.chances[i].tolist(), strict=True)
-        return [best, *((name, chance) for name, chance in others if chance >= LEAST_LISTED)]
+        return [best, *(pair for pair in others if pair[1] >= Decisions.LEAST_LISTED)]
 
     def support(self, sentence: int, word: int) -> str:
         """State a word's bound and the counts behind it, and the bound given its neighbours, if any."""
@@ -145,6 +157,15 @@ class Tags:
 
 def decisions_of(result: Tags) -> Decisions:
     return result._decisions
+
+
+def corrections_in(result: Tags) -> dict[int, str | None]:
+    """The tags that the user has changed in `tags`, by the word's place in the whole text."""
+    if "tags" not in vars(result):  # they were never looked at
+        return {}
+    current = (tag for own in read_tags(result.tags, result.sentences) for tag in own)
+    pairs = enumerate(zip(current, result._decisions.tags, strict=True))
+    return {i: tag for i, (tag, decided) in pairs if tag != decided}
 
 
 def column_of(result: Tags) -> str:

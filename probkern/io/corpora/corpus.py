@@ -1,5 +1,6 @@
 """Read a corpus in any of its formats."""
 
+import os
 import unicodedata
 import warnings
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ..._run.checks import check_choice
+from ..._run.checks import check_choice, check_flag
 from ..._run.types import FilePath
 from ...tagging.tokenisation import Tokeniser, learn_tokeniser
 from ..lines import Lines
@@ -181,6 +182,11 @@ def read_whole(file: CorpusFile) -> Corpus:
     return corpus
 
 
+def check_path(path: FilePath) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"`path` must be the path of one file, got a {type(path).__name__}.")
+
+
 def check_options(column: str, format: str | None, encoding: str | None) -> None:
     check_choice(column, "column", COLUMNS)
     if format is not None:
@@ -238,7 +244,10 @@ def read_corpus(
     ...     pk.read_corpus(path).sentences
     [['John', 'hit', 'the', 'ball', '.'], ['It', 'flew', '!']]
     """
+    check_path(path)
     check_options(column, format, encoding)
+    if isinstance(pretokenized, str):  # "no" would count as true
+        check_flag(pretokenized, "pretokenized")
     if not isinstance(like, Corpus | None):
         raise TypeError(f"like must be a Corpus, got {type(like).__name__}.")
     reading = Reading(

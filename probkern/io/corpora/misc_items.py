@@ -3,14 +3,17 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from ...tagging.decisions import LEAST_LISTED, Decisions
 from .conllu import Block
+
+if TYPE_CHECKING:  # reading a corpus does not load the tagger
+    from ...tagging.decisions import Decisions
 
 _SUFFIXES = ("", "Score", "Candidates", "Bound", "CandidateBounds", "Status")
 _ESCAPES = {ord(character): f"%{ord(character):02X}" for character in "%|,="}
+_THOUSANDTHS = [f"{n / 1000:g}" for n in range(1001)]
 
 Change = tuple[str, str] | None  # a word's tag and our items, or None to leave its line alone
 
@@ -89,8 +92,13 @@ def check_writable(block: Block, column: str, name: str) -> None:
             )
 
 
+def by_person(tag: str | None, column: str) -> Change:
+    """The change for a word to which a person gave this tag, or none, after a run."""
+    return tag or "_", f"{_prefix(column)}Status={Mark.CHOSEN if tag else Mark.CLEARED}"
+
+
 def changes_of(
-    decisions: Decisions, column: str, marks: Iterable[Mark | None]
+    decisions: "Decisions", column: str, marks: Iterable[Mark | None]
 ) -> Iterator[tuple[Status, Change]]:
     """Each word's status and change. `marks` are those of its `History`."""
     prefix = _prefix(column)
@@ -102,9 +110,10 @@ def changes_of(
     escaped = [name.translate(_ESCAPES) for name in names]
     # Rounded down to thousandths, so that a bound stays one.
     chances, scores = (
-        ((1000 * values + 1e-7).astype(int) / 1000).tolist()
+        (1000 * values + 1e-7).astype(int).tolist()
         for values in (decisions.chances, decisions.scores)
     )
+    least_listed = round(1000 * decisions.LEAST_LISTED)
     words = zip(
         marks,
         decisions.given.tolist(),
@@ -116,18 +125,17 @@ def changes_of(
     )
     for mark, given, accepted, best, best_chances, score in words:
         if mark:
-            status = Status.GIVEN if given else Status.CLEARED
-            yield status, (given or "_", f"{prefix}Status={mark}")
+            yield Status.GIVEN if given else Status.CLEARED, by_person(given, column)
         elif given:
             yield Status.GIVEN, None
         elif accepted:
-            items = f"{prefix}={escaped[best[0]]}|{score_item}={score:g}"
+            items = f"{prefix}={escaped[best[0]]}|{score_item}={_THOUSANDTHS[score]}"
             yield Status.TAGGED, (names[best[0]], items)
         else:
             listed = [
-                f"{escaped[tag]}:{chance:g}"
+                f"{escaped[tag]}:{_THOUSANDTHS[chance]}"
                 for tag, chance in zip(best, best_chances, strict=True)
-                if chance >= LEAST_LISTED or tag == best[0]
+                if chance >= least_listed or tag == best[0]
             ]
             yield Status.ABSTAINED, ("_", f"{candidates_item}={','.join(listed)}")
 

@@ -4,11 +4,12 @@ import re
 
 from ..._run.checks import check_choice
 from ..._run.types import FilePath
-from ...tagging.tags import Tags, column_of, decisions_of
+from ...tagging.tags import Tags, column_of, corrections_in, decisions_of
 from ...tagging.tokenisation import whole_tokens
 from ..output import replacing_text
 from .conllu import COLUMNS, new_block
-from .misc_items import changes_of, check_tags, rewritten
+from .corpus import check_path
+from .misc_items import by_person, changes_of, check_tags, rewritten
 
 
 def write_tags(result: Tags, path: FilePath, *, column: str | None = None) -> None:
@@ -20,6 +21,7 @@ def write_tags(result: Tags, path: FilePath, *, column: str | None = None) -> No
     Parameters
     ----------
     result : Tags
+        What you have changed in its `tags` is written as a person's correction.
     path : path
         A name that ends in .gz is gzipped. The file appears whole or not at all.
     column : {"upos", "xpos"}, optional
@@ -39,17 +41,21 @@ def write_tags(result: Tags, path: FilePath, *, column: str | None = None) -> No
     """
     if not isinstance(result, Tags):
         raise TypeError(f"write_tags takes what Tagger.label returns, got {type(result).__name__}.")
+    check_path(path)
     column = check_choice(column_of(result) if column is None else column, "column", COLUMNS)
     decisions = decisions_of(result)
     text = decisions.text
     given = decisions.given.tolist()
-    check_tags({*decisions.names, *given} - {None})
+    corrections = corrections_in(result)
+    check_tags(filter(None, {*decisions.names, *given, *corrections.values()}))
     for form in text.forms:
-        if re.search(r"[\t\n\r]", form):
+        if re.search(r"[\t\n\r\0]", form):
             raise ValueError(
-                f"The word {form!r} has a tab or a line break, which CoNLL-U does not allow."
+                f"The word {form!r} has a NUL, a tab or a line break, which CoNLL-U does not allow."
             )
     changes = [change for _, change in changes_of(decisions, column, [None] * len(given))]
+    for i, tag in corrections.items():
+        changes[i] = by_person(tag, column)
     sentences = zip(result.sentences, text.pieces(given), text.pieces(changes), strict=True)
     with replacing_text(path) as file:
         for number, (words, tags, own) in enumerate(sentences, 1):

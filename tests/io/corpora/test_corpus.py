@@ -116,6 +116,32 @@ def test_written_tags_are_told_from_a_persons(tmp_path):
     assert pk.read_corpus(path).sentences == corpus.sentences
 
 
+def test_corrections_to_a_result_are_written_as_a_persons(tmp_path):
+    sentences = [["the", f"thing{i}"] for i in range(100)]
+    tagger = pk.Tagger(method="bounds").fit(sentences, [["DET", "NOUN"]] * 100)
+    result = tagger.label([["the", "cafe\u0301", "the", "the"]])
+    assert result.tags == [["DET", None, "DET", "DET"]]
+    result.tags[0][1:] = "NOUN", None, "PRON"
+    pk.write_tags(result, path := tmp_path / "out.conllu")
+    text = path.read_text(encoding="utf-8")
+    assert "\u0301" not in text
+    assert re.findall(r"Status=(\w+)", text) == ["chosen", "cleared", "chosen"]
+    assert pk.read_corpus(path).tags == [[None, "NOUN", None, "PRON"]]
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"path": ["a.txt", "b.txt"]}, TypeError, "path of one file, got a list"),
+        ({"path": "a.txt", "pretokenized": "no"}, ValueError, "True or False"),
+        ({"path": "a.txt", "encoding": 1252}, TypeError, "must be a name"),
+    ],
+)
+def test_bad_arguments(options, error, message):
+    with pytest.raises(error, match=message):
+        pk.read_corpus(**options)
+
+
 def test_titles_do_not_end_a_sentence(tmp_path):
     (path := tmp_path / "novel.txt").write_text(
         "Mr. Smith met Mrs. Jones at St. Paul. Sam. He ran."
