@@ -18,6 +18,7 @@ from .arc_hash import (
 )
 
 GIVEN_UP = -1
+_MOST_WORK = WORK_PER_CALL // 4  # along a chain of nodes, each step waits for several cache misses
 
 
 class SeedSets(NamedTuple):
@@ -59,7 +60,7 @@ def search(
         decided = 0
         for s in range(first_set, n_sets):
             place = sample * n_sets + s
-            if work + decided > WORK_PER_CALL:
+            if work + decided > _MOST_WORK:
                 return place
             if 16 * decided > budget and decided * (n_sets - s) > budget * s:
                 counts[sample, 0] = GIVEN_UP

@@ -117,12 +117,11 @@ class Simulation:
             self._resume_until(
                 len(some), many_sets.overlaps, *task, *scratch, split, sums, mirrored
             )
-            sums += mirrored.T
-            return sums
+            return sums[:height, :width] + mirrored[:width, :height].T
 
         sets = _seed_sets(both, slice(0, both.shape[0]))
-        parts = self._on_threads(add_up, sets, samples, self._scratch_bytes(sets))
-        return np.sum(parts, axis=0)[:height, :width]
+        first, *rest = self._on_threads(add_up, sets, samples, self._scratch_bytes(sets))
+        return sum(rest, first)
 
     def _search_budget(self, sets: SeedSets) -> float:
         """The vectors of arcs that searches may decide in one sample. Each costs a listing much less."""
