@@ -48,7 +48,7 @@ def compare(case: str, G: nx.Graph, model: str, p: float | None) -> Iterator[Fig
     def theirs(some, n_worlds):
         return np.mean([peer.compute_marginal_gains(seeds, [], n_worlds)[0] for seeds in some])
 
-    # The peer's time is in proportion to the worlds, so it runs as many as take about a second.
+    # The peer's time is in proportion to the samples, so it runs as many as take about a second.
     start = time.perf_counter()
     theirs(sets, 1)
     n_worlds = int(np.clip(1 / (time.perf_counter() - start), 1, 256))
@@ -91,5 +91,5 @@ def figures(options: Options) -> Iterator[Figure]:
     with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
         for prior, output, few, many in [(0.01, "count", 256, 16_384), (0.2, "nodes", 8, 32)]:
             small, big = (pool.apply(large, (prior, output, n)) for n in (few, many))
-            case = f'a million nodes, p = {prior}, `"{output}"`, {many:,} worlds'
-            yield from growth(f"{few} worlds", small, case, big)
+            case = f'a million nodes, p = {prior}, `"{output}"`, {many:,} samples'
+            yield from growth(f"{few} samples", small, case, big)

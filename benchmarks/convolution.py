@@ -22,7 +22,7 @@ def compare(n: int, shape: tuple, n_filters: int, patch: int, pool: int, pooling
     layer = pk.ConvLayer((patch, patch), pool=pool, pooling=pooling)
     kernel = pk.ConvKernel(shape, layer, n_draws=n_filters // 64)
     features = pk.RandomFeatures(kernel).fit(images)
-    filters = kernel._draw(range(kernel.n_draws), 0)[0][..., :-1].reshape(
+    filters = kernel.draw_weights(range(kernel.n_draws), 0)[0][..., :-1].reshape(
         -1, patch, patch, shape[2]
     )
     pooled = functional.avg_pool2d if pooling == "average" else functional.max_pool2d

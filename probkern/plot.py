@@ -10,6 +10,7 @@ from ._run.arrays import as_array
 from .bounds.marginals import Marginals
 from .bounds.results import Interval
 from .kernels.cascades.kernel import CascadeKernel
+from .kernels.graph.kernel import graph_of
 from .linking.decisions import Decision
 from .selective.report import Report
 
@@ -271,7 +272,7 @@ def reach(
         raise TypeError(f"reach takes a CascadeKernel, got {type(kernel).__name__}.")
     row = kernel.encode([seeds])
     nodes = kernel.nodes
-    network = kernel._network
+    network = graph_of(kernel)
     arcs = np.c_[network.sources(), network.targets].astype(np.int64)
     edges = np.unique(np.sort(arcs, axis=1), axis=0)
     places = _layout(len(nodes), edges) if pos is None else _places(pos, nodes)

@@ -46,7 +46,7 @@ def test_commands_use_public_names_alone():
             is_public = source == "probkern" and imported in (*pk.__all__, "__version__")
             assert is_public or source.startswith("probkern.cli"), (name, source, imported)
         used = [node.attr for node in nodes_of(MODULES[name]) if isinstance(node, ast.Attribute)]
-        private = [a for a in used if a.startswith("_") and not a.endswith("__") and a != "_asdict"]
+        private = [a for a in used if a.startswith("_") and not a.endswith("__")]
         assert private == [], name
 
 

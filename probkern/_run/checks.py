@@ -16,7 +16,8 @@ from .types import Matrix
 def check_number(value: object, name: str, wanted: str, holds: Callable[[float], bool]) -> float:
     """A finite number for which `holds` is true; `wanted` says so in words."""
     if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
+        too_large = isinstance(value, int) and value.bit_length() > 1023
+        number = math.inf if too_large else float(value)
         if math.isfinite(number) and holds(number):
             return number
     raise ValueError(f"{name} must be {wanted}, got {value!r}.")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .. import Interval, Marginals
 
 _CELLS_SHOWN = 8
+_CELL_FIELDS = ("table", "states", "low", "high", "end", "effect")  # the keys of a cell in JSON
 _STATES_SHOWN = 6
 _METHODS = {
     "closed_form": "closed form",
@@ -151,7 +152,7 @@ def _json(query: dict, given: dict, result: "Interval") -> str:
     facts = {
         name: getattr(result, name) for name in ("lower", "upper", "method", "exact", "confidence")
     }
-    cells = [cell._asdict() for cell in result.cells]
+    cells = [{name: getattr(cell, name) for name in _CELL_FIELDS} for cell in result.cells]
     return json.dumps({"query": query, "given": given, **facts, "cells": cells}, indent=2)
 
 

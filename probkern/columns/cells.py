@@ -1,6 +1,6 @@
 """One column's cells, and the one decision on whether they are numbers or text.
 
-A file, a frame and a list of the same values all pass through `typed`, and so agree.
+Text is judged by `typed`, whether it comes from a file, a frame or a list.
 """
 
 import re
@@ -18,8 +18,10 @@ from .values import factorise, spell
 
 Rows = np.ndarray | slice
 _MOST_TEXTS_JUDGED = 2_000
-_ZERO_PADDED = re.compile(r"\s*0\d+\s*")
-_FRACTION_OR_NEGATIVE = re.compile(r"\d[.,]\d|^\s*[-−]\d")
+_MOST_DOTTED_CODES = 100
+# Leading zeros, or more digits than a float holds.
+_LIKE_A_CODE = re.compile(r"\s*(0\d[\d.]*|\d{16,})\s*")
+_FRACTION = re.compile(r"\d[.,]\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +87,13 @@ def holds_numbers(texts: Sequence[str], decimal: str) -> bool:
 
 def holds_ordered_codes(texts: Sequence[str]) -> bool:
     """Whether they are codes that would stay apart as numbers, as padded counts do."""
-    if not (_are_codes(texts) and _mostly_numbers(texts, ".")):
-        return False
-    return len({text.lstrip("0") for text in texts}) == len(texts)
+    return _are_codes(texts) and _mostly_numbers(texts, ".") and _differ_as_numbers(texts)
+
+
+def _differ_as_numbers(texts: Sequence[str]) -> bool:
+    amounts = [parse_amount(text, ".") for text in {text.strip() for text in texts}]
+    numbers = [amount for amount in amounts if amount is not None]
+    return len(set(numbers)) == len(numbers)
 
 
 def _mostly_numbers(texts: Sequence[str], decimal: str) -> bool:
@@ -97,9 +103,12 @@ def _mostly_numbers(texts: Sequence[str], decimal: str) -> bool:
 
 
 def _are_codes(texts: Sequence[str]) -> bool:
-    """Whether some have leading zeros, as 0450 beside 450. Among measurements, 05 is only five."""
-    has_padding = any(map(_ZERO_PADDED.fullmatch, texts))
-    return has_padding and not any(map(_FRACTION_OR_NEGATIVE.search, texts))
+    """Whether numbers would lose what is written, as with 0450. Among measurements, 05 is only five."""
+    if not any(map(_LIKE_A_CODE.fullmatch, texts)):
+        return False
+    if not any(map(_FRACTION.search, texts)):
+        return True
+    return len(texts) <= _MOST_DOTTED_CODES and not _differ_as_numbers(texts)
 
 
 def plain_numbers(cells: np.ndarray, decimal: str) -> Cells | None:
@@ -107,9 +116,11 @@ def plain_numbers(cells: np.ndarray, decimal: str) -> Cells | None:
     numbers = parse_plain_numbers(cells, decimal)
     if numbers is None:
         return None
-    whole = np.strings.lstrip(cells[numbers == np.floor(numbers)])
-    padded = whole[np.strings.startswith(whole, "0") & (whole != "0")]
-    if np.strings.isdigit(np.strings.rstrip(padded)).any():
+    texts = np.strings.lstrip(cells)
+    padded = np.strings.startswith(texts, "00") | (
+        np.strings.startswith(texts, "0") & (numbers >= 1)
+    )
+    if padded.any() or (numbers >= 1e15).any():  # they may be codes
         return None
     return Cells(numbers, decimal=decimal)
 
@@ -168,7 +179,9 @@ def as_text(
     codes, texts = cells.coded()
     counts = np.bincount(codes[codes >= 0], minlength=len(texts)).tolist()
     chosen = rules.commonest(dict(zip(texts, counts, strict=True)), known)
-    if merged := {text: value for text, value in chosen.items() if value and text.strip() != value}:
+    if merged := {
+        text: value for text, value in chosen.items() if value and value not in (text, text.strip())
+    }:
         notices.append(MergedSpellings.of(name, merged))
     index = {value: i for i, value in enumerate(dict.fromkeys(filter(None, chosen.values())))}
     places = np.array([*(index.get(chosen[text], -1) for text in texts), -1], np.int32)

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 
@@ -59,29 +60,27 @@ def read_cells(column: object, name: Hashable) -> Cells:
             return _finite(column.astype(float, copy=False), name)
         if column.dtype.kind == "c":
             raise ValueError(f"Complex data not supported, in column {name!r}.")
-        if column.dtype.kind == "M":
+        if column.dtype.kind in "Mm":
             column = np.where(np.isnat(column), "", column.astype("M8[s]").astype(str))
-        elif column.dtype.kind == "m":
-            column = column.astype("m8[us]").tolist()
     try:
         values, codes = factorise(column, name)
     except ValueError:
         raise TypeError(
             f"Column {name!r} holds a list or the like. Each argument must be a string or a number."
         ) from None
-    if values and all(isinstance(value, datetime.timedelta) for value in values):
-        values = [value.total_seconds() for value in values]
     if not is_categorical and all(map(_is_number, values)):
         return _finite(np.array([*values, np.nan], float)[codes], name)
     texts = [v.isoformat() if isinstance(v, datetime.date) else spell(v) for v in values]
-    return text_cells(texts, codes, stays_text=is_categorical)
+    cells = text_cells(texts, codes)
+    # The user has said what the categories are, so AA and Aa stay two.
+    return replace(cells, stays_text=True, spelling=None) if is_categorical else cells
 
 
-def text_cells(texts: list[str], codes: np.ndarray, *, stays_text: bool = False) -> Cells:
+def text_cells(texts: list[str], codes: np.ndarray) -> Cells:
     """Cells from what `factorise` gave. Blank text is missing, and texts that are equal are one."""
     index: dict[str, int] = {}
     places = [index.setdefault(text, len(index)) if text.strip() else -1 for text in texts]
-    return Cells(np.array([*places, -1], np.int32)[codes], list(index), stays_text=stays_text)
+    return Cells(np.array([*places, -1], np.int32)[codes], list(index))
 
 
 def raw_columns(X: TableLike, what: str) -> tuple[dict[Hashable, object], bool]:

@@ -36,10 +36,13 @@ class Spelling:
         for cell, count in counts.items():
             totals[tidied[cell]] = totals.get(tidied[cell], 0) + count
         keys = {text: self.fold(text) for text in totals}
+        known = dict.fromkeys(known)
         chosen = {self.fold(text): text for text in known}
         for text in sorted(totals, key=totals.__getitem__, reverse=True):
             chosen.setdefault(keys[text], text)
-        return {cell: chosen[keys[text]] for cell, text in tidied.items()}
+        return {
+            cell: cell if cell in known else chosen[keys[text]] for cell, text in tidied.items()
+        }
 
 
 class CautiousSpelling(Spelling):

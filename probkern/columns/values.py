@@ -26,6 +26,10 @@ def named_columns(rows: Any) -> dict[Hashable, Any] | None:
     if isinstance(rows, Sequence) and rows and all(isinstance(row, Mapping) for row in rows):
         names = dict.fromkeys(name for row in rows for name in row)
         return {name: [row.get(name) for row in rows] for name in names}
+    if isinstance(rows, np.ndarray) and rows.dtype.names:
+        return {name: rows[name] for name in rows.dtype.names}
+    if hasattr(rows, "to_struct_array") and not hasattr(rows, "to_batches"):  # Arrow's record batch
+        return dict(zip(rows.schema.names, rows.columns, strict=True))
     try:
         frame = nw.from_native(rows, pass_through=True)
     except DuplicateError:
@@ -40,6 +44,8 @@ def named_columns(rows: Any) -> dict[Hashable, Any] | None:
 
 def factorise(column: Any, name: Hashable) -> tuple[list, np.ndarray]:
     """The distinct values of a column, and each row's index into them: −1 where it is missing."""
+    if hasattr(column, "to_pylist"):  # Arrow's own scalars hide that they are null
+        column = column.to_pylist()
     if isinstance(column, nw.Series):
         numeric = column.dtype.is_numeric() and not column.null_count()
         column = column.to_numpy() if numeric else column.to_list()

@@ -64,6 +64,7 @@ def fit(
 ) -> tuple[Fitted, Report]:
     n_training, n_labelled = sample.n_training, sample.labels.size
     passes_raw = _takes_raw_rows(estimator, sample, given)
+    # Rows with equal keys are duplicates. Every array of rows here indexes the sample.
     keyed = key_columns(sample.rows, sample.encoders, n_labelled, passes_raw)
     keys = _keys_as_given(sample, given) if keyed is None else fingerprints(sample.rows, keyed)
     other_keys = keys[n_labelled:]
@@ -72,7 +73,7 @@ def fit(
     training, tested, n_copies = _rows_that_count(sample, keys, goal.seed)
 
     labels = sample.labels[tested]
-    # Calibration rows have no place in X.
+    # Each tested row's place in X, for the report's suspects. A calibration row has none.
     items = np.r_[sample.places, np.full(n_labelled - n_training, -1)][tested]
     binned = bins(sample.rows, sample.encoders)
     tables = count_tables(binned[tested], labels, sample.classes.size, sample.encoders, goal.delta)

@@ -29,7 +29,7 @@ from .lazy import LazyLabels
 from .lower_bounds.from_tables import check_marginals, judge_by_tables
 from .sample import Arguments, gather
 from .scorers.user_estimator import check_estimator
-from .targets import LabelsLike, as_labels, have_labels
+from .targets import LabelsLike, as_labels, comparable, have_labels, warn_if_out_of_order
 
 
 class Labeller(ClassifierMixin, BaseEstimator):
@@ -156,6 +156,7 @@ class Labeller(ClassifierMixin, BaseEstimator):
         calibration_rows, calibration_labels = calibration or (None, None)
         if isinstance(unlabelled, Sized) and not len(unlabelled):
             unlabelled = None
+        warn_if_out_of_order(X, y)
         given = Arguments(X, calibration_rows, unlabelled)
         sample = gather(given, y, calibration_labels, suggested)
         self._fitted, self.report_ = fitting.fit(sample, given, goal, self.estimator)
@@ -248,13 +249,17 @@ class Labeller(ClassifierMixin, BaseEstimator):
         -------
         float
         """
-        guesses = self.predict(X)
-        truths = as_labels(y, "y").astype(object)
+        warn_if_out_of_order(X, y)
+        guesses = comparable(self.predict(X))
+        truths = comparable(as_labels(y, "y"))
         if truths.size != guesses.size:
             raise ValueError(f"y has {truths.size:,} labels for {guesses.size:,} rows.")
         known = np.flatnonzero(have_labels(truths))
         if not known.size:
             raise ValueError("There are no labels to score against.")
+        example = truths[known[0]]
+        if all(isinstance(label, str) != isinstance(example, str) for label in guesses):
+            raise ValueError(f"y holds {example!r}, but the classes are such as {guesses[0]!r}.")
         weights = None if sample_weight is None else np.asarray(sample_weight, float)[known]
         return float(np.average(guesses[known] == truths[known], weights=weights))
 

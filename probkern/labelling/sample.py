@@ -18,7 +18,14 @@ from ..columns.table import EncodedRows, encode, n_features
 from ..selective.held_out import check_suggested
 from .column_uses import ColumnUse, choose_use
 from .guards.shift import dates_differ
-from .targets import LabelsLike, MayMeanNoLabel, doubtful_classes, find_classes, read_labels
+from .targets import (
+    LabelsLike,
+    MayMeanNoLabel,
+    SimilarClasses,
+    doubtful_classes,
+    find_classes,
+    read_labels,
+)
 
 MAX_FEATURES = 10_000
 
@@ -41,12 +48,12 @@ class Sample(NamedTuple):
     classes: np.ndarray
     labels: np.ndarray
     places: np.ndarray  # of the labelled rows in X
-    suggested: np.ndarray  # of the labelled rows in X, whether each was
+    suggested: np.ndarray  # for each labelled row of X, whether it was not picked at random
     shifted_dates: list[
         Hashable
     ]  # the date columns in which the random sample differs from the rest
     column_notices: list[ColumnNotice]
-    doubtful_classes: list[MayMeanNoLabel]
+    doubtful_classes: list[MayMeanNoLabel | SimilarClasses]
 
     @property
     def n_training(self) -> int:
@@ -81,6 +88,7 @@ def gather(
         own = frame.pop(name)
         parts = [own.take(has_label), *(part[name] for part in calibration)]
         parts += [own.take(~has_label), *(part[name] for part in unlabelled)]
+        # A file's columns come typed already, and pass through unchanged.
         whole[name] = typed(name, joined(parts), notices)
     n_labelled, total = labels.size, n_rows(whole)
 

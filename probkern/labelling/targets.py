@@ -1,6 +1,7 @@
 """The user's labels: which rows have one, and their classes."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import column_or_1d
 
 from .._run.checks import is_missing
+from .._run.types import TableLike
 from ..columns.spelling import fold
 from ..columns.values import spell
 
@@ -29,6 +31,20 @@ class MayMeanNoLabel:
         return f"{self.label!r} is taken as a class. If it means no label, give None in its place."
 
 
+@dataclass(frozen=True)
+class SimilarClasses:
+    """The warning that two classes differ only in case or spaces."""
+
+    first: Hashable
+    second: Hashable
+
+    def __str__(self) -> str:
+        return (
+            f"{self.first!r} and {self.second!r} are taken as two classes. If they are one, spell "
+            "them alike."
+        )
+
+
 def marks_of_no_label(counts: Mapping[Hashable, int], n_unlabelled: int) -> list[Hashable]:
     """The classes that may be meant as no label. `counts` has the rows of each."""
     by_text = {fold(spell(label)): label for label in counts}
@@ -42,8 +58,16 @@ def marks_of_no_label(counts: Mapping[Hashable, int], n_unlabelled: int) -> list
     return marks
 
 
-def doubtful_classes(y: np.ndarray, n_unlabelled: int) -> list[MayMeanNoLabel]:
-    return [MayMeanNoLabel(mark) for mark in marks_of_no_label(Counter(y.tolist()), n_unlabelled)]
+def doubtful_classes(y: np.ndarray, n_unlabelled: int) -> list[MayMeanNoLabel | SimilarClasses]:
+    counts = Counter(y.tolist())
+    doubts: list[MayMeanNoLabel | SimilarClasses] = []
+    doubts += map(MayMeanNoLabel, marks_of_no_label(counts, n_unlabelled))
+    by_key: dict[str, Hashable] = {}
+    for label in counts:
+        first = by_key.setdefault(fold(spell(label)), label)
+        if first is not label:
+            doubts.append(SimilarClasses(first, label))
+    return doubts
 
 
 def as_labels(y: LabelsLike, what: str) -> np.ndarray:
@@ -59,14 +83,39 @@ def as_labels(y: LabelsLike, what: str) -> np.ndarray:
         y = found.to_list() if found.null_count() else found.to_numpy()
     elif isinstance(y, np.ma.MaskedArray):
         y = y.tolist()
+    elif hasattr(y, "to_pylist"):
+        y = y.to_pylist()
     return column_or_1d(np.array(y, dtype=object) if isinstance(y, list | tuple) else y, warn=True)
+
+
+def warn_if_out_of_order(X: TableLike, y: LabelsLike | None) -> None:
+    """pandas pairs rows by their index, but here, as in scikit-learn, they are paired by position."""
+    if not (hasattr(X, "iloc") and hasattr(y, "iloc")):
+        return
+    rows, labels = (nw.maybe_get_index(nw.from_native(part, allow_series=True)) for part in (X, y))
+    if (
+        rows is not None
+        and labels is not None
+        and not rows.equals(labels)
+        and set(rows) == set(labels)
+    ):
+        warnings.warn(
+            "X and y have the same index in different orders, but rows are paired by position. To pair "
+            "them by index, pass y.loc[X.index].",
+            stacklevel=3,
+        )
+
+
+def comparable(labels: np.ndarray) -> np.ndarray:
+    """As Python's own values. numpy would turn a time in nanoseconds into an integer."""
+    return (labels.astype("M8[us]") if labels.dtype.kind == "M" else labels).astype(object)
 
 
 def have_labels(y: np.ndarray) -> np.ndarray:
     """Which rows have a label. None, NaN and blank text are none."""
 
     def is_label(value: object) -> bool:
-        return bool(value.strip()) if isinstance(value, str) else not is_missing(value)
+        return bool(value.strip()) if isinstance(value, str | bytes) else not is_missing(value)
 
     return np.array([is_label(value) for value in y.tolist()], bool)
 

@@ -118,27 +118,28 @@ def label_file(
     with blaming(model):
         encoders = [] if model is None else named_encoders(labeller)
         sought = [*(str(encoder.name) for encoder in encoders), target]
-        cells = read_holding(sought, table, sheet, encoding, delimiter, decimal)
-        write, notes = choose_writer(cells, outputs.result)
-        if cells.delimiter is None and outputs.result == "-" and sys.stdout.isatty():
+        raw_sheet = read_holding(sought, table, sheet, encoding, delimiter, decimal)
+        write, notes = choose_writer(raw_sheet, outputs.result)
+        if raw_sheet.delimiter is None and outputs.result == "-" and sys.stdout.isatty():
             raise ValueError("A workbook cannot go to the terminal. Name a file with `output`.")
-        rows = LabelSheet(cells, target, blank, required=model is None)
-        rows.notes += notes
+        label_sheet = LabelSheet(raw_sheet, target, blank, required=model is None)
+        label_sheet.notes += notes
 
         if model is None:
-            predictors = rows.predictors(ignore)
-            _fit(labeller, predictors, rows)
+            predictors = label_sheet.predictors(ignore)
+            _fit(labeller, predictors, label_sheet)
         else:
-            predictors = rows.predictors_for(encoders)
-        predictors = take(predictors, rows.blank_rows)
-        result = label_rows(labeller, predictors, suggest) if rows.blank_rows.size else None
+            predictors = label_sheet.predictors_for(encoders)
+        rows = label_sheet.rows_to_decide
+        predictors = take(predictors, rows)
+        result = label_rows(labeller, predictors, suggest) if rows.size else None
         del predictors  # writing needs the memory
 
-        edits, statuses = edits_for(rows, result)
+        edits, statuses = edits_for(label_sheet, result, labeller.classes_)
         with ExitStack() as files:
             outputs.write_model_and_plot(labeller, files)
-            write(cells, edits, files.enter_context(replacing(outputs.result)))
-        return _summarise(rows, statuses, labeller, result, ignore, was_fitted=model is None)
+            write(raw_sheet, edits, files.enter_context(replacing(outputs.result)))
+        return _summarise(label_sheet, statuses, labeller, result, ignore, was_fitted=model is None)
 
 
 def _as_texts(values: str | Iterable[str]) -> list[str]:
@@ -147,15 +148,17 @@ def _as_texts(values: str | Iterable[str]) -> list[str]:
     return [spell(value) for value in values]
 
 
-def _fit(labeller: Labeller, predictors: Frame, rows: LabelSheet) -> None:
+def _fit(labeller: Labeller, predictors: Frame, label_sheet: LabelSheet) -> None:
     try:
-        labeller.fit(predictors, rows.labels, suggested=rows.round.chosen)
+        labeller.fit(predictors, label_sheet.labels, suggested=label_sheet.round.chosen)
     except ValueError as error:
-        raise ValueError(f"{rows.sheet.name}, column {rows.target!r}: {error}") from None
+        raise ValueError(
+            f"{label_sheet.sheet.name}, column {label_sheet.target!r}: {error}"
+        ) from None
 
 
 def _summarise(
-    rows: LabelSheet,
+    label_sheet: LabelSheet,
     statuses: np.ndarray,
     labeller: Labeller,
     result: Labels | None,
@@ -167,21 +170,23 @@ def _summarise(
         return int(having(statuses, *wanted).sum())
 
     report = labeller.report_ if result is None else report_of(result)
+    # The labeller never saw the ignored columns.
     report = with_column_uses(report, dict.fromkeys(ignore, ColumnUse(Override.IGNORED)))
     report = without_notices(report, MayMeanNoLabel)  # a note says it, with a file's remedy
-    lines = rows.lines
+    lines = label_sheet.lines
+    suggested = label_sheet.rows_to_decide[[] if result is None else result.suggestions]
     # A stored model's suspects are rows of another file.
     suspects = report.suspects if was_fitted else []
     return LabelSummary(
-        target=rows.target,
+        target=label_sheet.target,
         n_filled=count(Status.FILLED),
-        n_blank=rows.blank_rows.size - count(Status.FILLED),
+        n_blank=label_sheet.rows_to_decide.size - count(Status.FILLED),
         n_given=count(Status.GIVEN, Status.CHOSEN),
         report=report,
         suspects=[(int(lines[row]), given, other) for row, given, other in suspects],
-        suggestions=[] if result is None else lines[rows.blank_rows[result.suggestions]].tolist(),
-        _notes=rows.notes,
+        suggestions=lines[suggested].tolist(),
+        _notes=label_sheet.notes,
         _n_not_tested=count(Status.CHOSEN) if was_fitted else 0,
         _n_cleared=count(Status.CLEARED),
-        _fitted_on_one_block=was_fitted and rows.labelled_in_one_block,
+        _fitted_on_one_block=was_fitted and label_sheet.labelled_in_one_block,
     )

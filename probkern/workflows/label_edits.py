@@ -1,6 +1,7 @@
 """A labeller's results as edits to its sheet."""
 
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,16 +28,18 @@ class DefusedLabels:
         )
 
 
-def edits_for(table: LabelSheet, result: Labels | None) -> tuple[Edits, np.ndarray]:
-    """The edits for a result on the table's blank rows, and the new status of every row."""
-    n, blank = table.rows.size, table.blank_rows
+def edits_for(
+    table: LabelSheet, result: Labels | None, classes: Iterable[Hashable]
+) -> tuple[Edits, np.ndarray]:
+    """The edits for a result on `table.rows_to_decide`, and the new status of every row."""
+    n, decided = table.rows.size, table.rows_to_decide
     accepted = np.zeros(n, bool)
     rank = np.zeros(n, int)  # among the suggestions, from 1
     spellings = {}
     if result is not None:
-        accepted[blank] = result.accepted
-        rank[blank[result.suggestions]] = 1 + np.arange(result.suggestions.size)
-        spellings = _as_the_sheet_spells(table, set(result.guesses.tolist()))
+        accepted[decided] = result.accepted
+        rank[decided[result.suggestions]] = 1 + np.arange(result.suggestions.size)
+        spellings = _as_the_sheet_spells(table, classes)
     statuses = next_statuses(table.round, accepted, rank > 0)
     formulas = [label for label in spellings.values() if defused(label) != label]
     if formulas and table.sheet.delimiter is not None:
@@ -45,7 +48,7 @@ def edits_for(table: LabelSheet, result: Labels | None) -> tuple[Edits, np.ndarr
     data_row_of = np.full(len(table.sheet), -1)
     data_row_of[table.rows] = np.arange(n)
     result_row_of = np.full(n, -1)
-    result_row_of[blank] = np.arange(blank.size)
+    result_row_of[decided] = np.arange(decided.size)
 
     def cells(sheet_row: int) -> Sequence[Value]:
         """The target and then `FIELDS`. None keeps a cell as it is."""
@@ -75,7 +78,12 @@ def edits_for(table: LabelSheet, result: Labels | None) -> tuple[Edits, np.ndarr
     return Edits([table.target, *table.added_columns.values()], cells), statuses
 
 
-def _as_the_sheet_spells(table: LabelSheet, classes: set[Hashable]) -> dict[Hashable, str]:
-    """A stored model may spell a class otherwise."""
+def _as_the_sheet_spells(table: LabelSheet, classes: Iterable[Hashable]) -> dict[Hashable, str]:
+    """A stored model may spell a class otherwise. If it has both AA and Aa, its own spellings stay."""
     own = {table.label_key(label): label for label in set(table.labels[table.round.by_person])}
-    return {label: own.get(table.label_key(spell(label)), spell(label)) for label in classes}
+    keys = {label: table.label_key(spell(label)) for label in classes}
+    n_sharing = Counter(keys.values())
+    return {
+        label: own[key] if key in own and n_sharing[key] == 1 else spell(label)
+        for label, key in keys.items()
+    }

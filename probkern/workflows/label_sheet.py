@@ -75,13 +75,14 @@ class LabelSheet:
         unchanged = [keys[a] == keys[b] for a, b in zip(cells, last_guesses, strict=True)]
         statuses = self._read_statuses()
         self.round = read_round(self.present, statuses, np.array(unchanged, bool))
-        self.blank_rows = np.flatnonzero(~self.round.by_person)
+        # The blank rows, and those that an earlier run filled.
+        self.rows_to_decide = np.flatnonzero(~self.round.by_person)
 
         given = self._spelt_alike([cells[i] for i in np.flatnonzero(self.round.by_person)])
         self.labels = np.full(self.rows.size, None, object)
         self.labels[self.round.by_person] = given
         self._check_last_round(statuses)
-        marks = marks_of_no_label(Counter(given), self.blank_rows.size)
+        marks = marks_of_no_label(Counter(given), self.rows_to_decide.size)
         self.notes += [MayMeanBlank(str(mark)) for mark in marks[:1]]
 
     @property
@@ -91,7 +92,10 @@ class LabelSheet:
     @property
     def labelled_in_one_block(self) -> bool:
         drawn = np.flatnonzero(self.round.by_person & ~self.round.chosen)
-        return bool(drawn.size and np.ptp(drawn) < 1.05 * drawn.size < 0.9 * self.rows.size)
+        block_with_gaps = 1.05 * drawn.size
+        are_adjacent = drawn.size > 0 and np.ptp(drawn) < block_with_gaps
+        are_nearly_all = block_with_gaps >= 0.9 * self.rows.size
+        return bool(are_adjacent and not are_nearly_all)
 
     def label_key(self, cell: str) -> str:
         """Equal for one label, however it is spelt."""

@@ -25,9 +25,9 @@ def having(statuses: np.ndarray, *wanted: Status) -> np.ndarray:
 class Round(NamedTuple):
     """What people did to each row since the last run."""
 
-    by_person: np.ndarray
-    chosen: np.ndarray
-    cleared: np.ndarray
+    by_person: np.ndarray  # it has a label that no run filled
+    chosen: np.ndarray  # it has one, but was not picked at random: `suggested` in `Labeller.fit`
+    cleared: np.ndarray  # a person emptied what a run had filled
 
 
 def read_round(present: np.ndarray, statuses: np.ndarray, unchanged: np.ndarray) -> Round:

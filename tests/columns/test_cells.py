@@ -1,5 +1,4 @@
 import csv
-import datetime
 import warnings
 
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 
 import probkern as pk
 from probkern.columns.cells import typed
-from probkern.columns.frames import read_cells
+from probkern.columns.frames import read_cells, read_frame
 from probkern.columns.spelling import CAUTIOUS, UNICODE
 
 HALVES = [f"{i}.5" for i in range(12)]
@@ -19,6 +18,9 @@ CASES = {
     "padded codes": (["01", "02", "03"], ["01", "02", "03"]),
     "codes that are one number": (["0450", "450", "7"], ["0450", "450", "7"]),
     "many codes": ([f"{i:05}" for i in range(0, 3000, 7)],) * 2,
+    "codes beside −1": (["01", "02", "-1"],) * 2,
+    "dotted codes": (["01.1", "01.10", "1.1"],) * 2,
+    "codes too long for a float": (["1" * 20, "1" * 19 + "2"],) * 2,
     "few numbers": (["1", "2", "0"], [1, 2, 0]),
     "padded measurements": (["05", "7.5", "-2"], [5, 7.5, -2]),
     "spellings": (["Red", "red ", "Red", "blue"], ["Red", "Red", "Red", "blue"]),
@@ -67,7 +69,8 @@ def test_a_file_and_a_dict_are_labelled_alike(tmp_path):
     assert any("'NA' in column 'decimals beside NA'" in text for text in model.report_.warnings)
 
 
-def test_a_categorical_is_never_numbers():
+def test_a_categorical_keeps_its_categories():
+    assert as_values(pd.Series(["AA", "Aa", "aa"], dtype="category")) == ["AA", "Aa", "aa"]
     assert as_values(pd.Series(range(20), dtype="category")) == [str(i) for i in range(20)]
 
 
@@ -78,14 +81,20 @@ def test_values_that_only_python_has():
         as_values(pd.Series([large, None], dtype="Int64")), [float(large), np.nan]
     )
     np.testing.assert_equal(as_values(np.ma.array([1, -999], mask=[0, 1])), [1, np.nan])
-    for durations in (np.array([90, "NaT"], "m8[s]"), [datetime.timedelta(seconds=90), None]):
-        np.testing.assert_equal(as_values(durations), [90, np.nan])
 
 
 def test_large_arrow_integers():
     table = pa.table({"at": [2**62 + 1, None], "x": [0.5, 1.5]})
     for column in (table["at"], table.to_pandas(types_mapper=pd.ArrowDtype)["at"]):
         np.testing.assert_equal(as_values(column), [2.0**62, np.nan])
+
+
+def test_arrow_nulls_and_the_names_of_other_frames():
+    assert as_values(pa.array(["a", None])) == ["a", None]
+    records = np.array([(1.0, "a")], [("kg", float), ("kind", "U1")])
+    for rows in (pa.record_batch({"kg": [1.0], "kind": ["a"]}), records):
+        frame, named = read_frame(rows, "X")
+        assert (list(frame), named, frame["kind"].texts) == (["kg", "kind"], True, ["a"])
 
 
 def test_a_guessed_code_page_folds_only_ascii():

@@ -44,3 +44,22 @@ def test_dicts_are_not_read_by_their_keys():
         fit(dict(enumerate("ab" * 30)))
     with pytest.raises(ValueError, match="a list of one length"):
         pk.Labeller().fit(pd.DataFrame(X).to_dict(), ["a", "b"] * 30)
+
+
+def test_classes_that_are_spelt_alike_stay_two_with_a_warning():
+    assert (
+        "'Red' and 'red ' are taken as two" in fit(["Red", "red ", "blue"] * 20).report_.warnings[0]
+    )
+
+
+def test_an_index_in_another_order_is_pointed_out():
+    rows, y = pd.DataFrame(X), pd.Series(["a", "b", "c"] * 20)
+    with pytest.warns(UserWarning, match="same index in different orders"):
+        pk.Labeller(0.6, method="bounds").fit(rows, y.sort_values())
+
+
+def test_score_compares_like_with_like():
+    days = pd.Series(np.array(["2020-01-01", "2020-01-02", "2020-01-03"] * 20, "M8[ns]"))
+    assert fit(days).score(X, days) == fit(days.where(days.index < 57)).score(X, days) == 1
+    with pytest.raises(ValueError, match="y holds '0', but the classes are such as 0"):
+        fit([0, 1, 2] * 20).score(X, ["0", "1", "2"] * 20)

@@ -85,3 +85,14 @@ def test_codes_with_leading_zeros_keep_their_meaning():
     pk.label_file("later.csv", "side", output="b.csv", model="m.zip")
     assert pd.read_csv("a.csv").side.tolist() == sides
     assert pd.read_csv("b.csv").side.tolist() == ["south", "north"]
+
+
+@pytest.mark.parametrize(
+    "classes", [np.array(["AA", "Aa", "aa"]), np.array(["2020", "2021", "2022"], "M8[D]")]
+)
+def test_a_model_from_python_keeps_its_classes_and_categories(classes):
+    genes = pd.DataFrame({"gene": pd.Categorical(["BB", "Bb", "bb"] * 30)})
+    pk.save(pk.Labeller(**QUICK).fit(genes, np.tile(classes, 30)), "m.zip")
+    Path("new.csv").write_text(f"gene,y\nBB,{classes[0]}\nBB,\nBb,\nbb,\n")
+    pk.label_file("new.csv", "y", output="a.csv", model="m.zip")
+    assert pd.read_csv("a.csv").y.tolist()[1:] == [str(label) for label in classes]

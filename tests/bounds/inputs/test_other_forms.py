@@ -121,7 +121,9 @@ def test_arguments_that_would_be_misread_are_refused(call, message):
 def test_sequence_tables_in_other_forms():
     words = np.array(["total", "sum", "all", "total", "all", "sum"])
     word_tag = pd.crosstab(words, np.array(list("XYXXYY")), normalize=True)
-    pairs = pd.DataFrame({"word": words, "next word": np.roll(words, -1)}).value_counts().sort_index()
+    pairs = (
+        pd.DataFrame({"word": words, "next word": np.roll(words, -1)}).value_counts().sort_index()
+    )
     forms = [pairs, pairs.rename_axis(["this", "that"]), pairs.unstack(fill_value=0).T]
     expected = pk.SequenceMarginals(word_tag, word_pairs=pairs.unstack(fill_value=0).to_numpy() / 6)
     for form in forms:

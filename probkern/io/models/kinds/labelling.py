@@ -84,6 +84,7 @@ KINDS = {
     "copied_rows": Kind("probkern.labelling.guards.duplicates:CopiedRows", "count"),
     "leak": Kind("probkern.labelling.guards.leaks:Leak", "column"),
     "shifted_columns": Kind("probkern.labelling.guards.shift:ShiftedColumns", "columns"),
+    "similar_classes": Kind("probkern.labelling.targets:SimilarClasses", "first second"),
     "may_mean_no_label": Kind("probkern.labelling.targets:MayMeanNoLabel", "label"),
 }
 
