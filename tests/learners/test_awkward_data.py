@@ -53,6 +53,14 @@ def test_the_search_starts_from_the_unit_of_the_rows(model, unit):
     assert score(fitted(model, unit * X, y), unit * NEW) > 0.95
 
 
+def test_length_scales_of_one_are_too_short_for_ten_standardised_columns():
+    rows, targets = load_diabetes(return_X_y=True)
+    rows = scale(rows)
+    train, test = np.split(np.random.default_rng(0).permutation(targets.size), [80])
+    gp = pk.GPRegressor(RBF(np.ones(10))).fit(rows[train], targets[train])
+    assert gp.score(rows[test], targets[test]) > 0.35
+
+
 def test_each_column_starts_from_its_own_unit():
     rows = np.random.default_rng(1).uniform(0, 6, (80, 2))
     targets = np.sin(rows[:, 0]) + np.cos(rows[:, 1]) + y - np.sin(X[:, 0])

@@ -19,6 +19,7 @@ from ..diagnosis import FEWEST_ROWS, LEAST_EXPLAINED
 from .starts import Start, starts_from_data
 
 _FAR = math.log(10)  # a start that is further than this from the data's own scale is in doubt
+_FAR_IF_WEAK = math.log(2)  # the same, if the fit leaves over half of the variance as noise
 _STEEP = 0.5  # a rise in the log likelihood, for each unit of theta, that a bound should not stop
 
 
@@ -130,7 +131,9 @@ class Search:
         starts = starts_from_data(self.kernel, self.X[self.weights > 0])
         first = next(starts, None)
         failed = self.is_flat(peak) or peak.stopped.size > 0
-        if first is None or (not failed and abs(first.theta - given.theta).max() < _FAR):
+        weak = peak.gain < self.likelihood.n_terms * math.log(2) / 2
+        far = _FAR_IF_WEAK if weak else _FAR
+        if first is None or (not failed and abs(first.theta - given.theta).max() < far):
             return peak
         others = [first, *starts]
         heights = [self._height(start) for start in others]
