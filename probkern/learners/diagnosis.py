@@ -38,6 +38,10 @@ class Fault(Enum):
         "found no pattern among the distinct rows, and recalls each one's y because its duplicates "
         "agree exactly. So the noise is underestimated, and new rows will be predicted poorly."
     )
+    EQUAL_CENTRES = (
+        "fits y poorly, and most of its centres repeat another. Give distinct rows as `centers`, "
+        "or let it pick them."
+    )
     UNCOVERED = (
         "was given rows that lie far from all of its centres, which came from the first rows. "
         "Shuffle the rows, or pass `centers`."

@@ -221,3 +221,12 @@ def test_nystrom_finds_fine_detail_in_a_clean_target(trend, n_centers):
     wave = np.cos(1.7 * rows[:, 0]) + trend * rows[:, 0]
     model = pk.NystromRegressor(n_centers=n_centers).fit(rows[::2], wave[::2])
     assert model.score(rows[1::2], wave[1::2]) > 0.98
+
+
+@pytest.mark.parametrize(
+    ("learner", "row"), [(pk.NystromRegressor, 0.5), (pk.NystromClassifier, 3)]
+)
+def test_given_centres_that_repeat_are_reported_if_the_fit_is_poor(learner, row):
+    with pytest.warns(ConvergenceWarning, match="centres repeat"):
+        fitted(learner(RBF(), centers=np.full((20, 1), row)), X, y)
+    assert score(fitted(learner(RBF(), centers=np.repeat(X[:20], 3, axis=0)), X, y)) > 0.9

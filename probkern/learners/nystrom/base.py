@@ -242,6 +242,7 @@ class NystromLearner(KernelLearner):
             gram=self._centres_gram(),
             tally=self._tally,
             weights=self._scales**2,
+            n_distinct=first_of_each(self._centres).size,
             has_outlier=outlier is not None,
         )
         solution, fault = problem.solve(self._ridge)

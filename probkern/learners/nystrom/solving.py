@@ -17,6 +17,7 @@ class Problem:
     gram: np.ndarray  # of the centres
     tally: np.ndarray | None
     weights: np.ndarray  # in the sums, of a row that equals each centre
+    n_distinct: int  # of the centres
     has_outlier: bool  # whether one target makes over half of their variance
 
     @property
@@ -68,6 +69,8 @@ class Problem:
         recalled = len(self.gram) if self.tally is None else np.sum(statistics(self.tally)[0] == 1)
         if self.has_outlier and share < 0.9:
             return Fault.OUTLIER
+        if share < 0.5 and 2 * self.n_distinct <= len(self.gram):
+            return Fault.EQUAL_CENTRES
         if share < least + 2 * recalled / n and is_isolating(self.gram):
             return Fault.ISOLATED
         return Fault.FLAT if share < least else None
