@@ -98,6 +98,10 @@ def test_an_outlying_target_is_named(learner):
         learner().fit(X, np.r_[y[:-1], 9999])
 
 
+def test_a_dominant_target_that_harms_no_other_row_is_not_reported():
+    assert score(pk.GPRegressor(RBF()).fit(np.r_[X, [[30]]], np.r_[y, 10])) > 0.95
+
+
 @pytest.mark.parametrize("learner", UNTUNED)
 @pytest.mark.parametrize(("unit", "cause"), [(1e5, "resemble no other"), (1e-8, "hardly better")])
 def test_a_kernel_of_the_wrong_scale_is_reported(learner, unit, cause):

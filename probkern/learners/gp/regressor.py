@@ -165,7 +165,10 @@ class GPRegressor(RegressorMixin, KernelLearner):
         if outlier is None and not peak.stopped.size and peak.gain > 3 + y.size / 10:
             return  # plainly a good fit, so the inverse below is spared
         fit = self._likelihood(y).condition(search.gram(peak.theta).K, peak.own)
-        share = explained(fit.leave_one_out_errors(), y)
+        errors = fit.leave_one_out_errors()
+        share = explained(errors, y)
+        if outlier is not None:  # it does no harm if the other rows are fitted well
+            share = max(share, explained(np.delete(errors, outlier), np.delete(y, outlier)))
         if outlier is not None and share < 0.5:
             warn(self, Fault.OUTLIER, value=self._mean + self._unit * y[outlier])
         elif peak.stopped.size and share < 0.99:
