@@ -82,8 +82,8 @@ def _check_known(graph: Graph, nodes: Iterable, name: str) -> None:
 
 def _flagged(graph: Graph, values: Mapping, name: str) -> Iterable[Hashable]:
     """The nodes that a dict means: those whose flag is set, or all its keys if it has no flags."""
-    if all(value is None or isinstance(value, Mapping) for value in values.values()):
-        return values  # such as dict.fromkeys(nodes), or networkx's view of a node's neighbours
+    if all(value is None or isinstance(value, Mapping | Set | list) for value in values.values()):
+        return values  # such as dict.fromkeys(nodes), or networkx's neighbours or paths of a node
     complete = len(values) == graph.n_nodes
     if all(map(_is_bool, values.values())) or (
         complete and all(map(is_indicator, values.values()))

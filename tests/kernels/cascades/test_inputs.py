@@ -64,6 +64,11 @@ def test_a_doubtful_seed_set_says_how_it_was_read(seeds, spread):
         assert CHAIN.spread(CHAIN.encode([seeds])).tolist() == [spread]
 
 
+def test_a_dict_of_paths_means_its_keys_even_if_it_has_every_node():
+    paths = nx.single_source_shortest_path(CHAIN.graph, 0)
+    assert CHAIN.encode([paths]).tolist() == [[1] * 6]
+
+
 def test_many_containers_of_seed_sets():
     sets = [[3], [4, 5]]
     for X in (iter(sets), dict(enumerate(sets)).values(), pl.Series(sets), pd.Series(sets, [7, 2])):
