@@ -257,6 +257,15 @@ class _Remover:
         marks = [label in self.table.total_like for label in self.labels[axis]]
         return [*marks, True] if axis in self.waiting else marks
 
+    def _may_be_total(self, axis: int) -> list[bool]:
+        """As `_is_total_like`, but the N of "no" or "north" must be about as large as the rest."""
+        marks, labels = self._is_total_like(axis), self.labels[axis]
+        for state, label in enumerate(labels):
+            if marks[state] and len(str(label)) == 1:
+                share = self.values.take(state, self.axes.index(axis)).sum()
+                marks[state] = len(labels) > 2 and 0.3 * self.values.sum() < share
+        return marks
+
     def _captions(self, axis: int, values: np.ndarray, only_waits: np.ndarray) -> list[Caption]:
         """`only_waits` marks the states that have nothing but totals, as "North total" does."""
         labels, kept = self.labels[axis], self.policy.kept[axis]
@@ -304,7 +313,7 @@ class _Remover:
             values,
             terms,
             written,
-            telling=~self._columns_where(axis, self._is_total_like),
+            telling=~self._columns_where(axis, self._may_be_total),
             captions=self._captions(axis, values, only_waits),
             step=self.table.step,
             is_rounded=self.policy.is_rounded,

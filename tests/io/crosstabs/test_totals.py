@@ -242,3 +242,10 @@ def test_crosstabs_of_data_keep_every_state_whatever_it_is_called(read):
         for sides in (([data.a, data.b], data.y), (data.a, [data.b, data.y])):
             m, _ = read(pd.crosstab(*sides, margins=True))
             assert {name: set(states) for name, states in m.states.items()} == expected
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_row_called_n_is_evidence_like_any_other(read, form):
+    table = crosstab([[6113, 3891, 10004], [1057, 4122, 5179]], "NY", ["u", "v", "Kabuuan"])
+    m, _ = read(in_form(table, form))
+    assert m.states == {"a": ("N", "Y"), "y": ("u", "v")}
