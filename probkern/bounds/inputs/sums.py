@@ -55,6 +55,7 @@ _ACCEPTED = {Caption.PLAIN: 1e-4, Caption.MAYBE: 0.02, Caption.SUBTOTAL: 0.25, C
 WORTH_A_NOTE = 0.05
 # Totals are common in published tables, and rare in what pandas has counted.
 _SCEPTICISM_OF_FRAMES = 10
+_ROUGH_SHARE = 0.03  # a total may include a few cases that are in no state
 _FEW_STATES = 40  # up to here, every run of neighbours is weighed
 _MOST_FOR_SUBSETS = 12  # and up to here, every set of states
 _MOST_UNSURE = 8
@@ -125,13 +126,36 @@ class SumSearch:
                 is_in_every_cell = bool(self.written[match.state].all())
                 if named or (is_in_every_cell and match.parts.size > 1):
                     return True
+            if match.reach is Reach.ALL_OTHERS and self._is_rough_margin(match):
+                return True
             if has_subtotals and match.reach is Reach.NEIGHBOURS:  # one seldom comes alone
                 return match.chance < 1
             return match.chance < (_ACCEPTED[Caption.TOTAL] if named else WORTH_A_NOTE)
 
         if self.is_settled:
             return []
-        return [m for state, m in self.suspects.items() if self.live[state] and is_doubtful(m)]
+        found = [m for state, m in self.suspects.items() if self.live[state] and is_doubtful(m)]
+        return [*self._twins(), *found] if has_subtotals else found
+
+    def _is_rough_margin(self, match: Match) -> bool:
+        """Whether a published state stands like a margin, and is within a few per cent of one."""
+        if not (self.is_published and match.cells.size > 1 and match.parts.size > 1):
+            return False
+        rounding = (match.parts.size + 1) * self._count_step / 2 if self.is_rounded else 0
+        allowed = np.maximum(_ROUGH_SHARE * self.values[match.state, match.cells], rounding)
+        return bool((abs(match.gaps) <= allowed).all()) and self._stands_like_a_margin(match)
+
+    def _twins(self) -> Iterator[Match]:
+        """States that repeat the one before, as the subtotal of a group of one does."""
+        live = np.flatnonzero(self.live)
+        values = self.values[live]
+        is_near = (abs(np.diff(values, axis=0)) <= self._slack(values[1:], np.array(1))).all(axis=1)
+        for place in np.flatnonzero(is_near).tolist():
+            before, state = live[place : place + 2].tolist()
+            if Caption.KEPT not in (self.captions[before], self.captions[state]):
+                match = self._compare(state, np.array([before]), Reach.NEIGHBOURS, live.size)
+                if match.chance < WORTH_A_NOTE or (match.is_exact and match.chance < 1):
+                    yield match
 
     def against_all_others(self, state: int) -> Match:
         return self._compare(state, self._others(state), Reach.ALL_OTHERS, self._places(state))
@@ -151,7 +175,9 @@ class SumSearch:
         rounding = (n_terms + 1) * self.step / 2
         if self.step < 1:
             return rounding + 1e-6 * totals
-        coarse_rounding = np.minimum(rounding * self._count_step, 0.05 * totals + 10)
+        coarse_rounding = rounding * self._count_step
+        if not self.is_rounded:  # round counts may then be exact
+            coarse_rounding = np.minimum(coarse_rounding, 0.05 * totals + 10)
         perturbation = np.minimum(5 * np.sqrt(n_terms + 1), 0.3 * totals + 3)
         return reduce(np.maximum, [rounding, coarse_rounding, perturbation, 0.005 * totals])
 

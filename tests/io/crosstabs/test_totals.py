@@ -249,3 +249,35 @@ def test_a_row_called_n_is_evidence_like_any_other(read, form):
     table = crosstab([[6113, 3891, 10004], [1057, 4122, 5179]], "NY", ["u", "v", "Kabuuan"])
     m, _ = read(in_form(table, form))
     assert m.states == {"a": ("N", "Y"), "y": ("u", "v")}
+
+
+@pytest.mark.parametrize("form", ["grid", "long"])
+@pytest.mark.parametrize(
+    ("cells", "rounded"),
+    [
+        ([[6011, 5090, 11290], [1105, 4853, 6031]], False),
+        ([[10, 10, 25], [15, 20, 30]], True),
+        ([[600, 500, 1200], [100, 700, 700]], True),
+    ],
+    ids=["with cases in no state", "to five", "to a hundred"],
+)
+def test_a_rough_total_in_an_unknown_language_is_pointed_out(read, form, cells, rounded):
+    _, said = read(in_form(crosstab(cells, "pq", ["u", "v", "Kabuuan"]), form), rounded=rounded)
+    assert "'Kabuuan' is close to the sum of 'u', 'v'" in said
+
+
+def test_a_total_may_be_a_whole_step_off_counts_that_are_said_to_be_rounded(read):
+    m, _ = read("y,count\nu,600\nv,400\nw,100\nTotal,1200\n", rounded=True)
+    found = m.bounds({"y": "v"})
+    assert m.states == {"y": ("u", "v", "w")}
+    assert found.lower <= 350 / 1150
+    assert found.upper >= 450 / 1050
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_subtotal_of_a_group_of_one_is_pointed_out(read, form):
+    cells = [[9130, 6121], [4013, 2170], [5117, 3951], [13207, 7771], [13207, 7771]]
+    table = in_form(crosstab(cells, ["Wales", "Gwent", "Powys", "Ulster", "Down"], "uv"), form)
+    assert "'Down' equals the sum of 'Ulster'" in read(table)[1]
+    if isinstance(table, str):
+        assert "'Down'" not in read(table, keep="Ulster")[1]
