@@ -28,7 +28,7 @@ def data_rows(table: RawTable, notes: list[str], target: int | None = None) -> n
     # A sign-off such as "Checked by:" may stand under the totals.
     last = kept.size - 1
     for row in range(last, max(last - _MOST_FOOTERS, 1), -1):
-        if _is_summary(table, row):
+        if table.lines[row] in table.total_lines or _is_summary(table, row):
             for below in (row + 1 + np.flatnonzero(kept[row + 1 :])).tolist():
                 pass_over(below, Finding.REMARK)
             pass_over(row, Finding.TOTALS)

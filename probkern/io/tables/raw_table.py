@@ -16,3 +16,4 @@ class RawTable(NamedTuple):
     spelling: Spelling
     # Marks a workbook's errors and formulas with no value, if it has any. `cells` is blank there.
     without_value: np.ndarray | None = None
+    total_lines: tuple[int, ...] = ()  # that a workbook's tables declare as their rows of totals

@@ -151,6 +151,7 @@ def read_holding(
         _source=Source(data=data, worksheet=sheet, width=len(names), positions=used),
         _spelling=spelling,
         _without_value=without_value,
+        _total_lines=worksheet.total_lines if worksheet else (),
     )
 
 

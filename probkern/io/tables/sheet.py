@@ -72,6 +72,7 @@ class Sheet:
     _source: Source = field(repr=False)
     _spelling: Spelling = field(default=UNICODE, repr=False)  # which cells are one value
     _without_value: np.ndarray | None = field(default=None, repr=False)  # as in `RawTable`
+    _total_lines: tuple[int, ...] = field(default=(), repr=False)  # likewise
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -136,6 +137,7 @@ class Sheet:
             decimal=self.decimal,
             spelling=self._spelling,
             without_value=self._without_value,
+            total_lines=self._total_lines,
         )
 
     @cached_property

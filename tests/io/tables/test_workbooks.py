@@ -281,3 +281,16 @@ def test_a_full_disk_gives_its_own_error_and_leaves_nothing(read, monkeypatch, t
         filled(sheet)
     gc.collect()
     assert os.listdir(tmp_path) == ["table.csv"]
+
+
+@pytest.mark.parametrize("caption", [{}, {"total_string": "Ergebnis"}])
+def test_the_row_that_a_table_declares_as_its_totals_is_no_data(tmp_path, caption):
+    columns = [
+        {"header": "n", "total_function": "sum", "total_value": 6},
+        {"header": "town", **caption},
+        {"header": "kind", "total_function": "count", "total_value": 2},
+    ]
+    options = {"total_row": True, "columns": columns}
+    (path := tmp_path / "t.xlsx").write_bytes(workbook(lambda p, _: p.add_table("A1:C5", options)))
+    with pytest.warns(UserWarning, match="line 5: passed over a row of totals"):
+        assert pk.read_table(path).to_dict()["kind"] == ["a", None, "b"]

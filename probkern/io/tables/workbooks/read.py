@@ -9,7 +9,9 @@ from typing import NamedTuple
 from ...._run.checks import listing
 from ....columns.spelling import fold
 from ..records import Record
+from .addresses import read_area
 from .parts import PART_DAMAGE, Package
+from .plain_xml import attribute, tags
 from .prepare import prepared, unreadable
 from .special_cells import Place, cells_without_value, percent_cells
 
@@ -22,6 +24,7 @@ class Worksheet(NamedTuple):
     title: str | None
     records: list[Record]
     without_value: Collection[Place] | None  # None if this type of workbook does not tell
+    total_lines: tuple[int, ...] = ()
 
 
 def is_workbook(data: bytes) -> bool:
@@ -93,7 +96,20 @@ def _worksheet(
             cells = [value if type(value) is str else _spell(value) for value in row]
             if "".join(cells).strip():
                 records.append(Record(line, cells))
-    return Worksheet(title, records, without_value)
+    return Worksheet(title, records, without_value, _total_lines(package, title) if package else ())
+
+
+def _total_lines(package: Package, title: str) -> tuple[int, ...]:
+    """The rows of totals of a sheet's tables. They need have no caption that says so."""
+    try:
+        parts = package.tables(package.worksheets()[title])
+        tables = [tag[0] for part in parts for tag in tags(package.xml(part), "table")]
+    except PART_DAMAGE:  # these parts hold no values
+        return ()
+    areas = (
+        read_area(attribute(t, "ref")) for t in tables if attribute(t, "totalsRowCount") == "1"
+    )
+    return tuple(area.bottom for area in areas if area)
 
 
 def _put_in(rows: list[list], texts: dict[Place, str]) -> None:
