@@ -11,6 +11,7 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig"),
     *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     "cp1252",
+    *("iso2022_jp_2", "iso2022_kr"),  # their escapes tell them, and they would pass for ASCII
 )
 _ADVICE = "Save the file as UTF-8, or name its encoding with `encoding`."
 

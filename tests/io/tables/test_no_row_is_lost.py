@@ -137,3 +137,10 @@ def test_a_table_that_only_resembles_another_format(read, content):
 
 def test_a_named_separator_is_believed(read):
     assert read(PLAIN.to_csv(sep=":", index=False), delimiter=":").columns == [*PLAIN]
+
+
+@pytest.mark.parametrize("encoding", ["iso2022_jp", "iso2022_kr"])
+def test_a_code_page_of_seven_bits_does_not_pass_for_ascii(tmp_path, encoding):
+    # In these bytes, が holds a comma and あ a quotation mark.
+    (path := tmp_path / "t.csv").write_bytes("kind,n\nが,1\nあ,2\n".encode(encoding))
+    assert pk.read_table(path).cells.tolist() == [["が", "1"], ["あ", "2"]]
