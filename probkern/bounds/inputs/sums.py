@@ -175,9 +175,7 @@ class SumSearch:
         rounding = (n_terms + 1) * self.step / 2
         if self.step < 1:
             return rounding + 1e-6 * totals
-        coarse_rounding = rounding * self._count_step
-        if not self.is_rounded:  # round counts may then be exact
-            coarse_rounding = np.minimum(coarse_rounding, 0.05 * totals + 10)
+        coarse_rounding = np.minimum(rounding * self._count_step, 0.05 * totals + 10)
         perturbation = np.minimum(5 * np.sqrt(n_terms + 1), 0.3 * totals + 3)
         return reduce(np.maximum, [rounding, coarse_rounding, perturbation, 0.005 * totals])
 
@@ -190,6 +188,8 @@ class SumSearch:
         pieces = self.values[np.ix_(parts, cells)]
         gaps = totals - pieces.sum(axis=0)
         fits = abs(gaps) <= self._slack(totals, n_terms)
+        if self.is_rounded and self.captions[state] is Caption.TOTAL:
+            fits |= abs(gaps) <= (n_terms + 1) * self._count_step / 2
         digit = self.step if self.step < 1 or self.is_rounded else 0
         is_exact = bool((abs(gaps) <= (n_terms + 1) * digit / 2 + 1e-6 * totals).all())
         used = (totals > 0) & self.telling[cells]

@@ -281,3 +281,8 @@ def test_the_subtotal_of_a_group_of_one_is_pointed_out(read, form):
     assert "'Down' equals the sum of 'Ulster'" in read(table)[1]
     if isinstance(table, str):
         assert "'Down'" not in read(table, keep="Ulster")[1]
+
+
+def test_coarse_rounding_makes_no_total_of_a_state_that_only_sounds_like_one(read):
+    m, _ = read("y,count\nTheft,300\nFire,200\nTotal loss,400\n", rounded=True)
+    assert m.states == {"y": ("Theft", "Fire", "Total loss")}
