@@ -20,10 +20,10 @@ from .tag import tag
 class _Commands(click.Group):
     """Turns a failure into one message: status 1 for a failed solver or a closed pipe, or else 2."""
 
-    _owns_process = False
+    owns_process = False
 
     def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> Any:
-        self._owns_process = args is None  # a program that passes its own arguments must live on
+        self.owns_process = args is None  # a program that passes its own arguments must live on
         return super().main(args, *rest, **options)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -35,7 +35,7 @@ class _Commands(click.Group):
             # A name in a table may not fit the terminal's encoding.
             if hasattr(stream, "reconfigure"):
                 stream.reconfigure(errors="backslashreplace")
-        with self._reporting(ctx), stopping_on_signals(owns_process=self._owns_process):
+        with self._reporting(ctx), stopping_on_signals(owns_process=self.owns_process):
             return super().invoke(ctx)
 
     @contextmanager
