@@ -16,7 +16,8 @@ from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 
 import probkern as pk
 
-TARGET, LABELLED, MOST, SEEDS = 0.95, 300, 5_000, 20
+TARGET, LABELLED, MOST, SEEDS = 0.95, 300, 5_000, 10
+SEEDS_FOR_MISSES = 20
 Result = tuple[np.ndarray, np.ndarray]  # of the blank rows: their labels, and which are filled
 
 
@@ -95,6 +96,16 @@ def one_run(
     return accepted.mean(), accepted.any() and right[accepted].mean() < TARGET, right.mean()
 
 
+def misses(plain: np.ndarray, repeating: np.ndarray) -> Iterator[Figure]:
+    """How often the target is missed, beside the tenth of runs that the guarantee allows."""
+    for case, runs in (("twenty seeds", plain), ("rows that repeat by nature", repeating)):
+        by_table = runs[..., 1].mean(axis=1)
+        for name, share in ((case, by_table.mean()), (f"{case}, the worst table", by_table.max())):
+            yield Figure(name, "% of runs missed", share, "allowed", 0.1, rival=False)
+    accepted = repeating[..., 0].mean(), "no repeats", plain[..., 0].mean()
+    yield Figure("rows that repeat by nature", "% accepted", *accepted, rival=False)
+
+
 def on_tables(options: Options) -> Iterator[Figure]:
     paths, first = sorted(options.data.glob("*.csv")), 100 if options.dev else 0
     tables = {p.stem: pd.read_csv(p, keep_default_na=False, na_values=[""]) for p in paths}
@@ -104,23 +115,16 @@ def on_tables(options: Options) -> Iterator[Figure]:
         runs = Parallel(-1)(delayed(one_run)(method, draw, *pair) for pair in pairs)
         return np.reshape(runs, (len(tables), n_seeds, 3))
 
-    ours, peers = measure(labeller(), SEEDS), {name: measure(m, SEEDS) for name, m in PEERS.items()}
+    plain = measure(labeller(), SEEDS_FOR_MISSES)
+    ours = plain[:, :SEEDS]
+    peers = {name: measure(method, SEEDS) for name, method in PEERS.items()}
     for i, what in enumerate(("% accepted", "% of runs missed", "% right")):
         for name, theirs in peers.items():
             yield Figure("all tables", what, ours[..., i].mean(), name, theirs[..., i].mean())
     for t, table in enumerate(tables):
         name = max(peers, key=lambda name: peers[name][t, :, 0].mean())
         yield Figure(table, "% accepted", ours[t, :, 0].mean(), name, peers[name][t, :, 0].mean())
-    repeating = measure(labeller(), SEEDS, with_natural_repeats)
-    theirs = measure(PEERS["random forest"], SEEDS, with_natural_repeats)
-    for i, what in enumerate(("% accepted", "% of runs missed")):
-        found = repeating[..., i].mean()
-        yield Figure(
-            "rows that repeat by nature", what, found, "random forest", theirs[..., i].mean()
-        )
-    for case, runs in (("the worst table", ours), ("the worst table, with repeats", repeating)):
-        worst = runs[..., 1].mean(axis=1).max()
-        yield Figure(case, "% of runs missed", worst, "the guarantee's δ", 0.1, rival=False)
+    yield from misses(plain, measure(labeller(), SEEDS_FOR_MISSES, with_natural_repeats))
     for name, method in VARIANTS.items():
         found, usual = (runs.mean(axis=(0, 1)) for runs in (measure(method, 3), ours[:, :3]))
         yield Figure(name, "% accepted", found[0], "the default", usual[0], rival=False)

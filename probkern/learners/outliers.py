@@ -42,4 +42,7 @@ def _without_gaps(X: Matrix) -> Matrix:
 
 
 def _quantile(values: np.ndarray, share: float, weights: np.ndarray) -> float:
-    return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
+    """The inverse of the weighted distribution function. `np.quantile` costs a small fit too much."""
+    order = np.argsort(values)
+    cumulative = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(cumulative, share * cumulative[-1])]])

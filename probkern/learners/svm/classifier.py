@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from functools import partial
 from itertools import combinations
 from typing import Literal, Self
 
@@ -28,6 +29,8 @@ from ..one_versus_one import by_pair, pairs_of
 from ..outliers import inliers
 from ..targets import as_array, encode_classes
 from .margin_bound import PairFit, error_bound
+
+_MOST_ROWS_SOLVED_AT_ONCE = 2_000  # libsvm then takes well under a second
 
 
 class SVMClassifier(ClassifierMixin, KernelLearner):
@@ -114,7 +117,11 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         X = self._rows_for_gram(X, 1.25)
         K, level, _ = unit_gram(self.kernel_, X, typical)
         solver = SVC(kernel="precomputed", C=C, tol=tol)
-        interruptible(solver.fit, K, codes, weights * self._class_weights(codes, weights)[codes])
+        solve = partial(solver.fit, K, codes, weights * self._class_weights(codes, weights)[codes])
+        if codes.size <= _MOST_ROWS_SOLVED_AT_ONCE:
+            solve()
+        else:
+            interruptible(solve)
 
         # libsvm groups the support vectors by class, and keeps a row of coefficients for each rival.
         # Here g > 0 favours the later class of a pair, as scikit-learn arranges only for two.
