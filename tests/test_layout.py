@@ -45,7 +45,8 @@ def test_commands_use_public_names_alone():
         for source, imported in imports_of(name):
             is_public = source == "probkern" and imported in (*pk.__all__, "__version__")
             assert is_public or source.startswith("probkern.cli"), (name, source, imported)
-        used = [node.attr for node in nodes_of(MODULES[name]) if isinstance(node, ast.Attribute)]
+        attributes = [node for node in nodes_of(MODULES[name]) if isinstance(node, ast.Attribute)]
+        used = [node.attr for node in attributes if ast.unparse(node.value) != "self"]
         private = [a for a in used if a.startswith("_") and not a.endswith("__")]
         assert private == [], name
 
