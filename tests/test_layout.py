@@ -9,6 +9,7 @@ from pathlib import Path
 import probkern as pk
 
 ROOT = Path(pk.__file__).parent
+NOT_THE_LIBRARY = ("self", "os", "atexit")
 MODULES = {
     ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in ROOT.rglob("*.py")
@@ -46,7 +47,7 @@ def test_commands_use_public_names_alone():
             is_public = source == "probkern" and imported in (*pk.__all__, "__version__")
             assert is_public or source.startswith("probkern.cli"), (name, source, imported)
         attributes = [node for node in nodes_of(MODULES[name]) if isinstance(node, ast.Attribute)]
-        used = [node.attr for node in attributes if ast.unparse(node.value) != "self"]
+        used = [node.attr for node in attributes if ast.unparse(node.value) not in NOT_THE_LIBRARY]
         private = [a for a in used if a.startswith("_") and not a.endswith("__")]
         assert private == [], name
 
