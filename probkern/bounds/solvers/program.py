@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +26,7 @@ TIME_LIMIT = 300.0  # seconds for all the solves of one query
 
 # HiGHS's tolerances are absolute, so a total mass of a million keeps rare evidence above them.
 _TOTAL = 1e6
+_MOST_UNKNOWNS_SOLVED_AT_ONCE = 3_000  # so few take well under a second, and a thread costs a tenth
 _HIGHS = {
     "solver": "HIGHS",
     "primal_feasibility_tolerance": 1e-8,
@@ -185,7 +187,8 @@ class Program:
             data, chain, inverse = problem.get_problem_data(
                 settings.pop("solver"), solver_opts=settings
             )
-            found = interruptible(chain.solve_via_data, problem, data, solver_opts=settings)
+            solve = partial(chain.solve_via_data, problem, data, solver_opts=settings)
+            found = solve() if x.size <= _MOST_UNKNOWNS_SOLVED_AT_ONCE else interruptible(solve)
             problem.unpack(chain.invert(found, inverse))
         except (cp.SolverError, ValueError) as error:
             return f"error: {error}", np.empty(0)
