@@ -1,0 +1,1 @@
+"""Learning on graphs: classifying nodes, and fitting cascades."""
