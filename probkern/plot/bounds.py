@@ -1,0 +1,170 @@
+"""Pictures of marginal tables and their bounds."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+import networkx as nx
+import numpy as np
+
+from .._run.arrays import as_array
+from ..bounds.marginals import Marginals
+from ..bounds.results import Interval
+from .canvas import GREY, INK, LIGHT_BLUE, MOST_NAMES, ORANGE, axes, literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Name = TypeVar("Name", bound=Hashable)
+
+
+def _event(states: Mapping | None, name: str) -> dict:
+    if states is None:
+        return {}
+    if not hasattr(states, "keys"):
+        raise TypeError(f"{name} must be a dict of variables and their states, got {states!r:.60}.")
+    return dict(states)
+
+
+def graph(
+    marginals: Marginals,
+    query: Mapping | None = None,
+    given: Mapping | None = None,
+    *,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw which variables share a table.
+
+    Parameters
+    ----------
+    marginals : Marginals
+    query, given : dict, optional
+        As for `Marginals.bounds`. Their variables are orange and blue, and show their states.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> m = pk.Marginals({("a", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
+    >>> ax = pk.plot.graph(m, {"y": 1}, given={"a": 1})
+    >>> [text.get_text() for text in ax.texts]
+    ['a\\n= 1', 'y\\n= 1', 'b']
+    """
+    if not isinstance(marginals, Marginals):
+        raise TypeError(f"graph takes a Marginals, got {type(marginals).__name__}.")
+    query, given = _event(query, "query"), _event(given, "given")
+    drawn = marginals.graph
+    marked = {**given, **query}
+    marginals._solver.domain.event(query, "query")
+    marginals._solver.domain.event(given, "given")
+    ax = axes(ax, (5, 4))
+    places = nx.spring_layout(drawn, seed=0, iterations=200 if len(drawn) < 100 else 30)
+    shades = dict.fromkeys(given, LIGHT_BLUE) | dict.fromkeys(query, ORANGE)
+    colours = [shades.get(variable, GREY) for variable in drawn]
+    size = min(2200, 20_000 / max(len(drawn), 1))
+    nx.draw_networkx_edges(drawn, places, ax=ax, edge_color="#777777")
+    nx.draw_networkx_nodes(drawn, places, ax=ax, node_color=colours, node_size=size)
+    if len(drawn) <= MOST_NAMES:
+        labels = {v: literal(f"{v}\n= {marked[v]}" if v in marked else v) for v in drawn}
+        nx.draw_networkx_labels(drawn, places, labels, ax=ax, font_size=9)
+    if marginals.target is not None:
+        ax.set_title(literal(f"Target: {marginals.target}"))
+    ax.margins(0.15)
+    ax.set_axis_off()
+    return ax
+
+
+def intervals(
+    results: Interval | Sequence[Interval] | Mapping[Name, Interval],
+    *,
+    labels: Sequence | None = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw intervals as bars, on an axis from 0 to 1 if they fit on it. An outer bound is dashed.
+
+    Parameters
+    ----------
+    results : Interval, or a list or dict of them
+        A dict's keys label the bars. A result for many rows has a bar for each row and state.
+    labels : sequence, optional
+        One for each bar.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import probkern as pk
+    >>> m = pk.Marginals({("a", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
+    >>> ax = pk.plot.intervals({f"b={b}": m.bounds({"y": 1}, {"a": 1, "b": b}) for b in (0, 1)})
+    >>> ax.lines[1].get_xdata().round(2)
+    array([0.75, 1.  ])
+    """
+    named: Iterable[tuple[Hashable, Interval]]
+    if isinstance(results, Interval):
+        named = [("", results)]
+    elif hasattr(results, "columns") or isinstance(results, str) or not np.iterable(results):
+        raise TypeError(
+            f"Pass an Interval, or a list or dict of them, got {type(results).__name__}."
+        )
+    elif hasattr(results, "items"):
+        named = results.items()
+    else:
+        named = enumerate(results)
+    bars = []
+    for name, result in named:
+        lower, upper = _ends(result, name)
+        outer = getattr(result, "method", None) == "best_tree"
+        for index in np.ndindex(lower.shape):
+            place = ", ".join(
+                f"{axis} {i}" for axis, i in zip(("row", "state"), index, strict=False)
+            )
+            bars.append((f"{name} {place}".strip(), lower[index], upper[index], outer))
+    if not 0 < len(bars) <= 200:
+        raise ValueError(f"A plot takes from 1 to 200 intervals, got {len(bars):,}.")
+    if isinstance(labels, str | Mapping | set):
+        raise TypeError(
+            f"labels must be a list with one for each bar, got {type(labels).__name__}."
+        )
+    names = [bar[0] for bar in bars] if labels is None else list(labels)
+    if len(names) != len(bars):
+        raise ValueError(f"There are {len(names)} labels for {len(bars)} intervals.")
+    ax = axes(ax, (6, 1 + 0.35 * len(bars)))
+    for row, (_, lower, upper, outer) in enumerate(bars):
+        ax.plot(
+            np.array([lower, upper]),
+            [row, row],
+            color=INK,
+            linewidth=2.5,
+            markeredgewidth=2,
+            linestyle="--" if outer else "-",
+            marker="|",
+            markersize=10,
+        )
+    ax.set_yticks(range(len(bars)), [literal(name) for name in names])
+    ax.set_ylim(len(bars) - 0.5, -0.5)
+    if not any(lower < -1e-9 or upper > 1 + 1e-9 for _, lower, upper, _ in bars):
+        ax.set(xlim=(-0.02, 1.02), xlabel="probability")
+    ax.grid(axis="x", color=GREY)
+    return ax
+
+
+def _ends(result: Interval, name: Hashable) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        lower, upper = (as_array(end, "An end") for end in result)
+        is_pair = not isinstance(result, str) and lower.shape == upper.shape and lower.ndim <= 2
+    except (TypeError, ValueError):
+        is_pair = False
+    if not is_pair:
+        raise TypeError(
+            f"Result {name!r} is {result!r:.60}, not an Interval or a pair (lower, upper). "
+            "A single pair goes in a list."
+        )
+    if (lower > upper + 1e-9).any():
+        raise ValueError(f"Result {name!r} has its lower end above its upper one.")
+    return lower, upper

@@ -1,0 +1,83 @@
+"""Pictures of cascades."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..kernels.cascades.kernel import CascadeKernel
+from ..kernels.graph.kernel import graph_of
+from .canvas import MOST_NAMES, ORANGE, axes, literal
+from .layouts import layout_of, places_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def reach(
+    kernel: CascadeKernel,
+    seeds: Iterable[Hashable],
+    *,
+    pos: Mapping | None = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw the graph, with each node shaded by its chance of being reached from the seeds.
+
+    Parameters
+    ----------
+    kernel : CascadeKernel
+    seeds : iterable of nodes
+        One seed set. Its nodes are ringed in orange.
+    pos : dict, optional
+        A place for each node, as networkx's layouts give. A graph of over 2,000 nodes needs it.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import networkx as nx, probkern as pk
+    >>> c = pk.CascadeKernel(nx.path_graph(3), prior=0.5, max_steps=1)
+    >>> pk.plot.reach(c, {0}).get_title()
+    'Expected spread: 1.5'
+    """
+    if not isinstance(kernel, CascadeKernel):
+        raise TypeError(f"reach takes a CascadeKernel, got {type(kernel).__name__}.")
+    row = kernel.encode([seeds])
+    nodes = kernel.nodes
+    network = graph_of(kernel)
+    arcs = np.c_[network.sources(), network.targets].astype(np.int64)
+    edges = np.unique(np.sort(arcs, axis=1), axis=0)
+    places = layout_of(len(nodes), edges) if pos is None else places_of(pos, nodes)
+    chances = kernel.reach(row)[0]
+    ax = axes(ax, (6, 4.4))
+    from matplotlib.collections import LineCollection
+
+    ax.add_collection(
+        LineCollection(list(places[edges]), colors="#bbbbbb", linewidths=0.6, zorder=1)
+    )
+    size = float(np.clip(9000 / len(nodes), 4, 300))
+    shaded = ax.scatter(
+        places[:, 0],
+        places[:, 1],
+        s=size,
+        c=chances,
+        cmap="Blues",
+        vmin=0,
+        vmax=1,
+        edgecolors="#777777",
+    )
+    ringed = places[row[0] > 0]
+    ax.scatter(
+        ringed[:, 0], ringed[:, 1], s=1.3 * size + 30, c="none", edgecolors=ORANGE, linewidths=2.5
+    )
+    if len(nodes) <= MOST_NAMES:
+        for node, (x, y), chance in zip(nodes, places, chances, strict=True):
+            colour = "white" if chance > 0.6 else "black"
+            ax.text(x, y, literal(node), ha="center", va="center", fontsize=7, color=colour)
+    ax.figure.colorbar(shaded, ax=ax, label="chance of being reached", shrink=0.8)
+    ax.set_title(f"Expected spread: {chances.sum():,.1f}")
+    ax.set_axis_off()
+    return ax
