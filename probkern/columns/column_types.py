@@ -28,10 +28,10 @@ class ColumnType(Enum):
     UNIQUE_TEXT = auto()  # an identifier too, or text with no words in common
 
 
-def commonest_categories(counts: np.ndarray) -> np.ndarray:
+def commonest_categories(counts: np.ndarray, most: int = MAX_CATEGORIES) -> np.ndarray:
     """Those that are told apart, given the rows of each. Among many, one row is too few."""
     seen = np.flatnonzero(counts)
-    kept = seen[np.argsort(-counts[seen], kind="stable")[:MAX_CATEGORIES]]
+    kept = seen[np.argsort(-counts[seen], kind="stable")[:most]]
     return kept[counts[kept] > 1] if seen.size > FEWEST_ROWS else kept
 
 

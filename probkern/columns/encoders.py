@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse, special
 
 from .cells import Cells, Rows, as_numbers, as_text
-from .column_types import ColumnType, commonest_categories
+from .column_types import MAX_CATEGORIES, ColumnType, commonest_categories
 from .identifiers import is_serial
 from .notices import ColumnNotice
 from .words import sample_of_texts, vocabulary, words_of
@@ -110,9 +110,9 @@ class CategoryEncoder:
     has_gaps: bool = False
 
     @classmethod
-    def fit(cls, name: Hashable, cells: Cells) -> "CategoryEncoder":
+    def fit(cls, name: Hashable, cells: Cells, most: int = MAX_CATEGORIES) -> "CategoryEncoder":
         codes, texts = cells.coded()
-        kept = commonest_categories(np.bincount(codes[codes >= 0]))
+        kept = commonest_categories(np.bincount(codes[codes >= 0]), most)
         return cls(name, sorted(texts[i] for i in kept), has_gaps=bool((codes < 0).any()))
 
     @property

@@ -109,14 +109,42 @@ def raw_columns(X: TableLike, what: str) -> tuple[dict[Hashable, object], bool]:
     return dict(enumerate(matrix.T)), False
 
 
-def read_frame(X: TableLike, what: str) -> tuple[Frame, bool]:
-    """All columns of X, and whether they have names."""
+def all_columns(X: TableLike, what: str) -> tuple[dict[Hashable, object], bool]:
+    """Those of `raw_columns`, unless they are too many."""
     columns, named = raw_columns(X, what)
     if not 0 < len(columns) <= MAX_COLUMNS:
         raise ValueError(
             f"{what} has {len(columns):,} columns. The limits are 1 and {MAX_COLUMNS:,}."
         )
+    return columns, named
+
+
+def read_frame(X: TableLike, what: str) -> tuple[Frame, bool]:
+    """All columns of X, and whether they have names."""
+    columns, named = all_columns(X, what)
     return {name: read_cells(column, name) for name, column in columns.items()}, named
+
+
+def columns_like(
+    X: TableLike,
+    what: str,
+    names: Sequence[Hashable],
+    by_name: bool,
+    needed: Sequence[Hashable],
+    reader: str,
+) -> dict[Hashable, object]:
+    """The needed columns of new rows: by name if both sides have names, and otherwise by place."""
+    columns, named = raw_columns(X, what)
+    if not (named and by_name):
+        if len(columns) != len(names):
+            raise ValueError(
+                f"{what} has {len(columns)} features, but {reader} is expecting {len(names)} "
+                "features as input."
+            )
+        columns = dict(zip(names, columns.values(), strict=True))
+    if absent := [name for name in needed if name not in columns]:
+        raise ValueError(f"{what} has no column {listing(absent)}. It has {listing(columns, 30)}.")
+    return {name: columns[name] for name in needed}
 
 
 def read_like(
@@ -126,15 +154,6 @@ def read_like(
     by_name: bool,
     needed: Sequence[Hashable],
 ) -> Frame:
-    """The needed columns of new rows: by name if both sides have names, and otherwise by place."""
-    columns, named = raw_columns(X, what)
-    if not (named and by_name):
-        if len(columns) != len(names):
-            raise ValueError(
-                f"{what} has {len(columns)} features, but Labeller is expecting {len(names)} "
-                "features as input."
-            )
-        columns = dict(zip(names, columns.values(), strict=True))
-    if absent := [name for name in needed if name not in columns]:
-        raise ValueError(f"{what} has no column {listing(absent)}. It has {listing(columns, 30)}.")
-    return {name: read_cells(columns[name], name) for name in needed}
+    """The cells of `columns_like`, for a labeller."""
+    columns = columns_like(X, what, names, by_name, needed, "Labeller")
+    return {name: read_cells(column, name) for name, column in columns.items()}

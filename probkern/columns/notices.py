@@ -23,6 +23,15 @@ class NotANumber:
 
 
 @dataclass(frozen=True)
+class NotADate(NotANumber):
+    def __str__(self) -> str:
+        return (
+            f"{self.text!r} in column {self.column!r} is no date like the others, so it counts as "
+            f"missing ({self.count:,} in all)."
+        )
+
+
+@dataclass(frozen=True)
 class SeveralUnits:
     column: Hashable
     units: Listed = field(compare=False)

@@ -1,0 +1,111 @@
+"""The table that gives each column its term, and the matrix of all their features."""
+
+import datetime
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from ..._run.checks import is_missing, listing
+from ..._run.memory import require_memory
+from ..._run.types import TableLike
+from ..cells import Cells, typed
+from ..column_types import ColumnType, column_type
+from ..frames import Frame, all_columns, columns_like, n_rows, read_cells
+from ..notices import ColumnNotice
+from .dates import DateTerm
+from .numbers import NumberTerm
+from .term import Term
+from .texts import CategoryTerm, WordsTerm
+
+MAX_FEATURES = 10_000
+
+# A column of any other type is set aside. A serial number stays, since it may be a year or a step.
+_FIT_TERM: dict[ColumnType, Callable[[Hashable, Cells], Term]] = {
+    ColumnType.NUMBER: NumberTerm.fit,
+    ColumnType.IDENTIFIER: NumberTerm.fit,
+    ColumnType.CATEGORY: CategoryTerm.fit,
+    ColumnType.DATE: DateTerm.fit,
+    ColumnType.FREE_TEXT: WordsTerm.fit,
+}
+
+
+def read_table(X: TableLike) -> tuple[Frame, bool]:
+    """All columns of X, and whether they have names."""
+    columns, named = all_columns(X, "X")
+    return _with_rows({name: _read(column, name) for name, column in columns.items()}), named
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How a table's columns become features. With no column in use there is one, which is 0."""
+
+    names: list[Hashable]  # of all columns, in use or not
+    named: bool
+    terms: list[Term]
+
+    @classmethod
+    def fit(cls, frame: Frame, named: bool) -> "Design":
+        terms = []
+        for name, cells in frame.items():
+            cells = typed(name, cells, [])
+            if fit_term := _FIT_TERM.get(column_type(name, cells)):
+                terms.append(fit_term(name, cells))
+        design = cls(list(frame), named, terms)
+        if design.width > MAX_FEATURES:
+            widest = sorted(terms, key=lambda term: -sum(term.group_sizes))
+            raise ValueError(
+                f"The columns give {design.width:,} features, past the limit of {MAX_FEATURES:,}. "
+                f"The widest are {listing((term.name for term in widest), 5)}."
+            )
+        return design
+
+    @property
+    def width(self) -> int:
+        return sum(sum(term.group_sizes) for term in self.terms) or 1
+
+    @property
+    def places(self) -> list[slice]:
+        """Where each term's features stand."""
+        ends = np.cumsum([0, *(sum(term.group_sizes) for term in self.terms)]).tolist()
+        return list(map(slice, ends[:-1], ends[1:]))
+
+    def read(self, X: TableLike, reader: str) -> Frame:
+        """The columns of new rows that are in use, or one to count the rows by."""
+        needed = [term.name for term in self.terms] or self.names[:1]
+        columns = columns_like(X, "X", self.names, self.named, needed, reader)
+        return _with_rows({name: _read(column, name) for name, column in columns.items()})
+
+    def matrix(self, frame: Frame, notices: list[ColumnNotice]) -> np.ndarray:
+        shape = (n_rows(frame), self.width)
+        what = f"A matrix of {shape[0]:,} rows and {shape[1]:,} features"
+        require_memory(8 * shape[0] * shape[1], what, "Give fewer rows at a time.")
+        matrix = np.zeros(shape)
+        for term, place in zip(self.terms, self.places, strict=True):
+            matrix[:, place] = term.features(frame[term.name], notices)
+        return matrix
+
+
+def _with_rows(frame: Frame) -> Frame:
+    if not n_rows(frame):
+        raise ValueError("X has 0 sample(s) while a minimum of 1 is required.")
+    return frame
+
+
+def _read(column: object, name: Hashable) -> Cells:
+    seconds = _as_seconds(nw.from_native(column, series_only=True, pass_through=True))
+    return read_cells(column if seconds is None else seconds, name)
+
+
+def _as_seconds(column: object) -> np.ndarray | None:
+    """A column of durations as numbers; None for any other."""
+    if isinstance(column, nw.Series) and column.dtype in (nw.Duration, nw.Object):
+        column = column.to_list()
+    if isinstance(column, np.ndarray) and column.dtype.kind == "m":
+        return column / np.timedelta64(1, "s")
+    if not isinstance(column, list | tuple | np.ndarray):
+        return None
+    if not all(isinstance(value, datetime.timedelta) or is_missing(value) for value in column):
+        return None
+    return np.array([np.nan if is_missing(value) else value.total_seconds() for value in column])
