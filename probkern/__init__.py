@@ -13,6 +13,8 @@ _HOMES = {
     "kernels.deep.kernel": ("DeepKernel",),
     "kernels.cascades.kernel": ("CascadeKernel",),
     "kernels.cascades.degrees": ("DegreeKernel",),
+    "kernels.nodes.kernel": ("NodeKernel",),
+    "graphs.nodes.classifier": ("NodeClassifier",),
     "kernels.model.kernel": ("ModelKernel",),
     "kernels.conv.kernel": ("ConvKernel",),
     "kernels.conv.layer": ("ConvLayer",),

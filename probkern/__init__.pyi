@@ -48,6 +48,8 @@ from .tagging.tagger import Tagger as Tagger
 from .tagging.tags import Tags as Tags
 
 __version__: str
+from .graphs.nodes.classifier import NodeClassifier as NodeClassifier
+from .kernels.nodes.kernel import NodeKernel as NodeKernel
 from .workflows.label import label_file as label_file
 from .workflows.label_summary import LabelSummary as LabelSummary
 from .workflows.marginals import read_marginals as read_marginals

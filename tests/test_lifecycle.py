@@ -29,6 +29,13 @@ CASES = {
     "LikelihoodKernel": (pk.LikelihoodKernel(pk.Normal()), None, "__call__", MANY[:600]),
     "CascadeKernel": (pk.CascadeKernel(GRAPH, prior=pk.Beta(1, 9)), None, "__call__", SEEDS),
     "DegreeKernel": (pk.DegreeKernel(GRAPH), None, "__call__", SEEDS),
+    "NodeKernel": (pk.NodeKernel(GRAPH, SEEDS.T), None, "__call__", np.arange(34.0)[:, None]),
+    "NodeClassifier": (
+        pk.NodeClassifier(GRAPH, SEEDS.T),
+        (range(0, 34, 3), [0] * 6 + [1] * 6),
+        "predict_proba",
+        range(34),
+    ),
     "SVMClassifier": (pk.SVMClassifier(), (X, y), "decision_function", MANY),
     "GPRegressor": (pk.GPRegressor(), (X, X[:, 0]), "predict", MANY),
     "GPClassifier": (pk.GPClassifier(), (X[:20], y[:20]), "predict_proba", MANY),
@@ -135,7 +142,8 @@ def test_a_fit_that_fails_changes_nothing(name, monkeypatch):
 
     model, (rows, targets) = afresh(name), CASES[name][1]
     with monkeypatch.context() as patch:
+        patch.setattr("probkern.graphs.nodes.fitting.sharpness", interrupt)
         patch.setattr("probkern._run.blocks.with_one_blas_thread", interrupt)
         with pytest.raises(KeyboardInterrupt):
-            model.fit(rows if name == "Tagger" else 9 * rows[:, :1], targets)
+            model.fit(rows if name in ("Tagger", "NodeClassifier") else 9 * rows[:, :1], targets)
     check(name, answer(name, model))

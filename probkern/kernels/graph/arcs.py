@@ -17,6 +17,7 @@ Labels: TypeAlias = range | np.ndarray | list[Hashable]  # an array holds intege
 # The nodes, a key u · n + v for each arc, and each arc's value.
 _Arcs: TypeAlias = tuple[Labels, np.ndarray, np.ndarray | None]
 MAX_SIZE = 2**31 - 1000  # of nodes, and of arcs
+MAX_WEIGHT = 1e100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,18 +81,29 @@ class Graph:
         return f"<{self.n_nodes:,} nodes, {self.targets.size:,} arcs>"
 
 
-def read_graph(graph: GraphLike, attribute: str | None) -> Graph:
-    """The graph's arcs, each with its probability if an attribute is named."""
+def read_graph(graph: GraphLike, attribute: str | None, *, weights: bool = False) -> Graph:
+    """The graph's arcs, each with its probability if an attribute is named.
+
+    With `weights` the values may pass 1 and, as in networkx, an edge with no "weight" has 1.
+    """
     if isinstance(graph, Graph):
         if attribute not in (None, graph.attribute):
             raise ValueError(
                 f"A saved kernel keeps only the edge attribute that it used, so {attribute!r} is "
                 "gone. Give it the graph again."
             )
+        if not weights and graph.values is not None and graph.values.max(initial=0) > 1:
+            raise ValueError("the arcs of its graph do not fit together: a probability is above 1")
         return graph
     if isinstance(graph, nx.Graph):
-        labels, keys, values = _from_networkx(graph, attribute)
+        default = 1.0 if weights and attribute == "weight" else None
+        labels, keys, values = _from_networkx(graph, attribute, default)
     elif sparse.issparse(graph) or isinstance(graph, np.ndarray):
+        if attribute not in (None, "weight"):
+            raise ValueError(
+                f"A matrix has no edge attribute {attribute!r}. For its entries, use "
+                f"{'weight' if weights else 'prior'}='weight'."
+            )
         labels, keys, values = _from_matrix(graph, attribute)
     else:
         raise TypeError(
@@ -101,12 +113,13 @@ def read_graph(graph: GraphLike, attribute: str | None) -> Graph:
     n = len(labels)
     arcs = keys % (n + 1) != 0  # the key of a self-loop is u · (n + 1)
     if values is not None:
-        bad = np.flatnonzero(arcs & ~((values >= 0) & (values <= 1)))
+        most, rule = (MAX_WEIGHT, "a weight") if weights else (1, "a probability")
+        bad = np.flatnonzero(arcs & ~((values >= 0) & (values <= most)))
         if bad.size:
             edge = tuple(_plain(labels[int(i)]) for i in divmod(keys[bad[0]], n))
             raise ValueError(
-                f"Edge {edge!r} has {attribute}={values[bad[0]]}, but a probability must be from 0 "
-                "to 1."
+                f"Edge {edge!r} has {attribute}={values[bad[0]]}, but {rule} must be from 0 "
+                f"to {most:g}."
             )
     order = np.flatnonzero(arcs)
     if not (np.diff(keys) > 0).all():
@@ -132,10 +145,6 @@ def _from_matrix(graph: np.ndarray | sparse.sparray, attribute: str | None) -> _
         raise ValueError(
             f"An adjacency matrix must be square and real, got {graph.dtype} of shape {graph.shape}."
         )
-    if attribute not in (None, "weight"):
-        raise ValueError(
-            f"A matrix has no edge attribute {attribute!r}. For its entries, use prior='weight'."
-        )
     if np.ma.is_masked(graph):
         raise ValueError("The adjacency matrix has masked values. For no arc, use graph.filled(0).")
     n = graph.shape[0]
@@ -153,7 +162,7 @@ def _from_matrix(graph: np.ndarray | sparse.sparray, attribute: str | None) -> _
     return range(n), keys, matrix.data if attribute else None
 
 
-def _from_networkx(graph: nx.Graph, attribute: str | None) -> _Arcs:
+def _from_networkx(graph: nx.Graph, attribute: str | None, default: float | None) -> _Arcs:
     n = len(graph)
     _check_size(n, 2 * graph.number_of_edges())
     nodes = _in_order([_plain(node) for node in graph])
@@ -173,7 +182,7 @@ def _from_networkx(graph: nx.Graph, attribute: str | None) -> _Arcs:
         for u, neighbours in graph.adjacency():
             for v, edges in neighbours.items():
                 for data in edges.values() if multiple else (edges,):
-                    value = 0.0 if columns[u] == columns[v] else data.get(attribute)
+                    value = 0.0 if columns[u] == columns[v] else data.get(attribute, default)
                     yield value if type(value) is float else _number(value, (u, v), attribute)
 
     whole = all(type(node) is int and abs(node) < 2**63 for node in nodes)

@@ -28,6 +28,9 @@ class GraphKernel(PriorKernel[RowsT, WeightsT]):
         """The edge attribute that the kernel needs."""
         return None
 
+    def _read_graph(self, attribute: str | None) -> Graph:
+        return read_graph(self.graph, attribute)
+
     @property
     def _network(self) -> Graph:
         attribute = self._attribute()
@@ -36,7 +39,7 @@ class GraphKernel(PriorKernel[RowsT, WeightsT]):
             before = None
         if before is not None and attribute in (None, before.attribute):
             return before.graph
-        graph = read_graph(self.graph, attribute)
+        graph = self._read_graph(attribute)
         if before is not None and graph.without_values() != before.graph.without_values():
             raise ValueError(
                 "The graph has changed since the kernel read it. Give it again, as `graph`."

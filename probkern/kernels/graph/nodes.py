@@ -46,6 +46,28 @@ def columns_of(graph: Graph, nodes: object, name: str) -> list[int]:
         raise
 
 
+def positions_of(graph: Graph, nodes: Iterable[Hashable], name: str) -> np.ndarray:
+    """Where each node of a sequence stands in the graph, in the sequence's order."""
+    if isinstance(nodes, str | bytes) or not np.iterable(nodes):
+        raise TypeError(
+            f"{name} is {nodes!r}, and not a list of nodes. For one node, write [{nodes!r}]."
+        )
+    if isinstance(nodes, set | frozenset):
+        raise TypeError(f"{name} is a set, which has no order. Give a list of nodes.")
+    if hasattr(type(nodes), "columns") or getattr(nodes, "ndim", 1) != 1:
+        raise TypeError(f"{name} has rows and columns, but must be a flat list of nodes.")
+    are_numbers = isinstance(nodes, np.ndarray) and nodes.dtype.kind in "iu"
+    if are_numbers and isinstance(graph.labels, range):
+        numbers = np.asarray(nodes)
+        if numbers.size and numbers.min() >= 0 and numbers.max() < graph.n_nodes:
+            return numbers.astype(np.int64)  # with no dict of a million nodes
+    listed = as_list(nodes)
+    if listed and all(map(_is_bool, listed)) and not any(map(_is_bool, graph.nodes)):
+        raise _mask_error(name)
+    _check_known(graph, listed, name)
+    return np.array([graph.columns[node] for node in listed], np.int64)
+
+
 def _listed(graph: Graph, nodes: object, name: str) -> list:
     if isinstance(nodes, str | bytes) or not np.iterable(nodes):
         raise TypeError(

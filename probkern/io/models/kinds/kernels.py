@@ -31,7 +31,7 @@ def _network_is_sound(network: "Graph") -> bool:
     values = network.values
     if values is None:
         return True
-    return is_array(values, "f", 1) and bool(((values >= 0) & (values <= 1)).all())
+    return is_array(values, "f", 1) and bool(((values >= 0) & (values < float("inf"))).all())
 
 
 KINDS = {
@@ -55,6 +55,11 @@ KINDS = {
     "DegreeKernel": Kind(
         "probkern.kernels.cascades.degrees:DegreeKernel",
         arguments="graph length_scale length_scale_bounds n_draws random_state",
+    ),
+    "NodeKernel": Kind(
+        "probkern.kernels.nodes.kernel:NodeKernel",
+        arguments="graph features weight own_variance neighbour_variance propagated_variance "
+        "variance_bounds normalize n_draws random_state",
     ),
     "network": Kind(
         "probkern.kernels.graph.arcs:Graph",

@@ -1,0 +1,1 @@
+"""The kernel between the nodes of one graph."""
