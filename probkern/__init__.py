@@ -11,6 +11,8 @@ _HOMES = {
     "kernels.base": ("PriorKernel",),
     "kernels.view": ("KernelView",),
     "kernels.deep.kernel": ("DeepKernel",),
+    "kernels.mondrian.kernel": ("MondrianKernel",),
+    "kernels.scaled.kernel": ("ScaledKernel",),
     "kernels.cascades.kernel": ("CascadeKernel",),
     "kernels.cascades.degrees": ("DegreeKernel",),
     "kernels.nodes.kernel": ("NodeKernel",),

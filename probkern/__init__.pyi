@@ -25,6 +25,8 @@ from .kernels.conv.layer import ConvLayer as ConvLayer
 from .kernels.deep.kernel import DeepKernel as DeepKernel
 from .kernels.likelihood.kernel import LikelihoodKernel as LikelihoodKernel
 from .kernels.model.kernel import ModelKernel as ModelKernel
+from .kernels.mondrian.kernel import MondrianKernel as MondrianKernel
+from .kernels.scaled.kernel import ScaledKernel as ScaledKernel
 from .kernels.view import KernelView as KernelView
 from .labelling.labeller import Labeller as Labeller
 from .labelling.labels import Labels as Labels

@@ -20,6 +20,7 @@ from .hooks import RowsT, WeightsT
 from .parameters import same
 from .products import row_products, tile_product
 from .sampler import Sampler
+from .slopes import Differentiable
 
 
 class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
@@ -84,6 +85,13 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
     def _log_step(self) -> float:
         """The step in theta of the gradient's central difference."""
         return 1e-5
+
+    def _differentiable(self, X: Matrix, *, columns: bool) -> Differentiable | None:
+        """The exact Gram matrix of checked float64 rows and its analytic pullback, if there is one.
+
+        `columns` asks for the slopes in the columns' scales too.
+        """
+        return None
 
     def _check_parameters(self) -> None:
         if self._draw_count is not None:
@@ -260,6 +268,8 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
     def _show(self, name: str, value: object) -> str:
         if isinstance(value, float):
             return f"{value:.4g}"
+        if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "f":
+            return f"[{', '.join(f'{entry:.4g}' for entry in value)}]"
         return name_of(value) if callable(value) else repr(value)
 
     def _scaled_rows(self, X: MatrixLike) -> tuple[RowsT, np.ndarray]:

@@ -243,13 +243,13 @@ def _bound(kernel: Hooks, name: str) -> Callable:
     return vars(_owner(kind, name))[name].__get__(kernel, kind)
 
 
-def _is_built_in(kind: type) -> bool:
+def is_built_in(kind: type) -> bool:
     return kind.__module__.startswith("probkern.")
 
 
 @lru_cache(256)
 def _has_private_hooks(kind: type) -> bool:
-    outside = [base for base in kind.__mro__ if not _is_built_in(base)]
+    outside = [base for base in kind.__mro__ if not is_built_in(base)]
     return any(name in vars(base) for base in outside for name in _PRIVATE)
 
 
@@ -261,7 +261,7 @@ def _owner(kind: type, name: str) -> type:
     """
     owners = [base for base in kind.__mro__ if name in vars(base) and _could_be_hook(base, name)]
     if _has_private_hooks(kind):
-        built_in = [base for base in owners if _is_built_in(base)]
+        built_in = [base for base in owners if is_built_in(base)]
         if name not in _ESSENTIAL or built_in != [Hooks]:
             owners = built_in
     place = kind.__mro__.index

@@ -1,5 +1,6 @@
 """What every kernel promises."""
 
+import inspect
 import math
 import pickle
 
@@ -31,6 +32,7 @@ def laplace(X, W):
 INF, G = math.inf, nx.lollipop_graph(3, 2)
 LAYERS = pk.ConvLayer((2,), channels=3, both_signs=True), pk.ConvLayer((2,), activation="step")
 MIXED = {0: pk.Beta(2, 3), (1, 2): pk.Dirichlet((2, 2)), 3: pk.Gamma(2, 2), 4: pk.Normal()}
+SCALES = [0.5, 1.0, 0.125, 0.25, 0.5]
 KERNELS = [
     pk.DeepKernel(),
     pk.DeepKernel((1,)),
@@ -55,6 +57,12 @@ KERNELS = [
     pk.CascadeKernel(G, prior=pk.Beta(1, 2), output="nodes", shared="parameters", n_draws=40),
     pk.CascadeKernel(G, prior=0.4, max_steps=1),
     pk.DegreeKernel(G),
+    pk.MondrianKernel(0.3),
+    pk.MondrianKernel(SCALES, n_draws=600),
+    pk.ScaledKernel(pk.DeepKernel((INF,), activation="relu", bias=0.5, normalize=True), SCALES),
+    pk.ScaledKernel(pk.DeepKernel((3, 3), bias=1.0, n_draws=600, normalize=True), np.array(SCALES)),
+    pk.ScaledKernel(pk.ConvKernel((5,), LAYERS, n_draws=5), 2.0),
+    pk.ScaledKernel(RBF() + 2 * pk.MondrianKernel(), SCALES),
     WaveKernel(0.5),
     AffineKernel(normalize=True, n_draws=600),
 ]
@@ -102,7 +110,9 @@ def test_tiles_and_threads_change_nothing(kernel):
 def test_closed_form_matches_sampling(kernel, X):
     if pk.KernelView(kernel).n_draws is not None:
         pytest.skip("it has no closed form to compare")
-    sampled, exact = clone(kernel).set_params(n_draws=6000), kernel(X)
+    if isinstance(kernel, pk.ScaledKernel) and not isinstance(kernel.kernel, pk.PriorKernel):
+        pytest.skip("a sum cannot be sampled")
+    sampled, exact = pk.KernelView(kernel).with_draws(6000), kernel(X)
     if isinstance(kernel, pk.DeepKernel):
         # Wide layers stand in for infinite ones, which cannot be drawn. Their gap is about 0.2 / width.
         sampled.set_params(widths=[min(width, 24) for width in kernel.widths])
@@ -215,7 +225,7 @@ def test_survives_a_model_file(kernel, X, tmp_path):
         with pytest.raises(TypeError, match=type(kernel).__name__):
             pk.save(kernel, tmp_path / "kernel.zip")
         return
-    if any(map(callable, kernel.get_params().values())):
+    if any(map(inspect.isfunction, kernel.get_params().values())):
         with pytest.raises(TypeError, match=r"(network|laplace), which cannot be saved"):
             pk.save(kernel, tmp_path / "kernel.zip")
         return

@@ -182,3 +182,36 @@ def fill_marked_sparse(
                 tile[i, j], x[:n], x_inverse[i], x_lift[i], y[:n], y_inverse[j], y_lift[j],
                 table, profile,
             )  # fmt: skip
+
+
+@jit_fused
+def _look_up_with_slope(table: np.ndarray, u: float, obtuse: bool) -> tuple[float, float]:
+    """The value, and its derivative in u."""
+    piece = np.float64(u).view(np.uint64) >> _SHIFT
+    x = u - np.uint64(piece << _SHIFT).view(np.float64)
+    at = (piece - _FIRST + np.uint64(obtuse) * _OBTUSE) * np.uint64(DEGREE + 1)
+    value, slope = table[at + np.uint64(DEGREE)], 0.0
+    for n in range(DEGREE - 1, -1, -1):
+        slope = slope * x + value
+        value = value * x + table[at + np.uint64(n)]
+    return value, slope
+
+
+@jit_fused
+def table_slopes(
+    cosines: np.ndarray, W: np.ndarray, x_scale: np.ndarray, y_scale: np.ndarray, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For the terms W[i, j] x_scale[i] y_scale[j] g(cos θ): each one's slope in cos θ, and row sums."""
+    slopes = np.empty(cosines.shape)
+    sums = np.empty(cosines.shape[0])
+    for i in range(cosines.shape[0]):
+        total, scale = 0.0, x_scale[i]
+        for j in range(cosines.shape[1]):
+            cosine = cosines[i, j]
+            u = max(1 - abs(cosine), 2.0**-OCTAVES)
+            value, slope = _look_up_with_slope(table, u, cosine < 0)
+            weight = W[i, j] * scale * y_scale[j]
+            total += weight * value
+            slopes[i, j] = weight * slope * math.copysign(1.0, -(cosine + 0.0))
+        sums[i] = total
+    return slopes, sums

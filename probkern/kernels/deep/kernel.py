@@ -16,7 +16,9 @@ from ..._run.types import Matrix
 from ...priors import Normal
 from ..base import PriorKernel
 from ..parameters import check_bounds, tunable
+from ..slopes import Differentiable, Slopes, in_theta
 from .directions import Directions, angular_tile, split
+from .gradient import profile_slopes
 
 MAX_WIDTH = 1_000_000
 _BLOCK_VALUES = 2**22  # weights, or activations, that sampling holds at a time
@@ -125,6 +127,19 @@ class DeepKernel(PriorKernel[Directions, list[np.ndarray]]):
 
     def closed_form_diag(self, rows: Directions) -> np.ndarray:
         return np.full(rows.shape[0], profile_at(0.0, *self._tabulated()[0]))
+
+    def _differentiable(self, X: Matrix, *, columns: bool) -> Differentiable:
+        def pullback(W: np.ndarray) -> Slopes:
+            if not columns and self.hyperparameter_bias.fixed:
+                return Slopes(np.empty(0))
+            rows, factors = self._scaled_rows(X)
+            grows = self.activation == "relu" and not self.normalize
+            slopes = profile_slopes(
+                rows, factors, W, self._tabulated(), grows=grows, columns=columns
+            )
+            return Slopes(in_theta(self, bias=slopes[-1]), slopes[:-1] if columns else 0.0)
+
+        return self._gram(X, X), pullback
 
     def _layer_shapes(self, n_columns: int) -> list[tuple[int, int]]:
         if any(map(math.isinf, self.widths[:-1])):

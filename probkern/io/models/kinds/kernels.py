@@ -48,6 +48,13 @@ KINDS = {
         "probkern.kernels.deep.kernel:DeepKernel",
         arguments="widths activation bias bias_bounds normalize n_draws random_state",
     ),
+    "MondrianKernel": Kind(
+        "probkern.kernels.mondrian.kernel:MondrianKernel",
+        arguments="rate rate_bounds n_draws random_state",
+    ),
+    "ScaledKernel": Kind(
+        "probkern.kernels.scaled.kernel:ScaledKernel", arguments="kernel scales scales_bounds"
+    ),
     "CascadeKernel": Kind(
         "probkern.kernels.cascades.kernel:CascadeKernel",
         arguments="graph model prior output shared max_steps log1p normalize n_draws random_state",

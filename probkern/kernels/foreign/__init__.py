@@ -1,0 +1,1 @@
+"""scikit-learn's kernels, where probkern's own are expected."""

@@ -1,0 +1,1 @@
+"""A scale for each column, on any kernel."""
