@@ -24,6 +24,8 @@ def tanh(X, W):
 # Each model, what it is fitted on, the method that answers, and that method's input.
 CASES = {
     "DeepKernel": (pk.DeepKernel(bias=1.0), None, "__call__", MANY),
+    "MondrianKernel": (pk.MondrianKernel(n_draws=32), None, "__call__", MANY),
+    "ScaledKernel": (pk.ScaledKernel(pk.MondrianKernel(), [1, 2]), None, "__call__", MANY),
     "ModelKernel": (pk.ModelKernel(tanh, pk.Normal(shape=2), n_draws=32), None, "__call__", MANY),
     "ConvKernel": (pk.ConvKernel((2,), pk.ConvLayer((2,)), n_draws=1), None, "__call__", MANY),
     "LikelihoodKernel": (pk.LikelihoodKernel(pk.Normal()), None, "__call__", MANY[:600]),

@@ -180,7 +180,7 @@ def _by_differences(kernel: Kernel, X: MatrixLike, *, columns: bool) -> Differen
         theta = _from_tiles(kernel, X, K, W) if isinstance(kernel, PriorKernel) else None
         if theta is None:
             theta = difference(W, with_theta_moved, kernel.n_dims)
-        return Slopes(theta, difference(W, with_columns_moved, X.shape[1]) if columns else 0.0)
+        return Slopes(theta, difference(W, with_columns_moved, np.shape(X)[1]) if columns else 0.0)
 
     return K, pullback
 

@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 from sklearn.gaussian_process.kernels import Hyperparameter
 
 from ..._core.mondrian import cell_uniforms, mondrian_tile
+from ..._run.blocks import TILE
 from ..._run.types import Matrix
 from ...priors import uniform
 from ..base import PriorKernel
 from ..parameters import by_column, check_bounds, check_positives, tunable
-from ..products import dense, short_spans
+from ..products import short_spans
 from ..slopes import Differentiable, Slopes, gap_sums, in_theta
 
 _BLOCK_VALUES = 2**19  # spacings that sampling holds at a time
@@ -85,7 +86,7 @@ class MondrianKernel(PriorKernel[np.ndarray, Grids]):
     def _rates(self, n_columns: int) -> np.ndarray:
         return by_column(self.rate, "rate", n_columns)
 
-    def prepare_rows(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:  # type: ignore[override]
+    def prepare_rows(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         self._rates(X.shape[1])
         return np.array(X, float, order="C"), np.ones(len(X))
 
@@ -100,10 +101,11 @@ class MondrianKernel(PriorKernel[np.ndarray, Grids]):
         return np.ones(len(rows))
 
     def _differentiable(self, X: Matrix, *, columns: bool) -> Differentiable:
-        K, rates = self._gram(X, X), self._rates(X.shape[1])
+        rows, rates = self._prepare(X)[0], self._rates(X.shape[1])
+        K = self._tile(rows, rows) if len(rows) <= TILE else self._gram(X, X)  # which copies tiles
 
         def pullback(W: np.ndarray) -> Slopes:
-            slopes = -rates * gap_sums(W, K, dense(X), squared=False)
+            slopes = -rates * gap_sums(W, K, rows, squared=False)
             return Slopes(in_theta(self, rate=slopes), slopes)
 
         return K, pullback

@@ -174,7 +174,7 @@ class ScaledKernel(PriorKernel[Any, Any]):
         return self._inner.n_draws
 
     @n_draws.setter
-    def n_draws(self, n_draws: int) -> None:
+    def n_draws(self, n_draws: Any) -> None:
         if not isinstance(self.kernel, PriorKernel):
             raise TypeError(
                 "Only one of probkern's own kernels can be sampled, and not a sum or product: "
@@ -193,7 +193,7 @@ class ScaledKernel(PriorKernel[Any, Any]):
         return self._inner.random_state
 
     @property
-    def _takes_missing(self) -> bool:  # type: ignore[override]
+    def _takes_missing(self) -> bool:
         return self._inner._takes_missing
 
     @property
