@@ -80,6 +80,11 @@ def jit(function: F) -> F:
     return _compile(function)
 
 
+def jit_inline(function: F) -> F:
+    """Compile into each caller, where a call would cost as much as the work."""
+    return _compile(function, inline="always")
+
+
 def jit_fused(function: F) -> F:
     """Compile with fused multiply-adds."""
     return _compile(function, fastmath={"contract"})

@@ -2,10 +2,13 @@
 
 `arc_hash` decides which arcs are live. `breadth_first` follows a few sets through them. `many_sets`
 lists each sample once, as a `live_graph`, and follows its sets together: by an `event_queue`, by strong
-`components`, or by preorder `intervals`. `one_step` serves the closed form.
+`components`, or by preorder `intervals`. `sir` gives that model's live arcs and their delays, which
+`earliest_first` follows up to a time limit. `reverse` searches backward, and `one_step` serves the
+closed form.
 """
 
 # Python acts on Ctrl-C only between compiled calls. So a function that could run long takes the
 # place at which to start, and returns the place it has come to once it has done about this many
 # steps, of 1 to 100 ns each. It leaves its scratch arrays fit for the next call.
 WORK_PER_CALL = 2**22
+NO_LIMIT = 2**62  # on the steps of a cascade

@@ -32,7 +32,10 @@ _VECTOR = ir.VectorType(_WORD, LANES)
 
 
 class Arcs(NamedTuple):
-    """Arcs in order of their source. The arrays that are read as vectors end in PADDING entries."""
+    """Arcs in order of their source, or for a backward search in order of their target.
+
+    The arrays that are read as vectors end in PADDING entries.
+    """
 
     starts: np.ndarray  # node u has the arcs starts[u] … starts[u + 1] − 1
     sources: np.ndarray
@@ -41,6 +44,7 @@ class Arcs(NamedTuple):
     width: np.ndarray  # independent cascade: an arc is live if its own hash < width
     stride: int  # 0 where one width serves every arc
     threshold: bool
+    recovery_rate: float  # SIR: −log(1 − the chance of recovering in a step). Otherwise 0
 
 
 def _constant(value: int) -> ir.Constant:
@@ -119,6 +123,20 @@ def chosen_arcs(
         return _bits(builder, builder.icmp_unsigned("<", offset, width))
 
     return types.int64(targets, low, width, types.int64, types.uint64), build
+
+
+@_intrinsic
+def hash_of_arc(_: Context, arc: types.Integer, key: types.Integer) -> _Lowering:
+    """The number that `independent_arcs` compares with this arc's width."""
+
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+    ) -> ir.Value:
+        arc, key = values
+        hashes = _hashes(builder, _broadcast(builder, arc), key)
+        return builder.zext(builder.extract_element(hashes, _WORD(0)), ir.IntType(64))
+
+    return types.int64(types.int64, types.uint64), build
 
 
 @_intrinsic

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import jit
+from . import NO_LIMIT
 from .arc_hash import count_bits, lowest_bit, signed, unsigned
 from .breadth_first import SeedSets
 from .live_graph import LiveGraph
@@ -183,7 +184,7 @@ def fill_masks(
     live: LiveGraph, components: Components, sets: SeedSets, steps: int
 ) -> tuple[int, int]:
     """Fill the masks, and return the number of components and a measure of the work done."""
-    if steps >= live.spans.shape[0]:
+    if steps == NO_LIMIT:
         size, work = _fill_fully(live, components, sets)
     else:
         size, work = _fill_steps(live, components, sets, steps)

@@ -15,6 +15,7 @@ from .arc_hash import (
     lowest_bit,
     unsigned,
 )
+from .sir import infecting_arcs
 
 
 class LiveGraph(NamedTuple):
@@ -36,7 +37,7 @@ def empty_live_graph(arcs: Arcs) -> LiveGraph:
 @jit
 def list_live(arcs: Arcs, graph: LiveGraph, key: np.uint64, cap: int) -> int:
     """Replace the last sample's live arcs, and return how many there are now."""
-    _, sources, targets, low, width, stride, threshold = arcs
+    _, sources, targets, low, width, stride, threshold, recovery_rate = arcs
     spans, tails, heads, n_arcs = graph
     for i in range(n_arcs[0]):
         spans[tails[i], 1] = 0
@@ -44,10 +45,16 @@ def list_live(arcs: Arcs, graph: LiveGraph, key: np.uint64, cap: int) -> int:
     for first in range(0, sources.size, 2 * LANES):
         live = 0
         for half in (0, LANES):
+            arc = first + half
             if threshold:
-                live |= chosen_arcs(targets, low, width, first + half, key) << half
+                live |= chosen_arcs(targets, low, width, arc, key) << half
+            elif recovery_rate:
+                end = sources.size
+                live |= (
+                    infecting_arcs(sources, width, stride, recovery_rate, arc, end, key, cap)
+                    << half
+                )
             else:
-                arc = first + half
                 live |= independent_arcs(width, arc * stride, arc, key, cap) << half
         while True:  # three at a time without a branch, since their number cannot be predicted
             for _ in range(3):

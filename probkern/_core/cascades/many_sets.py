@@ -7,10 +7,11 @@ the number of the first sample that it has left for the next call.
 import numpy as np
 
 from ..jit import jit
-from . import WORK_PER_CALL
+from . import NO_LIMIT, WORK_PER_CALL
 from .arc_hash import LANES, Arcs, sample_key, signed
 from .breadth_first import SeedSets
 from .components import Components, add_crowded, add_overlaps, add_visits, count_reached, fill_masks
+from .earliest_first import fill_masks_in_time
 from .event_queue import EventQueue, follow_events
 from .intervals import count_covered, number_in_preorder
 from .live_graph import LiveGraph, list_live
@@ -74,6 +75,48 @@ def threshold_sizes(
 
 
 @jit
+def sizes_in_time(
+    start: int,
+    arcs: Arcs,
+    seed: np.uint64,
+    samples: np.ndarray,
+    sets: SeedSets,
+    steps: int,
+    components: Components,
+    counts: np.ndarray,
+) -> int:
+    """As `sizes`, for SIR with a limit on the steps."""
+    work = 0
+    for sample in range(start, samples.shape[0]):
+        if work > WORK_PER_CALL:
+            return sample
+        key, cap = sample_key(seed, samples[sample, 0]), samples[sample, 1]
+        size, filling = fill_masks_in_time(arcs, arcs.targets, key, cap, components, sets, steps)
+        count_reached(components, size, counts[sample])
+        work += filling
+    return samples.shape[0]
+
+
+@jit
+def _follow(
+    arcs: Arcs,
+    seed: np.uint64,
+    sample: np.ndarray,
+    sets: SeedSets,
+    steps: int,
+    live: LiveGraph,
+    components: Components,
+) -> tuple[int, int]:
+    """Fill the masks for one sample, and return the number of components and the work done."""
+    key, cap = sample_key(seed, sample[0]), sample[1]
+    if arcs.recovery_rate and steps != NO_LIMIT:
+        return fill_masks_in_time(arcs, arcs.targets, key, cap, components, sets, steps)
+    list_live(arcs, live, key, cap)
+    size, filling = fill_masks(live, components, sets, steps)
+    return size, arcs.sources.size // LANES + filling
+
+
+@jit
 def visits(
     start: int,
     arcs: Arcs,
@@ -90,10 +133,9 @@ def visits(
     for sample in range(start, samples.shape[0]):
         if work > WORK_PER_CALL:
             return sample
-        list_live(arcs, live, sample_key(seed, samples[sample, 0]), samples[sample, 1])
-        _, filling = fill_masks(live, components, sets, steps)
+        _, filling = _follow(arcs, seed, samples[sample], sets, steps, live, components)
         add_visits(components, tally)
-        work += arcs.sources.size // LANES + filling
+        work += filling
     return samples.shape[0]
 
 
@@ -117,10 +159,9 @@ def overlaps(
     for sample in range(start, samples.shape[0]):
         if work > WORK_PER_CALL:
             return sample
-        list_live(arcs, live, sample_key(seed, samples[sample, 0]), samples[sample, 1])
-        size, filling = fill_masks(live, components, sets, steps)
-        work += arcs.sources.size // LANES + filling + (size + 64) * (sums.size // 4096)
-        if steps < arcs.starts.size - 1 and add_crowded(components, size, split, sums):
+        size, filling = _follow(arcs, seed, samples[sample], sets, steps, live, components)
+        work += filling + (size + 64) * (sums.size // 4096)
+        if steps != NO_LIMIT and add_crowded(components, size, split, sums):
             continue
         for of_parent in (False, True):
             if of_parent:

@@ -15,12 +15,18 @@ _SURE = 800.0  # stands for −log(1 − p) at p = 1: its exponential is 0, and 
 
 
 class Diffusion:
-    """One model on one graph."""
+    """One model on one graph: linear threshold, SIR if it has `recovery`, or independent cascade.
 
-    def __init__(self, network: Graph, threshold: bool, prior: float | str | Beta) -> None:
+    The first step of SIR is that of independent cascade, so the two have the same loads.
+    """
+
+    def __init__(
+        self, network: Graph, threshold: bool, prior: float | str | Beta, recovery: float | None
+    ) -> None:
         self.network = network
         self.threshold = threshold
         self.prior = prior
+        self.recovery = recovery
         if threshold:
             totals = np.bincount(network.targets, self._probabilities(), network.n_nodes)
             if totals.max() > 1 + 1e-6:
@@ -89,6 +95,26 @@ class Diffusion:
             width=width,
             stride=stride,
             threshold=self.threshold,
+            recovery_rate=float(self.load_of(np.array(self.recovery or 0.0, float))),
+        )
+
+    def incoming_arcs(self) -> Arcs:
+        """The same arcs in order of their target, for a search backward."""
+        arcs = self.arcs
+        targets = arcs.targets[: arcs.sources.size]
+        order = np.argsort(targets, kind="stable")
+        in_degrees = np.bincount(targets, minlength=self.network.n_nodes)
+
+        def reordered(padded: np.ndarray) -> np.ndarray:
+            return np.pad(padded[order], (0, PADDING))
+
+        width = reordered(arcs.width) if arcs.stride else arcs.width
+        return arcs._replace(
+            starts=np.r_[0, np.cumsum(in_degrees)].astype(np.int64),
+            sources=arcs.sources[order],
+            targets=reordered(arcs.targets),
+            low=reordered(arcs.low) if arcs.threshold else width,
+            width=width,
         )
 
     def samples(self, draws: range, random_state: int, p: float | None = None) -> np.ndarray:

@@ -10,7 +10,14 @@ from scipy import sparse
 
 from ..._core.cascades.arc_hash import CERTAIN
 from ..._run.blocks import spans, tiles_of
-from ..._run.checks import check_choice, check_flag, check_integer, check_number, check_output
+from ..._run.checks import (
+    check_choice,
+    check_confidence,
+    check_flag,
+    check_integer,
+    check_number,
+    check_output,
+)
 from ..._run.memory import require_memory
 from ..._run.progress import progress
 from ..._run.types import Matrix
@@ -20,6 +27,7 @@ from ..graph.nodes import columns_of
 from .diffusion import IN_DEGREE, Diffusion
 from .greedy import choose
 from .one_step import OneStep, beta_rule
+from .reverse import MOST_SETS, ReverseSearch
 from .seeds import SeedKernel, SeedsLike
 from .simulation import Simulation
 
@@ -55,14 +63,19 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
     graph : networkx graph, or square matrix
         An undirected edge is two independent arcs, and parallel edges are separate chances.
         Self-loops are ignored. In a matrix, a non-zero at (u, v) is an arc from u to v.
-    model : {"ic", "lt"}, default="ic"
+    model : {"ic", "lt", "sir"}, default="ic"
         Independent cascade: each arc is live on its own, with its probability. Linear threshold:
-        each node keeps at most one incoming arc, so their probabilities must sum to 1 or less.
+        each node keeps at most one incoming arc, so their probabilities must sum to 1 or less. SIR:
+        in each step an infectious node tries each of its arcs, and then may recover. It reaches
+        the nodes that are ever infected.
     prior : float, str or Beta, optional
         One probability for all arcs; the name of an edge attribute ("weight" for a matrix's
         entries); "1/in-degree", the weighted cascade; or a `Beta`, from which each sample draws one
-        p. Then an arc has probability p, or p / in-degree under "lt". The default is 0.1 for "ic"
-        and "1/in-degree" for "lt".
+        p. Then an arc has probability p, or p / in-degree under "lt". The default is
+        "1/in-degree" for "lt", and otherwise 0.1.
+    recovery : float, optional
+        For "sir" only: the chance of recovering in each step, by default 0.5. With 1, the model is
+        independent cascade.
     output : {"count", "nodes"}, default="count"
         The first or the second of the two kernels.
     shared : {"worlds", "parameters"}, default="worlds"
@@ -100,6 +113,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         model: str = "ic",
         *,
         prior: float | str | Beta | None = None,
+        recovery: float | None = None,
         output: str = "count",
         shared: str = "worlds",
         max_steps: int | None = None,
@@ -111,6 +125,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         self.graph = graph
         self.model = model
         self.prior = prior
+        self.recovery = recovery
         self.output = output
         self.shared = shared
         self.max_steps = max_steps
@@ -121,7 +136,11 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         self._check_parameters()
 
     def _check_parameters(self) -> None:
-        check_choice(self.model, "model", ("ic", "lt"))
+        check_choice(self.model, "model", ("ic", "lt", "sir"))
+        if self.recovery is not None:
+            if self.model != "sir":
+                raise ValueError(f"recovery applies to model='sir', but model is {self.model!r}.")
+            check_number(self.recovery, "recovery", "above 0 and at most 1", lambda p: 0 < p <= 1)
         check_choice(self.output, "output", ("count", "nodes"))
         check_choice(self.shared, "shared", ("worlds", "parameters"))
         if check_flag(self.log1p, "log1p") and self.output == "nodes":
@@ -155,10 +174,16 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         prior = self.prior
         if prior is None:
             prior = IN_DEGREE if threshold else 0.1
+        recovery = self.recovery
+        if recovery is None and self.model == "sir":
+            recovery = 0.5
         built = self._built
-        same_graph = built is not None and built.network is network
-        if built is None or not same_graph or (built.threshold, built.prior) != (threshold, prior):
-            built = self._built = Diffusion(network, threshold, prior)
+        if (
+            built is None
+            or built.network is not network
+            or (built.threshold, built.prior, built.recovery) != (threshold, prior, recovery)
+        ):
+            built = self._built = Diffusion(network, threshold, prior, recovery)
         return built
 
     def _simulation(self) -> Simulation:
@@ -227,12 +252,16 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         *,
         score: Callable[[np.ndarray], ArrayLike] | None = None,
         candidates: Iterable[Hashable] | None = None,
-    ) -> list[Hashable]:
+        method: str = "greedy",
+        return_ratio: bool = False,
+        confidence: float = 0.99,
+        n_sets: int | None = None,
+    ) -> Any:
         """Maximise influence greedily: each of k seeds is the best addition to those before it.
 
-        Without `score`, the choice has at least 1 − 1/e of the greatest spread that k candidates
-        have in this kernel's own live-edge samples (Kempe, Kleinberg and Tardos, 2003). Its `spread`
-        in those is optimistic, so measure it with another `random_state`.
+        By default, and without `score`, the choice has at least 1 − 1/e of the greatest spread that
+        k candidates have in this kernel's own live-edge samples (Kempe, Kleinberg and Tardos, 2003).
+        Its `spread` in those is optimistic, so measure it with another `random_state`.
 
         Parameters
         ----------
@@ -242,17 +271,35 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
             ``GPRegressor``'s ``predict``. By default, `spread`.
         candidates : iterable of nodes, optional
             In any form that `encode` takes for one set. By default, all nodes.
+        method : {"greedy", "reverse"}, default="greedy"
+            "greedy" simulates each candidate in the kernel's own samples. "reverse" covers a sample
+            of reverse-reachable sets instead (Tang, Tang, Xiao and Yuan, 2018), which is much faster
+            on a large graph. It ignores `n_draws`, and takes no `score`.
+        return_ratio : bool, default=False
+            Also certify the seeds, by reverse-reachable sets. It takes no `score`.
+        confidence : float, default=0.99
+            The least chance, over `random_state`, that the certificate is true.
+        n_sets : int, optional
+            The number of reverse-reachable sets to cover, and of fresh ones for the certificate. By
+            default, enough that the seeds meet about 65,000, or as many as take a few seconds.
 
         Returns
         -------
-        list
+        seeds : list
             The nodes, in the order chosen.
+        ratio : float
+            Only if asked for. The seeds' expected spread is at least this share of the greatest that
+            any k candidates have, under the kernel's model, prior and `max_steps`.
 
         Examples
         --------
         >>> import networkx as nx, probkern as pk
-        >>> pk.CascadeKernel(nx.karate_club_graph(), prior=0.1, n_draws=5000).best_seeds(2)
+        >>> c = pk.CascadeKernel(nx.karate_club_graph(), prior=0.1, n_draws=5000)
+        >>> c.best_seeds(2)
         [33, 0]
+        >>> seeds, ratio = c.best_seeds(2, method="reverse", return_ratio=True)
+        >>> seeds, round(ratio, 1)
+        ([33, 0], 0.9)
         """
         self._check_parameters()
         n = self._network.n_nodes
@@ -263,6 +310,39 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
             raise ValueError(f"k is {k}, but there are only {columns.size:,} candidates.")
         if score is not None and not callable(score):
             raise TypeError(f"score must be a function, such as a model's predict, got {score!r}.")
+        reverse = check_choice(method, "method", ("greedy", "reverse")) == "reverse"
+        needs_sets = check_flag(return_ratio, "return_ratio") or reverse
+        confidence = check_confidence(confidence)
+        if needs_sets and score is not None:
+            raise ValueError(
+                "Reverse-reachable sets measure the spread, in which every node counts 1, so score "
+                "cannot go with method='reverse' or return_ratio=True."
+            )
+        if n_sets is not None:
+            n_sets = check_integer(n_sets, "n_sets", 1)
+            if n_sets > MOST_SETS:
+                raise ValueError(f"n_sets may be up to {MOST_SETS:,}, got {n_sets:,}.")
+            if not needs_sets:
+                raise ValueError("n_sets applies only to method='reverse' or return_ratio=True.")
+
+        ratio = 1.0  # of no seeds, or of all the candidates
+        if needs_sets and k:
+            diffusion = self._diffusion()
+            search = ReverseSearch(
+                diffusion, self.random_state, self.max_steps, int(k), columns, n_sets
+            )
+            chosen = search.cover.seeds if reverse else self._greedy(k, columns, None)
+            if return_ratio and k < columns.size:
+                ratio = search.ratio(chosen, confidence)
+        else:
+            chosen = self._greedy(k, columns, score)
+        seeds = [self.nodes[i] for i in chosen]
+        return (seeds, ratio) if return_ratio else seeds
+
+    def _greedy(
+        self, k: int, columns: np.ndarray, score: Callable[[np.ndarray], ArrayLike] | None
+    ) -> list[int]:
+        n = self._network.n_nodes
 
         def scores(rows: sparse.csr_array) -> np.ndarray:
             if score is None:
@@ -272,7 +352,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
                 [check_output(score(X), score, (len(X),), "(rows,)", X) for X in blocks]
             )
 
-        return [self.nodes[i] for i in choose(scores, k, columns, n, submodular=score is None)]
+        return choose(scores, k, columns, n, submodular=score is None)
 
     def _sample_blocks(self, stratum: Stratum | None = None) -> Iterator[np.ndarray]:
         """The samples of one stratum, or else all the kernel's own."""

@@ -7,7 +7,7 @@ from typing import TypeVarTuple
 import numpy as np
 from scipy import sparse
 
-from ..._core.cascades import many_sets
+from ..._core.cascades import NO_LIMIT, many_sets
 from ..._core.cascades.arc_hash import LANES, Arcs
 from ..._core.cascades.breadth_first import GIVEN_UP, SeedSets, empty_search, search
 from ..._core.cascades.components import empty_components
@@ -28,7 +28,10 @@ class Simulation:
         self.arcs = arcs
         self.n_nodes = arcs.starts.size - 1
         self.seed = np.uint64(int(random_state) % 2**64)
-        self.steps = int(min(max_steps or self.n_nodes, self.n_nodes))
+        # An arc takes one step, so no cascade outlasts the nodes. Under SIR it may take any number.
+        longest = NO_LIMIT if arcs.recovery_rate else self.n_nodes
+        self.steps = int(max_steps) if max_steps and max_steps < longest else NO_LIMIT
+        self.has_delays = bool(arcs.recovery_rate) and self.steps != NO_LIMIT
         self._abandoned = False
 
     def sizes(self, rows: sparse.csr_array, samples: np.ndarray) -> np.ndarray:
@@ -43,7 +46,7 @@ class Simulation:
             scratch = self._scratch_bytes(sets)
             return np.concatenate(self._on_threads(self._count_together, sets, some, scratch))
 
-        if sets.seeds.size > budget:
+        if self.has_delays or sets.seeds.size > budget:
             return together(samples)
         counts = np.concatenate(
             self._on_threads(self._count_each, sets, samples, 12 * self.n_nodes)
@@ -69,7 +72,12 @@ class Simulation:
         counts = np.empty((len(samples), _count(sets)), np.int32)
         task = self.arcs, self.seed, samples, sets
         live = empty_live_graph(self.arcs)
-        if self.arcs.threshold and self.steps == self.n_nodes:
+        if self.has_delays:
+            masks = empty_components(self.n_nodes, _count(sets))
+            self._resume_until(
+                len(samples), many_sets.sizes_in_time, *task, self.steps, masks, counts
+            )
+        elif self.arcs.threshold and self.steps == NO_LIMIT:
             orders = np.empty((5, self.n_nodes + 1), np.uint32)
             self._resume_until(len(samples), many_sets.threshold_sizes, *task, live, orders, counts)
         else:
@@ -87,7 +95,7 @@ class Simulation:
 
     def _tally(self, sets: SeedSets, samples: np.ndarray) -> np.ndarray:
         tally = np.zeros((self.n_nodes, _count(sets)), np.int32)
-        if self._count_each(sets, samples[:1])[0, 0] == GIVEN_UP:
+        if self.has_delays or self._count_each(sets, samples[:1])[0, 0] == GIVEN_UP:
             task = self.arcs, self.seed, samples, sets, self.steps
             scratch = empty_live_graph(self.arcs), empty_components(self.n_nodes, _count(sets))
             self._resume_until(len(samples), many_sets.visits, *task, *scratch, tally)

@@ -1,6 +1,7 @@
 """Cascades by enumerating every live-edge sample, on arcs (u, v, p) between the nodes 0 … n − 1."""
 
 import math
+from functools import cache
 from itertools import product
 
 import networkx as nx
@@ -66,3 +67,33 @@ def exact(n, arcs, model, sets, *, beta=None, steps=None, shared="worlds", log1p
             found |= {"count": np.outer(f, f), "nodes": q @ q.T}
         total = {name: total[name] + weight * found[name] for name in total}
     return total
+
+
+def epidemic(n, arcs, recovery, sets, steps):
+    """SIR as a Markov chain on who is susceptible, infectious and recovered: each set's reach."""
+
+    def outcomes(chances):
+        for happened in product((False, True), repeat=len(chances)):
+            pairs = list(zip(chances.items(), happened, strict=True))
+            chance = math.prod(p if yes else 1 - p for (_, p), yes in pairs)
+            yield chance, frozenset(node for (node, _), yes in pairs if yes)
+
+    @cache
+    def reach(infectious, infected, left):
+        if not infectious or left == 0:
+            return np.isin(np.arange(n), list(infected)).astype(float)
+        exposure = {
+            w: 1 - math.prod(1 - p for u, v, p in arcs if v == w and u in infectious)
+            for w in set(range(n)) - infected
+        }
+        total, unchanged = 0, 0
+        for a, caught in outcomes(exposure):
+            for b, cured in outcomes(dict.fromkeys(infectious, recovery)):
+                if left is None and not caught and not cured:
+                    unchanged = a * b
+                else:
+                    after = reach(infectious - cured | caught, infected | caught, left and left - 1)
+                    total = total + a * b * after
+        return total / (1 - unchanged)
+
+    return np.array([reach(frozenset(seeds), frozenset(seeds), steps) for seeds in sets])

@@ -150,7 +150,7 @@ def edge(**data):
         (nx.Graph(), {}, "no nodes"),
         (KARATE, {"prior": 2}, "prior must be"),
         (KARATE, {"prior": pk.Normal()}, "prior must be"),
-        (KARATE, {"model": "sir"}, "model must be 'ic' or 'lt'"),
+        (KARATE, {"model": "sis"}, "model must be 'ic', 'lt' or 'sir'"),
         (KARATE, {"n_draws": None}, "closed form"),
         (KARATE, {"log1p": True, "output": "nodes"}, "log1p applies to counts"),
     ],

@@ -57,7 +57,10 @@ KINDS = {
     ),
     "CascadeKernel": Kind(
         "probkern.kernels.cascades.kernel:CascadeKernel",
-        arguments="graph model prior output shared max_steps log1p normalize n_draws random_state",
+        arguments=(
+            "graph model prior recovery output shared max_steps log1p normalize n_draws random_state"
+        ),
+        format_1_defaults={"recovery": None},
     ),
     "DegreeKernel": Kind(
         "probkern.kernels.cascades.degrees:DegreeKernel",
