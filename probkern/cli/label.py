@@ -19,6 +19,17 @@ from .options import given_options, goal_options
     metavar="VALUE",
     help="A value of the target that means no label, such as ?.",
 )
+@click.option(
+    "--edges",
+    metavar="LINKS",
+    help="A table of links between rows: two nodes, and perhaps a weight.",
+)
+@click.option(
+    "--node", metavar="COLUMN", help="With --edges: the column that names each row's node."
+)
+@click.option(
+    "--edges-sheet", metavar="SHEET", help="The worksheet of the links, if there are several."
+)
 @click.option("--sheet", help="The worksheet, if several have the target.")
 @click.option("--encoding", help="The file's encoding, if not Unicode or Windows-1252.")
 @click.option("--delimiter", help="The separator, if not a comma, semicolon, tab or |.")

@@ -5,14 +5,17 @@ from sklearn.base import BaseEstimator
 
 from .._run.memory import require_memory
 from ..columns.table import features, n_features
+from ..graphs.nodes.cross_fitted import NodeFolds
+from ..kernels.nodes.smoothing import Smoother
 from ..learners.cross_fitted.folds import Training, shuffled, stratified
 from ..selective.duplicates import count_labels, leave_one_out
 from ..selective.guarantee import Goal
 from ..selective.held_out import HeldOut, class_thresholds, top_two
 from ..selective.threshold import fewest_items
+from .links.scores import fit_link_scores
 from .rule import Batch, DuplicatePolicy, Rule
 from .sample import Sample
-from .scorers.ensemble import Ensemble, fit_ensemble
+from .scorers.ensemble import MOST_FOR_WEIGHTS, Ensemble, fit_ensemble
 from .scorers.user_estimator import UserEstimators, fit_user_estimators
 
 _MOST_TRAINING_ROWS = 20_000
@@ -20,7 +23,12 @@ _MOST_UNLABELLED_ROWS = 5_000
 
 
 def train(
-    sample: Sample, batch: Batch, training: np.ndarray, estimator: BaseEstimator | None, goal: Goal
+    sample: Sample,
+    batch: Batch,
+    training: np.ndarray,
+    estimator: BaseEstimator | None,
+    goal: Goal,
+    smoother: Smoother | None,
 ) -> Rule:
     """A rule that accepts nothing yet. Each distinct row of `training` is in one fold, and learnt once."""
     n_classes = sample.classes.size
@@ -36,8 +44,10 @@ def train(
         "The labelled rows' features",
         "Use fewer columns.",
     )
-    scorer: Ensemble | UserEstimators
-    if estimator is None:
+    scorer: Ensemble | UserEstimators | None
+    if not sample.encoders and batch.raw is None:
+        scorer = None
+    elif estimator is None:
         n = sample.labels.size
         others = n + np.unique(batch.keys[n:], return_index=True)[1][:_MOST_UNLABELLED_ROWS]
         X = features(sample.rows.take(np.r_[rows[kept], others]), sample.encoders)
@@ -48,7 +58,7 @@ def train(
         given = features(part.rows, sample.encoders) if part.raw is None else part.raw
         scorer = fit_user_estimators(estimator, given, labels, folds, sample.classes)
     unreachable = np.full(n_classes, np.inf)
-    return Rule(
+    rule = Rule(
         scorer=scorer,
         encoders=sample.encoders,
         labelled=labelled,
@@ -58,6 +68,22 @@ def train(
         policy=DuplicatePolicy.VETO,
         vote_thresholds=unreachable,
     )
+    if smoother is None or sample.nodes is None:
+        return rule
+    by_columns = None
+    if scorer is not None:
+        first = batch.take(rows[:MOST_FOR_WEIGHTS])
+        by_columns = np.concatenate(rule.each_block(first, lambda p, _: p))
+    links = fit_link_scores(
+        smoother,
+        NodeFolds(sample.nodes[rows], np.eye(n_classes)[labels], folds),
+        by_columns,
+        rows=sample.rows,
+        encoders=sample.encoders,
+        nodes=sample.nodes,
+        n_labelled=sample.labels.size,
+    )
+    return rule._replace(links=links)
 
 
 def _thresholds(rule: Rule, held: HeldOut, goal: Goal, delta: float) -> np.ndarray:

@@ -19,6 +19,7 @@ class Override(Enum):
     EMPTY_WHERE_LABELLED = auto()
     IGNORED = auto()
     PASSED_RAW = auto()
+    NODE = auto()
 
 
 _PHRASES = {
@@ -32,6 +33,7 @@ _PHRASES = {
     Override.EMPTY_WHERE_LABELLED: "set aside: empty on the labelled rows",
     Override.IGNORED: "ignored, as asked",
     Override.PASSED_RAW: "passed to your estimator as it is",
+    Override.NODE: "names each row's node, whose links are used",
 }
 
 

@@ -12,8 +12,8 @@ from ..columns.notices import ColumnNotice
 from ..columns.table import bins, encode
 from ..selective.report import Report, with_notices
 from .batch_summary import BatchSummary
-from .fitting import Fitted
-from .guards.shift import histograms, strangely_empty
+from .fitting import Fitted, all_histograms
+from .guards.shift import strangely_empty
 from .labels import Labels, make_labels
 from .lower_bounds.from_counts import CountSupport, best_cells
 from .lower_bounds.from_tables import bound_from_tables, judge_by_tables
@@ -24,7 +24,10 @@ def read_batch(fitted: Fitted, X: TableLike, notices: list[ColumnNotice]) -> Bat
     """New rows, read and encoded as the fitted ones were."""
     needed = fitted.names if fitted.passes_raw else [encoder.name for encoder in fitted.encoders]
     frame = read_like(X, "X", fitted.names, fitted.named, needed)
-    if not n_rows(frame):
+    links = fitted.links
+    nodes = None if links is None else links.column.read(X, "X", fitted.names, fitted.named)
+    size = n_rows(frame) if nodes is None else nodes.size
+    if not size:
         raise ValueError("X has no rows.")
 
     def conformed(encoder: Encoder) -> Cells:
@@ -33,7 +36,10 @@ def read_batch(fitted: Fitted, X: TableLike, notices: list[ColumnNotice]) -> Bat
             return _checked_numbers(encoder, cells, notices)
         return encoder.conform(cells, notices) if fitted.merges_spellings else cells
 
-    rows = encode(map(conformed, fitted.encoders), fitted.encoders, n_rows(frame))
+    rows = encode(map(conformed, fitted.encoders), fitted.encoders, size)
+    if links is not None and nodes is not None:
+        raw = links.column.dropped_from(X, fitted.names) if fitted.passes_raw else None
+        return Batch(rows, nodes.astype(np.uint64), raw)
     if fitted.key_columns is None:
         keys = cell_fingerprints(frame.values())
     else:
@@ -80,13 +86,17 @@ def label_by_fit(
         decisions = fitted.rule.decide(batch)
         if not fitted.passes_raw:
             # A heading in a sheet, say, on which a model can be very sure.
-            decisions.thresholds[strangely_empty(batch.rows, fitted.random_histograms)] = np.inf
+            of_columns = fitted.random_histograms[: len(fitted.encoders)]
+            decisions.thresholds[strangely_empty(batch.rows, of_columns)] = np.inf
+        if fitted.rule.links is not None:
+            unseen = np.isin(batch.keys.astype(np.int64), fitted.rule.links.without_row)
+            decisions.thresholds[unseen], decisions.reasons[unseen] = np.inf, Reason.ROW_NOT_SEEN
         best = best_cells(fitted.tables, binned, decisions.guesses)
     summary = BatchSummary(
         n_rows=batch.keys.size,
         any_accepted=bool(decisions.accepted.any()),
         best_bound=float(best.bounds.max()),
-        histograms=tuple(histograms(batch.rows, binned, fitted.encoders)),
+        histograms=tuple(all_histograms(batch, binned, fitted.encoders, fitted.links)),
         notices=tuple(notices),
     )
     return make_labels(

@@ -26,6 +26,8 @@ from .column_uses import ColumnUse, Override
 from .guards.duplicates import CopiedRows, key_columns, not_trained_on
 from .guards.leaks import Leak
 from .guards.shift import ShiftedColumns, histograms, shifted_columns
+from .links.graph import FittedLinks, Links
+from .links.shift import binned_traits, shifted_trait, trait_histograms
 from .lower_bounds.from_counts import CountTable, count_tables, explain_bounds, held_out_bounds
 from .rule import Batch, Rule
 from .sample import Arguments, Sample
@@ -47,6 +49,7 @@ class Fitted(NamedTuple):
     n_unlabelled: int
     shifted_dates: list[Hashable]
     merges_spellings: bool = True  # models of format 1 took text from Python as it was written
+    links: FittedLinks | None = None
 
     def judge(self, report: Report, counts: list[np.ndarray], n_rows: int) -> Report:
         """The report for rows with these histograms: with its guarantee, unless they show a shift."""
@@ -54,19 +57,30 @@ class Fitted(NamedTuple):
         share = min(n_rows / self.n_unlabelled, 1) if self.n_unlabelled else 0
         parts = zip(counts, self.suggested_histograms, strict=True)
         whole = [others + np.round(share * suggested) for others, suggested in parts]
-        shifted = shifted_columns(self.random_histograms, whole, self.encoders) + self.shifted_dates
+        labelled, n = self.random_histograms, len(self.encoders)
+        shifted = shifted_columns(labelled[:n], whole[:n], self.encoders) + self.shifted_dates
         report = restored(report, self.guarantee)
-        return withdrawn(report, ShiftedColumns(Listed.of(shifted))) if shifted else report
+        if shifted:
+            return withdrawn(report, ShiftedColumns(Listed.of(shifted)))
+        if self.links is not None and (shift := shifted_trait(labelled[n:], whole[n:])):
+            return withdrawn(report, shift)
+        return report
 
 
 def fit(
-    sample: Sample, given: Arguments, goal: Goal, estimator: BaseEstimator | None
+    sample: Sample,
+    given: Arguments,
+    goal: Goal,
+    estimator: BaseEstimator | None,
+    links: Links | None,
 ) -> tuple[Fitted, Report]:
     n_training, n_labelled = sample.n_training, sample.labels.size
+    if links is not None and estimator is not None:
+        drop, names = links.column.dropped_from, list(sample.uses)
+        given = Arguments._make(None if rows is None else drop(rows, names) for rows in given)
     passes_raw = _takes_raw_rows(estimator, sample, given)
     # Rows with equal keys are duplicates. Every array of rows here indexes the sample.
-    keyed = key_columns(sample.rows, sample.encoders, n_labelled, passes_raw)
-    keys = _keys_as_given(sample, given) if keyed is None else fingerprints(sample.rows, keyed)
+    keyed, keys = _keys(sample, given, passes_raw)
     other_keys = keys[n_labelled:]
     is_frozen = isinstance(estimator, FrozenEstimator)
     _check_sample(sample, keys, is_frozen)
@@ -89,7 +103,7 @@ def fit(
             outcome = explain_bounds(tables, goal.precision)
     else:
         batch = Batch(sample.rows, keys, rows_of(given.X, sample.places) if passes_raw else None)
-        rule = train(sample, batch, training, estimator, goal)
+        rule = train(sample, batch, training, estimator, goal, links and links.smoother)
         if sample.has_calibration_set:
             own = slice(n_training, n_labelled)
             batch = Batch(
@@ -103,8 +117,14 @@ def fit(
         if not rule.accepts_any:
             outcome = explain_no_threshold(held, goal, Unit.ROWS)
 
+    fitted_links = None
+    if links is not None:
+        not_suggested = np.delete(keys[:n_labelled], np.flatnonzero(sample.suggested))
+        fitted_links = FittedLinks(links.column, binned_traits(links.smoother, not_suggested))
+
     def histograms_of(rows: np.ndarray | slice) -> list[np.ndarray]:
-        return histograms(sample.rows.take(rows), binned[rows], sample.encoders)
+        part = Batch(sample.rows.take(rows), keys[rows], None)
+        return all_histograms(part, binned[rows], sample.encoders, fitted_links)
 
     fitted = Fitted(
         goal=goal,
@@ -120,6 +140,7 @@ def fit(
         suggested_histograms=histograms_of(np.flatnonzero(sample.suggested)),
         n_unlabelled=other_keys.size,
         shifted_dates=sample.shifted_dates,
+        links=fitted_links,
     )
     notices: list[Notice] = [CopiedRows(n_copies)] if n_copies else []
     notices += map(Leak, _leaks(sample))
@@ -128,9 +149,19 @@ def fit(
     notices += sample.doubtful_classes
     report = make_report(held, sample.classes.tolist(), Unit.ROWS, outcome, notices)
     report = replace(report, suspects=[s for s in report.suspects if s[0] >= 0])
-    uses = dict.fromkeys(sample.uses, ColumnUse(Override.PASSED_RAW)) if passes_raw else sample.uses
-    report = with_column_uses(report, uses)
+    report = with_column_uses(report, sample.uses)
+    if passes_raw:
+        passed = [name for name, use in sample.uses.items() if use.kind is not Override.NODE]
+        report = with_column_uses(report, dict.fromkeys(passed, ColumnUse(Override.PASSED_RAW)))
     return fitted, fitted.judge(report, histograms_of(slice(n_labelled, None)), other_keys.size)
+
+
+def all_histograms(
+    batch: Batch, binned: np.ndarray, encoders: list[Encoder], links: FittedLinks | None
+) -> list[np.ndarray]:
+    """One for each column in use, and then those of the nodes' traits."""
+    found = histograms(batch.rows, binned, encoders)
+    return found if links is None else found + trait_histograms(links.traits[batch.keys])
 
 
 def _leaks(sample: Sample) -> list[Hashable]:
@@ -142,6 +173,8 @@ def _takes_raw_rows(estimator: BaseEstimator | None, sample: Sample, given: Argu
         return False
     y = sample.classes[sample.labels[: sample.n_training]]
     if not takes_raw(estimator, given.X, sample.places, y, [p for p in given if p is not None]):
+        if sample.nodes is not None and not sample.encoders:
+            raise ValueError("estimator has no column to learn from. For the links alone, drop it.")
         return False
     if leaks := _leaks(sample):
         raise ValueError(
@@ -149,6 +182,17 @@ def _takes_raw_rows(estimator: BaseEstimator | None, sample: Sample, given: Argu
             "from that leak: drop the column."
         )
     return True
+
+
+def _keys(
+    sample: Sample, given: Arguments, passes_raw: bool
+) -> tuple[list[int] | None, np.ndarray]:
+    """The key columns, and each row's key. Rows of different nodes are never duplicates."""
+    if sample.nodes is not None:
+        return [], sample.nodes.astype(np.uint64)
+    keyed = key_columns(sample.rows, sample.encoders, sample.labels.size, passes_raw)
+    keys = _keys_as_given(sample, given) if keyed is None else fingerprints(sample.rows, keyed)
+    return keyed, keys
 
 
 def _keys_as_given(sample: Sample, given: Arguments) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Sized
+from collections.abc import Hashable, Sized
 from functools import partial
 from typing import Self
 
@@ -19,6 +19,7 @@ from .._run.state import all_or_nothing
 from .._run.types import TableLike
 from ..bounds.marginals import Marginals
 from ..columns.encoders import Encoder
+from ..kernels.graph.arcs import GraphLike
 from ..selective.guarantee import Goal, Guarantee, Source, check_goal
 from ..selective.report import Report, shift_in
 from . import fitting
@@ -26,6 +27,8 @@ from .batch_summary import BatchSummary
 from .deciding import judge_by_fit, label_by_fit, label_by_tables, read_batch
 from .labels import Labels, report_of
 from .lazy import LazyLabels
+from .links.graph import prepare_links, weighted
+from .links.node_column import NodeColumn
 from .lower_bounds.from_tables import check_marginals, judge_by_tables
 from .sample import Arguments, gather
 from .scorers.user_estimator import check_estimator
@@ -57,6 +60,11 @@ class Labeller(ClassifierMixin, BaseEstimator):
     per_class : bool, default=False
         Guarantee the precision for each predicted class, not only over all accepted rows.
     random_state : int, default=0
+    graph : networkx graph, or square matrix, optional
+        Links between the rows, which are used beside the columns. They may be directed, or have a
+        "weight". The graph may have nodes with no row, but every row's node must be in it.
+    node : column, optional
+        With `graph`: the column that names each row's node. A matrix's nodes are 0, 1, 2, …
 
     Attributes
     ----------
@@ -87,6 +95,8 @@ class Labeller(ClassifierMixin, BaseEstimator):
         marginals: Marginals | None = None,
         per_class: bool = False,
         random_state: int = 0,
+        graph: "GraphLike | None" = None,
+        node: Hashable | None = None,
     ) -> None:
         self.precision = precision
         self.confidence = confidence
@@ -95,6 +105,13 @@ class Labeller(ClassifierMixin, BaseEstimator):
         self.marginals = marginals
         self.per_class = per_class
         self.random_state = random_state
+        self.graph = graph
+        self.node = node
+
+    def _arguments(self) -> dict[str, object]:
+        """What is saved: the graph as arrays."""
+        graph = None if self.graph is None else weighted(self.graph)
+        return self.get_params(deep=False) | {"graph": graph}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -112,6 +129,12 @@ class Labeller(ClassifierMixin, BaseEstimator):
             check_marginals(self.marginals)
             if not goal.by_bounds:
                 raise ValueError("marginals needs method='bounds'.")
+        if (self.graph is None) != (self.node is None):
+            raise ValueError("graph and node go together: node is the column of the nodes' names.")
+        if not isinstance(self.node, Hashable):
+            raise TypeError(f"node must be the name of a column, got a {type(self.node).__name__}.")
+        if self.graph is not None and goal.by_bounds:
+            raise ValueError("Links score rows for `method='calibrated'`, not for 'bounds'.")
         return goal
 
     @all_or_nothing
@@ -158,8 +181,9 @@ class Labeller(ClassifierMixin, BaseEstimator):
             unlabelled = None
         warn_if_out_of_order(X, y)
         given = Arguments(X, calibration_rows, unlabelled)
-        sample = gather(given, y, calibration_labels, suggested)
-        self._fitted, self.report_ = fitting.fit(sample, given, goal, self.estimator)
+        links = None if self.graph is None else prepare_links(self.graph, self.node)
+        sample = gather(given, y, calibration_labels, suggested, links and links.column)
+        self._fitted, self.report_ = fitting.fit(sample, given, goal, self.estimator, links)
         self.classes_ = sample.classes
         self.n_features_in_ = len(sample.uses)
         self.__dict__.pop("feature_names_in_", None)
@@ -295,3 +319,9 @@ def named_encoders(model: Labeller) -> list[Encoder]:
     if model._fitted.passes_raw or not model._fitted.named:
         raise ValueError("This model was fitted on an array, so it knows no names of columns.")
     return model._fitted.encoders
+
+
+def node_column_of(model: Labeller) -> NodeColumn | None:
+    """The column of nodes' names that a fitted labeller reads, if it has a graph."""
+    assert model._fitted is not None
+    return None if model._fitted.links is None else model._fitted.links.column

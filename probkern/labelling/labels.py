@@ -101,6 +101,8 @@ class Labels:
             text = f"{outcome} by its bound, which {side} {percent(threshold)}"
         elif reason == Reason.DUPLICATES_DISAGREE:
             text = "left open: identical labelled rows disagree with the model or with each other"
+        elif reason == Reason.ROW_NOT_SEEN:
+            text = "left open: its node had no row when the labeller was fitted"
         elif threshold == math.inf:
             text = "left open: no calibrated cut passed for such rows"
         else:

@@ -13,6 +13,7 @@ from ..columns.encoders import Encoder
 from ..columns.table import EncodedRows, features, n_features
 from ..selective.duplicates import LabelCounts, agreement
 from ..selective.held_out import top_two
+from .links.scores import LinkScores
 from .scorers.ensemble import Ensemble
 from .scorers.user_estimator import UserEstimators, rows_of
 
@@ -24,7 +25,7 @@ class Batch(NamedTuple):
     """Rows to decide."""
 
     rows: EncodedRows
-    keys: np.ndarray  # equal for duplicates
+    keys: np.ndarray  # equal for duplicates. With a graph, they are the places of the nodes.
     raw: TableLike | None  # as the user gave them, if their estimator takes that
 
     def take(self, which: np.ndarray) -> "Batch":
@@ -39,6 +40,7 @@ class Reason(IntEnum):
     DUPLICATES_AGREE = auto()  # the score is the agreement of its labelled duplicates
     DUPLICATES_DISAGREE = auto()  # with the model or with each other, so it is never accepted
     BOUND = auto()
+    ROW_NOT_SEEN = auto()  # see `LinkScores.without_row`
 
 
 class Decisions(NamedTuple):
@@ -62,7 +64,7 @@ class DuplicatePolicy(Enum):
 
 
 class Rule(NamedTuple):
-    scorer: Ensemble | UserEstimators
+    scorer: Ensemble | UserEstimators | None  # None if there are links, and no column to use
     encoders: list[Encoder]
     labelled: LabelCounts
     folds: np.ndarray  # that held out each of `labelled.keys`
@@ -70,10 +72,21 @@ class Rule(NamedTuple):
     thresholds: np.ndarray  # for each predicted class
     policy: DuplicatePolicy
     vote_thresholds: np.ndarray
+    links: LinkScores | None = None
 
     @property
     def accepts_any(self) -> bool:
         return bool(np.isfinite([self.thresholds, self.vote_thresholds]).any())
+
+    def _model_probabilities(self, batch: Batch, folds: np.ndarray) -> np.ndarray:
+        p = None
+        if self.scorer is not None:
+            X = features(batch.rows, self.encoders) if batch.raw is None else batch.raw
+            p = self.scorer.probabilities(X, folds)
+        if self.links is not None:
+            return self.links.probabilities(batch.keys, p)
+        assert p is not None
+        return p
 
     def each_block(self, batch: Batch, finish: Callable[[np.ndarray, np.ndarray], T]) -> list[T]:
         """finish(the model's probabilities, the labels of duplicates as counts) for each block."""
@@ -81,13 +94,11 @@ class Rule(NamedTuple):
         def one(which: np.ndarray) -> T:
             part = batch.take(which)
             places = self.labelled.find(part.keys)
-            X = features(part.rows, self.encoders) if part.raw is None else part.raw
             folds = np.where(places >= 0, self.folds[places], -1)
-            p = self.scorer.probabilities(X, folds)
-            return finish(p, self.labelled.of(places))
+            return finish(self._model_probabilities(part, folds), self.labelled.of(places))
 
         # Nothing says that a user's estimator may be called from two threads.
-        threaded = isinstance(self.scorer, Ensemble)
+        threaded = not isinstance(self.scorer, UserEstimators)
         size = 512 if threaded else max(256, 2**22 // max(n_features(self.encoders), 64))
         results: list[T] = []
         for step in progress(spans(batch.keys.size, _ROWS_PER_PROGRESS_STEP), "Labelling"):

@@ -16,8 +16,9 @@ from ..columns.frames import Frame, n_rows, read_frame, read_like
 from ..columns.notices import ColumnNotice
 from ..columns.table import EncodedRows, encode, n_features
 from ..selective.held_out import check_suggested
-from .column_uses import ColumnUse, choose_use
+from .column_uses import ColumnUse, Override, choose_use
 from .guards.shift import dates_differ
+from .links.node_column import NodeColumn
 from .targets import (
     LabelsLike,
     MayMeanNoLabel,
@@ -54,6 +55,7 @@ class Sample(NamedTuple):
     ]  # the date columns in which the random sample differs from the rest
     column_notices: list[ColumnNotice]
     doubtful_classes: list[MayMeanNoLabel | SimilarClasses]
+    nodes: np.ndarray | None  # each row's place in the graph, if there is one
 
     @property
     def n_training(self) -> int:
@@ -69,6 +71,7 @@ def gather(
     y: LabelsLike | None,
     calibration_labels: LabelsLike | None,
     suggested: ArrayLike | None,
+    node_column: NodeColumn | None = None,
 ) -> Sample:
     frame, named = read_frame(given.X, "X")
     names = list(frame)
@@ -81,23 +84,28 @@ def gather(
     if given.unlabelled is not None:
         unlabelled.append(read_like(given.unlabelled, "unlabelled", names, named, names))
     classes, labels = find_classes(y)
+    nodes = None if node_column is None else _nodes(node_column, given, names, named, has_label)
+    columns = [name for name in names if node_column is None or name != node_column.name]
 
     notices: list[ColumnNotice] = []
     whole: Frame = {}
-    for name in names:
+    for name in columns:
         own = frame.pop(name)
         parts = [own.take(has_label), *(part[name] for part in calibration)]
         parts += [own.take(~has_label), *(part[name] for part in unlabelled)]
         # A file's columns come typed already, and pass through unchanged.
         whole[name] = typed(name, joined(parts), notices)
-    n_labelled, total = labels.size, n_rows(whole)
+    n_labelled, total = labels.size, (n_rows(whole) if nodes is None else nodes.size)
 
     # Columns are judged with each labelled row once, so that copies of it change nothing.
-    keys = cell_fingerprints(cells.take(slice(n_labelled)) for cells in whole.values())
+    if nodes is None:
+        keys = cell_fingerprints(cells.take(slice(n_labelled)) for cells in whole.values())
+    else:
+        keys = nodes[:n_labelled]
     distinct = np.unique(keys, return_index=True)[1]
     judged = np.r_[distinct, n_labelled:total]
-    uses, encoders = {}, []
-    for name in names:
+    uses, encoders = dict.fromkeys(names, ColumnUse(Override.NODE)), []
+    for name in columns:
         uses[name], encoder = choose_use(
             name, whole[name].take(judged), distinct.size, len(names) == 1
         )
@@ -128,7 +136,21 @@ def gather(
         shifted_dates=shifted_dates,
         column_notices=notices,
         doubtful_classes=doubtful_classes(y, total - n_labelled),
+        nodes=nodes,
     )
+
+
+def _nodes(
+    column: NodeColumn, given: Arguments, names: list[Hashable], named: bool, has_label: np.ndarray
+) -> np.ndarray:
+    """Each row's node, in the sample's order of rows."""
+    places = {
+        what: np.empty(0, np.int64) if rows is None else column.read(rows, what, names, named)
+        for what, rows in given._asdict().items()
+    }
+    column.check_distinct(places)
+    own, calibration, unlabelled = places.values()
+    return np.concatenate([own[has_label], calibration, own[~has_label], unlabelled])
 
 
 def _with_calibration_labels(y: np.ndarray, more: LabelsLike | None, n: int) -> np.ndarray:

@@ -42,13 +42,16 @@ def chi_squared(a: np.ndarray, b: np.ndarray) -> float:
     return float(special.chdtrc(table.shape[1] - 1, ((table - expected) ** 2 / expected).sum()))
 
 
-def kolmogorov_smirnov(a: np.ndarray, b: np.ndarray) -> float:
-    """The test on two histograms of ordered bins, at the bins' edges."""
+def kolmogorov_smirnov(a: np.ndarray, b: np.ndarray, design_effect: float = 1) -> float:
+    """The test on two histograms of ordered bins, at the bins' edges.
+
+    `design_effect` is the factor by which dependence between the items may raise the variance.
+    """
     n, m = int(a.sum()), int(b.sum())
     if n == 0 or m == 0:
         return 1.0
     gap = abs(np.cumsum(a) / n - np.cumsum(b) / m).max()
-    return float(special.kolmogorov(gap * np.sqrt(n * m / (n + m))))
+    return float(special.kolmogorov(gap * np.sqrt(n * m / (n + m) / design_effect)))
 
 
 def fisher_on_each(a: np.ndarray, b: np.ndarray) -> float:

@@ -10,17 +10,19 @@ from .._run.checks import check_flag, check_integer
 from .._run.types import FilePath
 from ..columns.frames import Frame, take
 from ..columns.values import spell
+from ..io.links import LinksFile
 from ..io.output import replacing
 from ..io.tables.reader import read_holding
 from ..io.tables.writer import choose_writer
 from ..labelling.column_uses import ColumnUse, Override
-from ..labelling.labeller import Labeller, label_rows, named_encoders
+from ..labelling.labeller import Labeller, label_rows, named_encoders, node_column_of
 from ..labelling.labels import Labels, report_of
 from ..labelling.targets import MayMeanNoLabel
-from ..selective.guarantee import check_goal
+from ..selective.guarantee import Goal, check_goal
 from ..selective.report import with_column_uses, without_notices
 from .files import Outputs, as_path, blaming, new_model, stored_model
 from .label_edits import edits_for
+from .label_links import give_graph, nodes_for
 from .label_sheet import LabelSheet
 from .label_summary import LabelSummary
 from .rounds import Status, having
@@ -47,6 +49,9 @@ def label_file(
     encoding: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
+    edges: FilePath | None = None,
+    node: str | None = None,
+    edges_sheet: str | None = None,
 ) -> LabelSummary:
     """Fill a table's missing labels as far as a stated precision allows, as ``probkern label`` does.
 
@@ -79,6 +84,12 @@ def label_file(
         Values of the target that mean no label, such as "?".
     sheet, encoding, delimiter, decimal : str, optional
         As for `read_table`.
+    edges : path, optional
+        A table of links between the rows: two columns of nodes, and perhaps a third of weights.
+    node : str, optional
+        With `edges`: the column that names each row's node.
+    edges_sheet : str, optional
+        The worksheet of the links, if `edges` is a workbook with several.
 
     Returns
     -------
@@ -98,10 +109,11 @@ def label_file(
     if not isinstance(target, str):
         raise TypeError(f"`target` must be the name of a column, got {target!r}.")
     model = None if model is None else as_path(model, "model")
+    edges = None if edges is None else as_path(edges, "edges")
     suggest = check_integer(suggest, "suggest", 0)
     ignore, blank = _as_texts(ignore), _as_texts(blank)
     overwrite = check_flag(overwrite, "overwrite")
-    outputs = Outputs.checked([table, model], output, save_model, plot, overwrite)
+    outputs = Outputs.checked([table, model, edges], output, save_model, plot, overwrite)
     goal = {
         "precision": precision,
         "confidence": confidence,
@@ -111,13 +123,21 @@ def label_file(
     }
     if model is None:
         labeller = new_model(Labeller, goal)
-        check_goal(labeller)
+        _check_link_options(edges, node, edges_sheet, check_goal(labeller))
     else:
-        labeller = stored_model(model, Labeller, goal | {"ignore": ignore or None})
+        settled = {
+            "ignore": ignore or None,
+            "edges": edges,
+            "edges_sheet": edges_sheet,
+            "node": node,
+        }
+        labeller = stored_model(model, Labeller, goal | settled)
 
     with blaming(model):
         encoders = [] if model is None else named_encoders(labeller)
-        sought = [*(str(encoder.name) for encoder in encoders), target]
+        node_column = None if model is None else node_column_of(labeller)
+        node = node if node_column is None else str(node_column.name)
+        sought = [*(str(encoder.name) for encoder in encoders), *filter(None, [node]), target]
         raw_sheet = read_holding(sought, table, sheet, encoding, delimiter, decimal)
         write, notes = choose_writer(raw_sheet, outputs.result)
         if raw_sheet.delimiter is None and outputs.result == "-" and sys.stdout.isatty():
@@ -126,10 +146,16 @@ def label_file(
         label_sheet.notes += notes
 
         if model is None:
-            predictors = label_sheet.predictors(ignore)
+            nodes: Frame = {}
+            if edges is not None and node is not None:
+                links = LinksFile(edges, edges_sheet, encoding, delimiter, decimal)
+                nodes = give_graph(labeller, label_sheet, node, links)
+            predictors = label_sheet.predictors(ignore, nodes)
             _fit(labeller, predictors, label_sheet)
         else:
             predictors = label_sheet.predictors_for(encoders)
+            if node_column is not None:
+                predictors |= nodes_for(node_column, label_sheet)
         rows = label_sheet.rows_to_decide
         predictors = take(predictors, rows)
         result = label_rows(labeller, predictors, suggest) if rows.size else None
@@ -146,6 +172,19 @@ def _as_texts(values: str | Iterable[str]) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         values = [] if values is None else [values]
     return [spell(value) for value in values]
+
+
+def _check_link_options(edges: str | None, node: str | None, sheet: str | None, goal: Goal) -> None:
+    if edges is None:
+        if node is not None or sheet is not None:
+            given = "edges_sheet" if node is None else "node"
+            raise ValueError(f"`{given}` needs `edges`, the table of links.")
+    elif node is None:
+        raise ValueError("`edges` needs `node`, the column that names each row's node.")
+    elif not isinstance(node, str):
+        raise TypeError(f"`node` must be the name of a column, got {node!r}.")
+    elif goal.by_bounds:
+        raise ValueError("`edges` cannot go with `method='bounds'`, which counts columns alone.")
 
 
 def _fit(labeller: Labeller, predictors: Frame, label_sheet: LabelSheet) -> None:

@@ -101,16 +101,24 @@ class LabelSheet:
         """Equal for one label, however it is spelt."""
         return _WHOLE_WITH_POINT.sub(r"\1", self.sheet._spelling.fold(undefused(cell)))
 
-    def predictors(self, ignore: Sequence[str]) -> Frame:
-        """Every column but the target, the ignored ones, and those that any earlier run added."""
+    def predictors(self, ignore: Sequence[str], nodes: Frame) -> Frame:
+        """Every column but the target, the ignored ones, and those that any earlier run added.
+
+        `nodes` has the column of nodes' names, if there is one, which is read by other rules.
+        """
         sheet = self.sheet
         skipped = {self.target, *(sheet.columns[sheet.position(name)] for name in ignore)}
+        if ignored := skipped.intersection(nodes):
+            raise ValueError(f"Column {listing(ignored)} is `node`, so it cannot be in `ignore`.")
         names = [
             name for name in sheet.columns if name not in skipped and not self._was_added(name)
         ]
         if not names:
             raise ValueError(f"{sheet.name} has no column to predict {self.target!r} from.")
-        return {name: self._typed_column(name, None) for name in progress(names, "Reading columns")}
+        return {
+            name: nodes.get(name) or self._typed_column(name, None)
+            for name in progress(names, "Reading columns")
+        }
 
     def predictors_for(self, encoders: Sequence[Encoder]) -> Frame:
         """The columns that a stored model needs, read as it read them."""

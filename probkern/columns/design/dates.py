@@ -84,7 +84,9 @@ def _as_days(
     name: Hashable, cells: Cells, day_first: bool | None, notices: list[ColumnNotice]
 ) -> np.ndarray:
     codes, texts = cells.coded()
-    days = np.array([*(_day_number(text.strip(), bool(day_first)) for text in texts), np.nan])[codes]
+    days = np.array([*(_day_number(text.strip(), bool(day_first)) for text in texts), np.nan])[
+        codes
+    ]
     unread = np.flatnonzero(cells.present & np.isnan(days))
     if unread.size:
         first = int(unread[0])

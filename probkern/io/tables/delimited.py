@@ -91,10 +91,11 @@ def _check_quoting(lines: Iterator[str], record: Record, name: str, delimiter: s
         ) from None
 
 
-def find_delimiter(text: str) -> str:
+def find_delimiter(text: str, others: str = "") -> str:
     """The separator that gives the most records one width, the header's among them.
 
-    ``csv.Sniffer`` is misled by titles and by decimal commas.
+    ``csv.Sniffer`` is misled by titles and by decimal commas. One of the `others`, such as a
+    space, wins only by a wide margin.
     """
     if hint := _EXCEL_HINT.match(text):
         return hint[1]
@@ -102,6 +103,9 @@ def find_delimiter(text: str) -> str:
     scores = {delimiter: _rows_of_one_width(sample, delimiter) for delimiter in DELIMITERS}
     # A tie goes to the rarer separator: a comma may as well be part of a number or a name.
     best = max(DELIMITERS, key=scores.__getitem__)
+    for other in others:
+        if _rows_of_one_width(sample, other) > 2 * scores[best]:
+            return other
     return best if scores[best] else ","
 
 

@@ -1,6 +1,6 @@
 """Read a table from a CSV, TSV or workbook."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -84,10 +84,13 @@ def read_holding(
     decimal: str | None,
     *,
     percent_signs: bool = False,
+    other_delimiters: str = "",
+    is_data: Callable[[list[str]], bool] | None = None,
 ) -> Sheet:
     """`read_table`, where the columns sought may tell the worksheet and the header's row.
 
-    With `percent_signs`, a workbook's cell in a per cent format is "12.5%" and not "0.125".
+    With `percent_signs`, a workbook's cell in a per cent format is "12.5%" and not "0.125". If
+    `is_data` holds for the cells that would be the header, there is none, and `header_line` is 0.
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', got {decimal!r}.")
@@ -108,7 +111,7 @@ def read_holding(
         spelling = CAUTIOUS if guesses else UNICODE
         text = decode(data, name, encoding)
         if delimiter is None:
-            delimiter = find_delimiter(text)
+            delimiter = find_delimiter(text, other_delimiters)
             refuse_other_formats(text, name, delimiter)
         records = text_records(text, name, delimiter, spelling, notes)
 
@@ -117,9 +120,13 @@ def read_holding(
         raise ValueError(f"{name} is empty.")
     start = find_header(head, columns)
     header = head[start]
+    if is_data is not None and is_data(header.cells):
+        header, below = Record(0, list(map(unnamed, range(header.extent)))), head[start:]
+        notes += [Note(Finding.REMARK, name, r.line, text=" ".join(r.cells)) for r in head[:start]]
+    else:
+        below = head[start + 1 :]
+        notes += doubts_on_header(head, start, name)
     _check_header(header, name, spelling)
-    notes += doubts_on_header(head, start, name)
-    below = head[start + 1 :]
     rows = _checked_rows(chain(below, records), header, usual_width(below), name, spelling, notes)
     cells, lines = _collect(iter(progress(rows, "Reading rows")), len(header.cells))
     if not lines.size:
@@ -204,9 +211,9 @@ def _checked_rows(
         advice = "A cell that holds the separator needs quotation marks."
         if len(record.cells) < width:
             advice = "An empty cell needs its separator too, even at the end of a row."
+        model = f"the header on line {header.line}" if header.line else "the first row"
         return ValueError(
-            f"{name}, line {record.line}: {len(record.cells)} cells, but the header on line "
-            f"{header.line} has {width}. {advice}"
+            f"{name}, line {record.line}: {len(record.cells)} cells, but {model} has {width}. {advice}"
         )
 
     previous = header.line

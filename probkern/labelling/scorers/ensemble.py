@@ -17,8 +17,8 @@ from ...learners.cross_fitted.metric_ridge import fit_metric_ridge
 from ...learners.cross_fitted.principal_axes import principal_axes
 from ...learners.cross_fitted.propagation import fit_propagation
 
-_FLOOR = 1e-3  # no one member can veto a class
-_MOST_FOR_WEIGHTS = 4_000
+FLOOR = 1e-3  # no one member can veto a class
+MOST_FOR_WEIGHTS = 4_000
 
 
 class Ensemble(NamedTuple):
@@ -35,7 +35,7 @@ def _logs(members: list[CrossFitted], X: np.ndarray, folds: np.ndarray) -> np.nd
     own = np.flatnonzero(folds >= 0)
     logs = []
     for member in members:
-        each = np.log(member.probabilities(X) + _FLOOR)
+        each = np.log(member.probabilities(X) + FLOOR)
         logs.append(each.mean(axis=0))
         logs[-1][own] = each[folds[own], own]
     return np.array(logs)
@@ -57,12 +57,12 @@ def fit_ensemble(data: Training, encoders: Sequence[Encoder]) -> Ensemble:
     if is_indicator.any():
         steps.append(lambda: fit_naive_bayes(data, is_indicator))
     members = [step() for step in progress(steps, "Fitting")]
-    n = min(data.labels.size, _MOST_FOR_WEIGHTS)
+    n = min(data.labels.size, MOST_FOR_WEIGHTS)
     logs = map_blocks(lambda s: _logs(members, data.features[s], data.folds[s]), spans(n, 256))
-    return Ensemble(members, _weigh(np.concatenate(logs, axis=1), data.indicators(np.arange(n))))
+    return Ensemble(members, weigh(np.concatenate(logs, axis=1), data.indicators(np.arange(n))))
 
 
-def _weigh(logs: np.ndarray, Y: np.ndarray) -> np.ndarray:
+def weigh(logs: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """Fit the held-out log loss, with the weights drawn towards each other."""
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -27,23 +27,25 @@ def _propagation_is_sound(model: "LabelPropagation") -> bool:
 KINDS = {
     "Labeller": Kind(
         "probkern.labelling.labeller:Labeller",
-        arguments="precision confidence method estimator marginals per_class random_state",
+        arguments="precision confidence method estimator marginals per_class random_state graph node",
         state="classes_ n_features_in_ report_ _fitted",
         optional="feature_names_in_",
+        format_1_defaults={"graph": None, "node": None},
     ),
     "fitted_labeller": Kind(
         "probkern.labelling.fitting:Fitted",
         arguments="goal names named raw=passes_raw keyed=key_columns columns=encoders rule "
         "support=tables promise=guarantee random_bins=random_histograms "
         "suggested_bins=suggested_histograms n_others=n_unlabelled other_dates=shifted_dates "
-        "merges_spellings",
-        format_1_defaults={"merges_spellings": False},
+        "merges_spellings links",
+        format_1_defaults={"merges_spellings": False, "links": None},
         from_format_1="probkern.io.models.format_1:fitted_labeller",
     ),
     "rule": Kind(
         "probkern.labelling.rule:Rule",
         arguments="ranker=scorer columns=encoders copies=labelled folds precision cuts=thresholds "
-        "matches=policy copy_cuts=vote_thresholds",
+        "matches=policy copy_cuts=vote_thresholds links",
+        format_1_defaults={"links": None},
         from_format_1="probkern.io.models.format_1:rule",
     ),
     "counted": Kind(
@@ -77,6 +79,12 @@ KINDS = {
         arguments="space nodes masses",
         is_sound=_propagation_is_sound,
     ),
+    # Links.
+    "fitted_links": Kind("probkern.labelling.links.graph:FittedLinks", "column traits"),
+    "node_column": Kind("probkern.labelling.links.node_column:NodeColumn", "name nodes"),
+    "link_scores": Kind(
+        "probkern.labelling.links.scores:LinkScores", "logs column_weight without_row"
+    ),
     # What a report says.
     "column_use": Kind(
         "probkern.labelling.column_uses:ColumnUse", "kind n_told_apart n_categories"
@@ -84,6 +92,7 @@ KINDS = {
     "copied_rows": Kind("probkern.labelling.guards.duplicates:CopiedRows", "count"),
     "leak": Kind("probkern.labelling.guards.leaks:Leak", "column"),
     "shifted_columns": Kind("probkern.labelling.guards.shift:ShiftedColumns", "columns"),
+    "shifted_nodes": Kind("probkern.labelling.links.shift:ShiftedNodes", "trait"),
     "similar_classes": Kind("probkern.labelling.targets:SimilarClasses", "first second"),
     "may_mean_no_label": Kind("probkern.labelling.targets:MayMeanNoLabel", "label"),
 }
@@ -98,6 +107,8 @@ CODES = {
     ),
     "override": Codes(
         "probkern.labelling.column_uses:Override",
-        "leak=LEAK empty_where_labelled=EMPTY_WHERE_LABELLED ignored=IGNORED passed_raw=PASSED_RAW",
+        "leak=LEAK empty_where_labelled=EMPTY_WHERE_LABELLED ignored=IGNORED passed_raw=PASSED_RAW "
+        "node=NODE",
     ),
+    "trait": Codes("probkern.labelling.links.shift:Trait", "degree=DEGREE nearness=NEARNESS"),
 }
