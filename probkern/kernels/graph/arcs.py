@@ -93,7 +93,7 @@ def read_graph(graph: GraphLike, attribute: str | None, *, weights: bool = False
                 "gone. Give it the graph again."
             )
         if not weights and graph.values is not None and graph.values.max(initial=0) > 1:
-            raise ValueError("the arcs of its graph do not fit together: a probability is above 1")
+            raise ValueError("an arc of the network has a weight above 1, which is no probability")
         return graph
     if isinstance(graph, nx.Graph):
         default = 1.0 if weights and attribute == "weight" else None
