@@ -10,13 +10,14 @@ import numpy as np
 from sklearn.gaussian_process.kernels import Kernel
 
 from .._core.tiles import store
-from .._run.blocks import TILE, map_blocks, tiles_of
+from .._run.blocks import TILE, map_blocks, spans, tiles_of
 from .._run.checks import check_flag, check_integer, check_matrix, listing, name_of
 from .._run.memory import require_memory
 from .._run.partitions import Partitions, float_type, is_lazy, pair_map
 from .._run.types import Matrix, MatrixLike
 from . import monte_carlo
-from .hooks import RowsT, WeightsT
+from .functions import gaussian_functions, read_out
+from .hooks import RowsT, WeightsT, is_built_in
 from .parameters import same
 from .products import row_products, tile_product
 from .sampler import Sampler
@@ -235,6 +236,78 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         error = monte_carlo.standard_error(map(sides, self._draw_ranges(rows)), self.normalize)
         return error if self.normalize else error * row_scale[:, None] * other_scale
 
+    def sample_functions(
+        self, X: MatrixLike, n_samples: int = 5, *, random_state: int | None = None
+    ) -> np.ndarray:
+        """Draw functions from the prior, and give their values on some rows.
+
+        Each is the model f(x, w) at one draw of w, so the mean of f(x) f(x′) over many is the kernel.
+        A model with several outputs has them summed with standard normal weights. A kernel with no
+        model to draw gives draws of the Gaussian process that has it, and so does a network with an
+        infinite layer, or 512 units in each. Those are drawn for all the rows together,
+        so they change if X does.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+        n_samples : int, default=5
+            More continue the same sequence.
+        random_state : int, optional
+            By default, the kernel's own.
+
+        Returns
+        -------
+        ndarray of shape (n, n_samples)
+
+        Examples
+        --------
+        >>> import numpy as np, probkern as pk
+        >>> F = pk.MondrianKernel().sample_functions([[0.0], [1.0]], n_samples=20_000)
+        >>> np.cov(F).round(1)
+        array([[1. , 0.4],
+               [0.4, 1. ]])
+        """
+        self._check_parameters()
+        n_samples = check_integer(n_samples, "n_samples", 1)
+        X = self._check_rows(X, "X").astype(float, copy=False)
+        what = f"{n_samples:,} functions on {X.shape[0]:,} rows"
+        require_memory(24 * n_samples * X.shape[0], what, "Ask for fewer.")
+        if random_state is None:
+            return self._functions(X, n_samples)
+        return self._reseeded(check_integer(random_state, "random_state", 0))._functions(
+            X, n_samples
+        )
+
+    def _reseeded(self, random_state: int) -> "PriorKernel":
+        kernel = copy.copy(self)
+        kernel.random_state = random_state
+        return kernel
+
+    def _functions(self, X: Matrix, n_samples: int) -> np.ndarray:
+        """`sample_functions`, on checked rows."""
+        rows, factors = self._scaled_rows(X)
+        sampler = copy.copy(self)
+        sampler.n_draws = self._draw_count or n_samples
+        if not isinstance(next(sampler._draw_ranges(rows)), range):  # its draws are stratified
+            return self._gaussian_functions(X, n_samples)
+        try:
+            n_outputs = sampler._by_draw(rows[:1], range(1)).shape[2]
+        except NotImplementedError:  # it has no model
+            return self._gaussian_functions(X, n_samples)
+        size = min(sampler._draws_per_block(rows), max(1, 2**23 // (X.shape[0] * n_outputs)))
+        functions = np.empty((X.shape[0], n_samples))
+        for span in spans(n_samples, size):
+            draws = range(n_samples)[span]
+            values = sampler._by_draw(rows, draws)
+            alone = n_outputs == 1
+            functions[:, span] = (
+                values[:, :, 0] if alone else read_out(values, draws, self.random_state)
+            )
+        return functions * factors[:, None]
+
+    def _gaussian_functions(self, X: Matrix, n_samples: int) -> np.ndarray:
+        return gaussian_functions(self._gram(X, X), n_samples, self.random_state)
+
     def set_params(self, **params: object) -> Self:
         """Set parameters. A name such as ``prior__std`` replaces a frozen part by a changed copy."""
         for key in [key for key in params if "__" in key]:
@@ -296,12 +369,14 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         )
         rows, row_scale = self._prepare(X)
         others, other_scale = (rows, row_scale) if symmetric else self._prepare(Y)
-        K = np.zeros((n, m), X.dtype)
 
         # A flat matrix gets long tiles, so that each is worth its overhead.
         height, width = TILE * max(1, TILE // m), TILE * max(1, TILE // n)
-        tiles = tiles_of(K.shape, height, width, symmetric=symmetric)
+        tiles = tiles_of((n, m), height, width, symmetric=symmetric)
         exact = self._draw_count is None
+        # A lone tile becomes the result, since fresh memory costs as much as the kernel's values.
+        lone = exact and len(tiles) == 1 and is_built_in(type(self))
+        K = np.zeros((0, 0) if lone else (n, m), X.dtype)
         if exact:
             row_diag = self._closed_diag(rows)
             other_diag = row_diag if symmetric else self._closed_diag(others)
@@ -315,6 +390,11 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
             )
         else:
             self._check_range(row_scale, row_diag, other_scale, other_diag, K.dtype)
+
+        if lone:
+            K = np.ascontiguousarray(self._tile(rows, others), X.dtype)
+            store(K, 0, 0, K, row_scale, other_scale, symmetric)
+            return K
 
         def finish(place: tuple[slice, slice]) -> None:
             down, across = place

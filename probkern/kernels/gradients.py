@@ -20,9 +20,11 @@ from .hooks import is_built_in
 from .parameters import parts_of
 from .products import dense
 from .scaled.kernel import ScaledKernel
-from .slopes import Differentiable, Slopes, in_theta
+from .slopes import Differentiable, Slopes, before_normalising, in_theta
 
 _TILE_VALUES = 2**18  # of an author's gradient at a time
+# Their pullbacks do not read their own Gram matrices, which may therefore be overwritten.
+_OPERATORS = (kernels.Sum, kernels.Product, kernels.Exponentiation)
 
 
 def gram_and_pullback(
@@ -41,7 +43,7 @@ def gram_and_pullback(
         W = np.asarray(W, float)
         return pullback(W.T if W.flags.f_contiguous else np.ascontiguousarray(W)).theta
 
-    return K if type(kernel) is kernels.Sum else K.copy(), in_order
+    return K if type(kernel) in _OPERATORS else K.copy(), in_order
 
 
 def theta_setter(kernel: Kernel) -> Callable[[np.ndarray], None]:
@@ -110,7 +112,8 @@ def _differentiate(kernel: Kernel, X: MatrixLike, *, columns: bool) -> Different
 def _sum(kernel: kernels.Sum, X: MatrixLike, *, columns: bool) -> Differentiable:
     K1, first = _differentiate(kernel.k1, X, columns=columns)
     K2, second = _differentiate(kernel.k2, X, columns=columns)
-    return K1 + K2, lambda W: _joined(first(W), second(W))
+    spare = K2 if type(kernel.k2) in _OPERATORS else K1 if type(kernel.k1) in _OPERATORS else None
+    return np.add(K1, K2, out=spare), lambda W: _joined(first(W), second(W))
 
 
 def _product(kernel: kernels.Product, X: MatrixLike, *, columns: bool) -> Differentiable:
@@ -191,8 +194,8 @@ def _from_tiles(kernel: PriorKernel, X: Matrix, K: np.ndarray, W: np.ndarray) ->
     if of_tile is None or kernel._draw_count is not None or not n_dims:
         return None
     rows, factors = kernel._scaled_rows(X)
-    if kernel.normalize:  # the quotient rule, for K(x, x′) / √(K(x, x) K(x′, x′))
-        W = W - np.diag(np.einsum("ij,ij->i", W, K))
+    if kernel.normalize:
+        W = before_normalising(W, K)
 
     def of_place(place: tuple[slice, slice]) -> np.ndarray:
         down, across = place

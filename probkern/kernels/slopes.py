@@ -22,7 +22,7 @@ class Slopes(NamedTuple):
 
 
 Pullback: TypeAlias = Callable[[np.ndarray], Slopes]
-Differentiable: TypeAlias = tuple[np.ndarray, Pullback]  # nobody may change this Gram matrix
+Differentiable: TypeAlias = tuple[np.ndarray, Pullback]  # the pullback may read this Gram matrix
 
 
 def in_theta(kernel: Kernel, **slopes: ArrayLike) -> np.ndarray:
@@ -37,6 +37,14 @@ def in_theta(kernel: Kernel, **slopes: ArrayLike) -> np.ndarray:
             slope = np.ravel(slopes[name])
             parts.append(slope if parameter.n_elements > 1 else slope.sum(keepdims=True))
     return np.concatenate(parts)
+
+
+def before_normalising(W: np.ndarray, K: np.ndarray) -> np.ndarray:
+    """W for the kernel with its normalising factors held fixed, where K is the normalised one.
+
+    This is the quotient rule, for K(x, x′) / √(K(x, x) K(x′, x′)).
+    """
+    return W - np.diag(np.einsum("ij,ij->i", W, K))
 
 
 def gap_sums(W: np.ndarray, factors: np.ndarray, X: np.ndarray, *, squared: bool) -> np.ndarray:

@@ -18,6 +18,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC
 
 import probkern as pk
+from probkern.kernels.gradients import gram_and_pullback
 from tests.kernels.outside import AffineKernel, WaveKernel
 
 
@@ -44,6 +45,9 @@ KERNELS = [
     pk.DeepKernel((INF,) * 3, activation="relu", normalize=True),
     pk.DeepKernel((3, 3), n_draws=600),
     pk.DeepKernel((6, 6), activation="relu", bias=1.0, n_draws=600, normalize=True),
+    pk.DeepKernel((INF, INF), activation="erf", weight_variance=0.5, bias_variance=0.2),
+    pk.DeepKernel((INF, 1), activation="relu", tangent=True, normalize=True),
+    pk.DeepKernel((3, 1), activation="erf", bias_variance=0.2, tangent=True, n_draws=100),
     pk.ModelKernel(
         network, {"w": pk.Normal(shape=(5, 2)), "b": stats.laplace([0, 0])}, n_draws=600
     ),
@@ -117,6 +121,25 @@ def test_closed_form_matches_sampling(kernel, X):
         # Wide layers stand in for infinite ones, which cannot be drawn. Their gap is about 0.2 / width.
         sampled.set_params(widths=[min(width, 24) for width in kernel.widths])
     assert abs(sampled(X) - exact).max() < 0.08 * exact.max()
+
+
+def test_functions_from_the_prior_have_the_kernel_as_second_moments(kernel, X):
+    X, n = X[:8], 2000
+    if pk.KernelView(kernel).n_draws is not None:
+        kernel = pk.KernelView(kernel).with_draws(n)
+    K, F = kernel(X), kernel.sample_functions(X, n)
+    products = F[:, None] * F
+    error = np.hypot(products.std(axis=2), K.diagonal().max() / 4) / math.sqrt(n)
+    assert (abs(products.mean(axis=2) - K) <= 6 * error).all()
+    assert kernel.sample_functions(X).shape == (8, 5)
+
+
+def test_the_pullback_agrees_with_the_gradient(kernel, X):
+    W = np.add.outer(X[:12, 0], X[:12, 0]) + np.eye(12)
+    K, gradient = kernel(X[:12], eval_gradient=True)
+    gram, pullback = gram_and_pullback(kernel, X[:12])
+    np.testing.assert_allclose(gram, K, atol=1e-13)
+    np.testing.assert_allclose(pullback(W), np.tensordot(W, gradient), rtol=1e-5, atol=1e-6)
 
 
 def test_random_features_give_the_kernel(kernel, X):

@@ -25,6 +25,16 @@ ANALYTIC = [
     pk.DeepKernel((3, 2, 1), bias=0.7, normalize=True),
     pk.DeepKernel((INF, 5, INF, 3), bias=2.0),
     pk.DeepKernel((INF,) * 6, bias=1.0, bias_bounds="fixed"),
+    pk.DeepKernel(
+        (INF, INF), activation="relu", weight_variance=1.5, weight_variance_bounds=(1, 2)
+    ),
+    pk.DeepKernel((INF, 1), activation="relu", tangent=True, weight_variance_bounds=(1, 2)),
+    pk.DeepKernel((INF,) * 3, activation="relu", bias=0.5, bias_variance=0.3, tangent=True),
+    pk.DeepKernel((INF,) * 2, activation="relu", bias_variance=0.3, normalize=True),
+    pk.DeepKernel((INF,) * 5, bias=0.5, weight_variance=2.0, bias_variance=0.3),
+    pk.DeepKernel((INF,) * 2, activation="erf", weight_variance=0.7),
+    pk.DeepKernel((INF,) * 2, activation="erf", tangent=True, normalize=True),
+    pk.DeepKernel((INF,) * 3, activation="erf", bias=0.4, bias_variance=0.2, tangent=True),
     pk.MondrianKernel(0.4),
     pk.MondrianKernel(SCALES),
     sk.RBF(2.0),
@@ -89,12 +99,36 @@ def test_any_other_kernel_has_one(kernel):
     check(pk.ScaledKernel(kernel, SCALES), rows())
 
 
-@pytest.mark.parametrize("kernel", [RELU, pk.DeepKernel(bias=1.0), pk.MondrianKernel()], ids=repr)
+@pytest.mark.parametrize(
+    "kernel", [RELU, pk.DeepKernel(bias=1.0), ANALYTIC[9], pk.MondrianKernel()], ids=repr
+)
 def test_many_blocks_and_sparse_rows(kernel):
-    check(pk.ScaledKernel(kernel, 0.7), rows(600))
+    check(pk.ScaledKernel(kernel, 0.7), rows(300))
     X = sparse.csr_array(np.hstack([rows(), np.zeros((24, 200))]))
     check(kernel, X)
     check(pk.ScaledKernel(kernel, 0.7), X)
+
+
+MIXED = {0: pk.Beta(2, 3), (1, 2): pk.Dirichlet((2, 3)), 3: pk.Gamma(2, 3), 4: pk.Normal(0.3, 2)}
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+@pytest.mark.parametrize(
+    ("prior", "tune"),
+    [
+        (MIXED, ["noise", "4.std", "4.mean", "0.a", "0.b", "(1, 2).alpha", "3.rate", "3.a"]),
+        (pk.Dirichlet((1, 2, 0.5)), "alpha"),
+        ([pk.Normal()] * 5, ["2.std", "noise"]),
+    ],
+)
+def test_conjugate_priors(prior, tune, normalize, monkeypatch):
+    monkeypatch.delattr(gradients, "_by_differences")
+    X = np.random.default_rng(0).integers([2, 3, 3, 3, 3], size=(24, 5)).astype(float)
+    X[1, 0] = X[2, 1:3] = X[3:6, 3] = X[5:8, 4] = np.nan
+    kernel = pk.LikelihoodKernel(prior, noise=0.7, tune=tune, normalize=normalize)
+    W = symmetric(24) / np.sqrt(np.outer(kernel.diag(X), kernel.diag(X)))
+    expected = by_differences(kernel, X, W)
+    np.testing.assert_allclose(gram_and_pullback(kernel, X)[1](W), expected, atol=1e-5)
 
 
 def test_an_authors_gradient_is_summed_over_tiles(monkeypatch):

@@ -199,19 +199,32 @@ def _look_up_with_slope(table: np.ndarray, u: float, obtuse: bool) -> tuple[floa
 
 @jit_fused
 def table_slopes(
-    cosines: np.ndarray, W: np.ndarray, x_scale: np.ndarray, y_scale: np.ndarray, table: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For the terms W[i, j] x_scale[i] y_scale[j] g(cos θ): each one's slope in cos θ, and row sums."""
+    cosines: np.ndarray,
+    W: np.ndarray,
+    x_scale: np.ndarray,
+    y_scale: np.ndarray,
+    table: np.ndarray,
+    power: float,
+    near: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Slopes of Σ W[i, j] x_scale[i] y_scale[j] g(cos θ), where scales grow as lengths to a power.
+
+    They are in each cosine; and with the dot products held fixed, in each row's log length on either
+    side. Where 1 − |cos θ| < near, g counts as flat. The last columns of W are the ones used.
+    """
     slopes = np.empty(cosines.shape)
-    sums = np.empty(cosines.shape[0])
+    by_row, by_column = np.empty(cosines.shape[0]), np.zeros(cosines.shape[1])
     for i in range(cosines.shape[0]):
-        total, scale = 0.0, x_scale[i]
-        for j in range(cosines.shape[1]):
+        total, scale, weights = 0.0, x_scale[i], W[i, W.shape[1] - by_column.size :]
+        for j in range(by_column.size):
             cosine = cosines[i, j]
-            u = max(1 - abs(cosine), 2.0**-OCTAVES)
-            value, slope = _look_up_with_slope(table, u, cosine < 0)
-            weight = W[i, j] * scale * y_scale[j]
-            total += weight * value
-            slopes[i, j] = weight * slope * math.copysign(1.0, -(cosine + 0.0))
-        sums[i] = total
-    return slopes, sums
+            u = 1 - abs(cosine)
+            value, slope = _look_up_with_slope(table, max(u, 2.0**-OCTAVES), cosine < 0)
+            weight = weights[j] * scale * y_scale[j]
+            slope = 0.0 if u < near else weight * slope * math.copysign(1.0, -(cosine + 0.0))
+            by_length = power * weight * value - slope * cosine
+            slopes[i, j] = slope
+            total += by_length
+            by_column[j] += by_length
+        by_row[i] = total
+    return slopes, by_row, by_column

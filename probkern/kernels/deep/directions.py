@@ -21,13 +21,14 @@ class Directions:
     X: Matrix
     inverse: np.ndarray
     lift: np.ndarray
+    length: np.ndarray  # of the row as it was given, with its bias
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.X.shape
 
     def __getitem__(self, span: slice | np.ndarray) -> "Directions":
-        return Directions(self.X[span], self.inverse[span], self.lift[span])
+        return Directions(self.X[span], self.inverse[span], self.lift[span], self.length[span])
 
 
 def _lengths(X: Matrix, bias: np.ndarray) -> np.ndarray:
@@ -39,7 +40,7 @@ def _lengths(X: Matrix, bias: np.ndarray) -> np.ndarray:
         return np.sqrt(squares + np.square(bias))
 
 
-def split(X: Matrix, bias: float) -> tuple[Directions, np.ndarray]:
+def split(X: Matrix, bias: float) -> Directions:
     """The direction and the length of each row, with `bias` appended. Zero rows stay zero."""
     biases: np.ndarray = np.full(X.shape[0], bias)
     length = _lengths(X, biases)
@@ -59,12 +60,12 @@ def split(X: Matrix, bias: float) -> tuple[Directions, np.ndarray]:
         length = _lengths(X, biases)
     inverse = np.divide(1, length, out=np.zeros_like(length), where=length > 0)
     with np.errstate(over="ignore"):
-        return Directions(X, inverse, biases * inverse), np.ldexp(length, exponent)
+        return Directions(X, inverse, biases * inverse, np.ldexp(length, exponent))
 
 
 def row_lengths(X: Matrix) -> np.ndarray:
     """Euclidean lengths, even of rows whose squares would overflow or underflow."""
-    return split(X, 0.0)[1]
+    return split(X, 0.0).length
 
 
 def angular_tile(

@@ -21,8 +21,8 @@ from ..._run.types import Matrix
 from ..products import dense, tile_product
 from .directions import Directions
 
-_BLOCK_VALUES = 2**16  # pairs at a time, which stay in the cache
-NEAR = 1e-7  # below this 1 − |cos θ|, a kernel with a cusp has its slope taken pair by pair
+BLOCK_VALUES = 2**15  # pairs at a time, which stay in the cache
+_NEAR = 1e-7  # below this 1 − |cos θ|, a kernel with a cusp has its slope taken pair by pair
 _ROUNDING = 2.0**-48  # directions as close as this are the same
 
 
@@ -45,8 +45,8 @@ def unit_rows(rows: Directions) -> Matrix:
 
 def near_pairs(U: Matrix, V: Matrix, cosines: np.ndarray, near: float) -> Iterator[NearPairs]:
     """Those with 1 − |cos θ| < near, a block at a time."""
-    pairs = np.nonzero(abs(cosines) > 1 - near)
-    for span in spans(pairs[0].size, max(1, 16 * _BLOCK_VALUES // U.shape[1])):
+    pairs = np.nonzero(1 - abs(cosines) < near)
+    for span in spans(pairs[0].size, max(1, 16 * BLOCK_VALUES // U.shape[1])):
         down, across = pairs[0][span], pairs[1][span]
         opposite = cosines[down, across] < 0
         gaps = dense(U[down]) - np.where(opposite, -1, 1)[:, None] * dense(V[across])
@@ -65,28 +65,27 @@ def near_slopes(U: Matrix, V: Matrix, pairs: NearPairs, by_log_angle: np.ndarray
     return (by_log_angle[apart] * np.tan(half) / half) @ (shares - ends / 2)
 
 
-def far_slopes(
+def column_slopes(
     U: Matrix,
     V: Matrix,
-    cosines: np.ndarray,
     by_cosine: np.ndarray,
-    by_log_length: np.ndarray | float,
+    by_left: np.ndarray,
+    by_right: np.ndarray,
     *,
     columns: bool,
 ) -> np.ndarray:
-    """What the rows U add to the columns' slopes, or to the last one's alone, where V is all rows.
+    """The slopes in every column's log scale, or in the last one's alone.
 
-    `by_log_length` is for each row of U, summed over V. Symmetry gives the same again for V's.
+    `by_left` and `by_right` are the slopes in the log lengths of U and V, at fixed dot products.
     """
-    own = by_log_length - np.einsum("ij,ij->i", by_cosine, cosines)
     if not columns:
         U, V = U[:, -1:], V[:, -1:]
-    left = dense(U)
-    return 2 * np.einsum("id,id->d", left, by_cosine @ V + own[:, None] * left)
+    products = np.einsum("id,id->d", dense(U), by_cosine @ V)
+    return 2 * products + by_left @ (U * U) + by_right @ (V * V)
 
 
 def sum_over_blocks(n_rows: int, of_block: Callable[[slice], np.ndarray]) -> np.ndarray:
-    blocks = spans(n_rows, max(32, _BLOCK_VALUES // n_rows))
+    blocks = spans(n_rows, max(32, BLOCK_VALUES // n_rows))
     return np.sum(map_blocks(of_block, blocks, brief=n_rows < 2000), axis=0)
 
 
@@ -104,20 +103,20 @@ def profile_slopes(
     If it `grows`, the factors are in proportion to the rows' lengths. Otherwise they are constant.
     """
     profile, table = tabulated
-    V = unit_rows(rows)
+    units = unit_rows(rows)
+    near = -1.0 if profile.relu else _NEAR  # which has no cusp
 
     def of_block(span: slice) -> np.ndarray:
-        U = V[span]
+        U, V, left = units[span], units[span.start :], factors[span]
+        right = np.concatenate([left, 2 * factors[span.stop :]])  # for the other triangle too
         cosines = tile_product(U, V)
-        by_cosine, sums = table_slopes(cosines, W[span], factors[span], factors, table)
-        near = np.zeros(V.shape[1])
-        for pairs in () if profile.relu else near_pairs(U, V, cosines, NEAR):
-            place = pairs.down, pairs.across
-            by_cosine[place] = 0
-            weights = W[span][place] * factors[span][pairs.down] * factors[pairs.across]
-            near += near_slopes(U, V, pairs, weights * _by_log_angle(profile, pairs))
-        far = far_slopes(U, V, cosines, by_cosine, sums if grows else 0.0, columns=columns)
-        return far + near[-far.size :]
+        far = table_slopes(cosines, W[span], left, right, table, float(grows), near)
+        slopes = column_slopes(U, V, *far, columns=columns)
+        for pairs in near_pairs(U, V, cosines, near) if near > 0 else ():
+            weights = W[span, span.start :][pairs.down, pairs.across]
+            weights *= left[pairs.down] * right[pairs.across] * _by_log_angle(profile, pairs)
+            slopes += near_slopes(U, V, pairs, weights)[-slopes.size :]
+        return slopes
 
     return sum_over_blocks(rows.shape[0], of_block)
 

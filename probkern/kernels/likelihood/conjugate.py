@@ -122,6 +122,18 @@ def arrange(prior: PriorLike, n_columns: int) -> list[Group]:
     return groups
 
 
+def by_part(prior: PriorLike, n_columns: int) -> list[tuple[Hashable, Group]]:
+    """A group for each key of a prior that `arrange` accepts, which would merge the equal ones."""
+    if isinstance(prior, Conjugate):
+        return [(None, Group(prior, np.arange(n_columns)))]
+    numbers = {name: j for j, name in enumerate(column_names(prior))}
+    groups = []
+    for key, part in parts(prior):
+        columns = np.array([numbers.get(column, column) for column in _columns(key)])
+        groups.append((key, Group(part, columns, isinstance(key, tuple | range))))
+    return groups
+
+
 def check_values(groups: list[Group], X: np.ndarray, name: str) -> None:
     for group in groups:
         values = X[:, group.columns]

@@ -15,11 +15,14 @@ from ..._run.blocks import TILE, map_blocks, spans, tiles_of
 from ..._run.checks import check_positive
 from ..._run.memory import require_memory
 from ..._run.types import MatrixLike
+from ...priors import Normal
 from .. import any_prior, user_function
 from ..any_prior import PriorLike, Weights
 from ..hyperparameters import HyperparameterKernel, Tune
 from ..products import dense
+from ..slopes import Differentiable, Slopes, before_normalising
 from . import conjugate
+from .gradient import group_slopes
 
 
 @dataclass(frozen=True)
@@ -235,6 +238,29 @@ class LikelihoodKernel(HyperparameterKernel[Observed, Weights]):
 
     def closed_form_diag(self, rows: Observed) -> np.ndarray:
         return np.ones(rows.shape[0])
+
+    def _differentiable(self, X: np.ndarray, *, columns: bool) -> Differentiable | None:
+        if columns:
+            return None
+        K = self._gram(X, X)
+
+        def pullback(W: np.ndarray) -> Slopes:
+            tuned = self._hyperparameter_values()
+            A = (before_normalising(W, K) if self.normalize else W) * K
+            slopes = {name: np.zeros(value.shape) for name, value in tuned.items()}
+            for key, group in conjugate.by_part(self.prior, X.shape[1]):
+                prefix = "" if key is None else f"{key}."
+                names = {field: prefix + field for field in vars(group.prior)}
+                if isinstance(group.prior, Normal):
+                    names["noise"] = "noise"
+                if tuned.keys().isdisjoint(names.values()):
+                    continue
+                for field, slope in group_slopes(group, X, A, float(self.noise)).items():
+                    if names[field] in tuned:
+                        slopes[names[field]] += slope
+            return Slopes(np.concatenate([np.empty(0), *map(np.ravel, slopes.values())]))
+
+        return K, pullback
 
     def draw_weights(self, draws: range, n_columns: int) -> Weights:
         if self.log_density is not None:

@@ -4,13 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+from scipy.special import ndtri
 from sklearn.gaussian_process.kernels import Hyperparameter
 
 from ..._core.mondrian import cell_uniforms, mondrian_tile
-from ..._run.blocks import TILE
+from ..._run.blocks import TILE, spans
 from ..._run.types import Matrix
 from ...priors import uniform
 from ..base import PriorKernel
+from ..hooks import is_built_in
 from ..parameters import by_column, check_bounds, check_positives, tunable
 from ..products import short_spans
 from ..slopes import Differentiable, Slopes, gap_sums, in_theta
@@ -27,7 +30,7 @@ class Grids(NamedTuple):
 
 
 class MondrianKernel(PriorKernel[np.ndarray, Grids]):
-    """The chance that two rows share a leaf of a random tree: exp(−Σ r_d \\|x_d − x′_d\\|).
+    """The chance that two rows share a leaf of a random tree: ``exp(−Σ r_d |x_d − x′_d|)``.
 
     The tree's cuts fall on column d at the rate r_d, and each leaf has an independent weight (Balog
     et al., 2016). Like a forest, it suits functions with steps and corners along the columns.
@@ -100,6 +103,12 @@ class MondrianKernel(PriorKernel[np.ndarray, Grids]):
     def closed_form_diag(self, rows: np.ndarray) -> np.ndarray:
         return np.ones(len(rows))
 
+    def closed_form_gradient(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        rates, tile = self._rates(rows.shape[1]), self._tile(rows, others)
+        if np.size(self.rate) == 1:
+            return -(tile * cdist(rows, others, "cityblock", w=rates))[:, :, None]
+        return tile[:, :, None] * abs(rows[:, None] - others) * -rates
+
     def _differentiable(self, X: Matrix, *, columns: bool) -> Differentiable:
         rows, rates = self._prepare(X)[0], self._rates(X.shape[1])
         K = self._tile(rows, rows) if len(rows) <= TILE else self._gram(X, X)  # which copies tiles
@@ -122,3 +131,13 @@ class MondrianKernel(PriorKernel[np.ndarray, Grids]):
     def evaluate_model(self, rows: np.ndarray, weights: Grids) -> np.ndarray:
         # Any weights of variance 1 give the kernel, and signs give it with the least error.
         return np.where(cell_uniforms(rows, *weights) < 0.5, -1.0, 1.0)
+
+    def _functions(self, X: Matrix, n_samples: int) -> np.ndarray:
+        if not is_built_in(type(self)):  # a subclass may have a model of its own
+            return super()._functions(X, n_samples)
+        rows = self._prepare(X)[0]
+        functions = np.empty((len(rows), n_samples))
+        for span in spans(n_samples, self._draws_per_block(rows)):
+            grids = self._draw(range(n_samples)[span], rows.shape[1])
+            functions[:, span] = ndtri(cell_uniforms(rows, *grids))  # a normal weight for each cell
+        return functions

@@ -221,6 +221,12 @@ class ScaledKernel(PriorKernel[Any, Any]):
     def evaluate_model(self, rows: Any, weights: Any) -> np.ndarray:
         return self._inner._evaluate(rows, weights)
 
+    def _reseeded(self, random_state: int) -> PriorKernel:
+        return ScaledKernel(self._inner._reseeded(random_state), self.scales)
+
+    def _functions(self, X: Matrix, n_samples: int) -> np.ndarray:
+        return self._inner._functions(self._scaled(X), n_samples)
+
     def _given_weights(self, weights: object) -> Any:
         return self._inner._given_weights(weights)
 

@@ -46,7 +46,15 @@ KINDS = {
     "Normal": Kind("probkern.priors:Normal", arguments="mean std shape"),
     "DeepKernel": Kind(
         "probkern.kernels.deep.kernel:DeepKernel",
-        arguments="widths activation bias bias_bounds normalize n_draws random_state",
+        arguments="widths activation bias bias_bounds weight_variance weight_variance_bounds "
+        "bias_variance bias_variance_bounds tangent normalize n_draws random_state",
+        format_1_defaults={
+            "weight_variance": 1.0,
+            "weight_variance_bounds": None,
+            "bias_variance": 0.0,
+            "bias_variance_bounds": None,
+            "tangent": False,
+        },
     ),
     "MondrianKernel": Kind(
         "probkern.kernels.mondrian.kernel:MondrianKernel",
