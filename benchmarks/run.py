@@ -20,6 +20,7 @@ PARTS = {  # each is a module here, with the folder of DATA that it reads
     "convolution": None,
     "cascades": "cascades",
     "prediction": "cascades",
+    "adoption": "cascades",
     "bounds": None,
     "confidence": None,
     "labelling": "tables",

@@ -15,6 +15,7 @@ _HOMES = {
     "kernels.scaled.kernel": ("ScaledKernel",),
     "kernels.cascades.kernel": ("CascadeKernel",),
     "kernels.cascades.degrees": ("DegreeKernel",),
+    "graphs.cascades.model": ("CascadeModel",),
     "kernels.nodes.kernel": ("NodeKernel",),
     "graphs.nodes.classifier": ("NodeClassifier",),
     "kernels.model.kernel": ("ModelKernel",),

@@ -50,6 +50,7 @@ from .tagging.tagger import Tagger as Tagger
 from .tagging.tags import Tags as Tags
 
 __version__: str
+from .graphs.cascades.model import CascadeModel as CascadeModel
 from .graphs.nodes.classifier import NodeClassifier as NodeClassifier
 from .kernels.nodes.kernel import NodeKernel as NodeKernel
 from .workflows.label import label_file as label_file

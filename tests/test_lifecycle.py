@@ -15,6 +15,7 @@ from tests.io.stored_models import NAMES, SENTENCES, TAGS, X, y
 
 MANY = np.random.default_rng(0).normal(size=(1600, 2))  # enough for the threads to start
 GRAPH, SEEDS = nx.karate_club_graph(), np.random.default_rng(0).random((300, 34)) < 0.1
+ADOPTERS = [np.flatnonzero(row) for row in SEEDS[:30] if row.any()]
 
 
 def tanh(X, W):
@@ -38,6 +39,7 @@ CASES = {
         "predict_proba",
         range(34),
     ),
+    "CascadeModel": (pk.CascadeModel(GRAPH), (ADOPTERS,), "final_size", [0, 1]),
     "SVMClassifier": (pk.SVMClassifier(), (X, y), "decision_function", MANY),
     "GPRegressor": (pk.GPRegressor(), (X, X[:, 0]), "predict", MANY),
     "GPClassifier": (pk.GPClassifier(), (X[:20], y[:20]), "predict_proba", MANY),

@@ -5,13 +5,25 @@ names, and their parts under names in lower case. Each module here maps one pack
 """
 
 from ..kind import Codes, Kind, place_of
-from . import bounds, columns, kernels, labelling, learners, linking, nodes, selective, tagging
+from . import (
+    bounds,
+    cascades,
+    columns,
+    kernels,
+    labelling,
+    learners,
+    linking,
+    nodes,
+    selective,
+    tagging,
+)
 
 KINDS: dict[str, Kind] = {
     **columns.KINDS,
     **kernels.KINDS,
     **learners.KINDS,
     **nodes.KINDS,
+    **cascades.KINDS,
     **bounds.KINDS,
     **selective.KINDS,
     **labelling.KINDS,
