@@ -85,6 +85,11 @@ def cascades():
     pk.plot.reach(pk.CascadeKernel(nx.karate_club_graph(), prior=0.2, n_draws=10_000), {0})
 
 
+def adoption():
+    found = example("fit_cascades")
+    pk.plot.cascade(found["model"], found["adopters"], found["times"])
+
+
 def scale():
     X = 6 * pk.Beta(shape=1).sample(600)
     y = np.sin(X[:, 0] ** 2 / 3) + 0.1 * pk.Normal().sample(600, stream=1)
@@ -181,7 +186,7 @@ if __name__ == "__main__":
     matplotlib.rc("legend", frameon=False)
     (HERE / "figures").mkdir(exist_ok=True)
     for draw in (
-        *(idea, kernels, learners, sampling, cascades, scale, bounds),
+        *(idea, kernels, learners, sampling, cascades, adoption, scale, bounds),
         *(counts, sequences, labelling, tagging, attention, linking, toy),
     ):
         draw()

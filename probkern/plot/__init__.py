@@ -1,5 +1,6 @@
 """Pictures of the library's results. These need matplotlib (the ``plot`` extra)."""
 
+from .adoption import cascade
 from .bounds import graph, intervals
 from .cascades import reach
 from .linking import attention
@@ -7,6 +8,7 @@ from .reports import precision_coverage
 
 __all__ = [
     "attention",
+    "cascade",
     "graph",
     "intervals",
     "precision_coverage",

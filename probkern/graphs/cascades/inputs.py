@@ -69,7 +69,8 @@ def _check_same_index(cascades: object, times: object) -> None:
         raise ValueError("`cascades` and `times` are Series whose indexes differ. Align them.")
 
 
-def _in_order(items: object, name: str, what: str) -> list:
+def in_order(items: object, name: str, what: str) -> list:
+    """As a list. What has no order, or could be read in two ways, is refused."""
     if isinstance(items, Mapping):
         raise TypeError(
             f"{name} is a dict. Give the nodes in order of adoption, and their times apart."
@@ -82,9 +83,10 @@ def _in_order(items: object, name: str, what: str) -> list:
         raise TypeError(f"{name} is {items!r}, and not a list of {what}.")
     if isinstance(items, np.ndarray) and items.dtype.kind in "mM":
         return list(items)  # `tolist` would turn nanoseconds into plain integers
-    # numpy's unsigned numbers would wrap round when subtracted.
+    # numpy's own numbers could wrap round or overflow.
     return [
-        item.item() if isinstance(item, np.unsignedinteger) else item for item in as_list(items)
+        item.item() if isinstance(item, np.unsignedinteger | np.floating) else item
+        for item in as_list(items)
     ]
 
 
@@ -96,7 +98,7 @@ def _is_node(graph: Graph, node: object) -> bool:
 
 
 def _columns(graph: Graph, cascade: object, name: str) -> np.ndarray:
-    nodes = _in_order(cascade, name, "nodes")
+    nodes = in_order(cascade, name, "nodes")
     if not nodes:
         raise ValueError(f"{name} is empty. It needs at least its first adopter.")
     # True equals 1, so flags would pass for the nodes 0 and 1.
@@ -119,6 +121,8 @@ def _columns(graph: Graph, cascade: object, name: str) -> np.ndarray:
 
 def _since(first: object, time: object) -> float:
     """Dates and durations give seconds."""
+    if isinstance(first, _DATES) != isinstance(time, _DATES):
+        raise TypeError  # numpy would take the number for a duration
     gap = time - first  # type: ignore[operator]
     if isinstance(gap, datetime.timedelta):
         return gap.total_seconds()
@@ -127,18 +131,18 @@ def _since(first: object, time: object) -> float:
 
 def _elapsed(clock: object, size: int, name: str, *, steps: bool) -> np.ndarray:
     """The time of each adoption since the first."""
-    times = _in_order(clock, name, "times")
+    times = in_order(clock, name, "times")
     if len(times) != size:
         raise ValueError(f"{name} has {len(times):,} times for {size:,} adopters.")
     elapsed = np.empty(size)
     for i, time in enumerate(times):
         is_date = isinstance(time, _DATES)
         is_number = isinstance(time, Real) and not isinstance(time, bool) and not is_date
-        if steps and not (is_number and float(time).is_integer()):
+        if steps and not (is_number and abs(time) < _LATEST and time % 1 == 0):
             raise ValueError(
                 f"{name} has {time!r} at position {i}, but with `steps=True` a time is a whole number."
             )
-        if is_missing(time) or not (is_date or (is_number and abs(float(time)) < _LATEST)):
+        if is_missing(time) or not (is_date or (is_number and abs(time) < _LATEST)):
             raise ValueError(
                 f"{name} has {time!r} at position {i}: not a finite number, or a date."
             )

@@ -69,7 +69,7 @@ class CascadeModel(BaseEstimator):
     --------
     >>> import networkx as nx, probkern as pk
     >>> G = nx.DiGraph([("ann", "bo"), ("ann", "cy"), ("bo", "di")])
-    >>> seen = 10 * [["ann", "bo", "di"], ["ann", "bo", "di"], ["ann", "bo"], ["ann", "cy"]]
+    >>> seen = 20 * [["ann", "bo", "di"]] + 10 * [["ann", "bo"]] + 10 * [["ann", "cy"]]
     >>> model = pk.CascadeModel(G).fit(seen)
     >>> model.next_adopters(["ann"], k=2)
     ['bo', 'cy']
