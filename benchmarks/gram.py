@@ -1,14 +1,17 @@
-"""The deep kernel's Gram matrix, beside scikit-learn's RBF."""
+"""Gram matrices and their gradients, beside scikit-learn's."""
 
+import math
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 from common import Figure, Options, best_times
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.gaussian_process.kernels import Matern
+from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 
 import probkern as pk
+from probkern.kernels.gradients import gram_and_pullback
 
 CASES = [  # columns, type, layers, and the mean: rows far from the origin are the hardest
     (64, "float64", (4,) * 4, 0),
@@ -29,6 +32,30 @@ def peak(job: Callable[[], object]) -> int:
     return size
 
 
+def learnt_priors() -> Iterator[Figure]:
+    X = np.random.default_rng(0).normal(size=(6000, 13))
+    mondrian = pk.MondrianKernel(1 / 13, rate_bounds="fixed")
+    mondrian(X[:600])
+    ours, theirs = best_times(partial(mondrian, X), partial(laplacian_kernel, X))
+    yield Figure("`MondrianKernel`, 13 columns", "time", ours, "`laplacian_kernel`", theirs)
+
+    rows, scales = X[:500], np.ones(13)
+    relu = pk.DeepKernel((math.inf,) * 2, activation="relu", bias=1.0, bias_bounds="fixed")
+    kernel = pk.ScaledKernel(relu, scales) + 0.3 * pk.ScaledKernel(mondrian, scales)
+    W = rows @ rows.T
+
+    def by_pullback() -> np.ndarray:
+        return gram_and_pullback(kernel, rows)[1](W)
+
+    def by_array() -> np.ndarray:
+        return np.tensordot(W, Matern(scales, nu=2.5)(rows, eval_gradient=True)[1])
+
+    by_pullback()
+    ours, theirs = best_times(by_pullback, by_array)
+    yield Figure("a Gram matrix and its gradient in 26 scales", "time", ours, "`Matern`", theirs)
+    yield Figure("the same", "memory", peak(by_pullback), "`Matern`", peak(by_array))
+
+
 def figures(_: Options) -> Iterator[Figure]:
     for columns, dtype, widths, mean in CASES:
         X = (mean + np.random.default_rng(0).normal(size=(6000, columns))).astype(dtype)
@@ -41,3 +68,4 @@ def figures(_: Options) -> Iterator[Figure]:
             ours, bare = best_times(jobs[0], partial(np.matmul, X, X.T))
             yield Figure("the same", "time", ours, "`X @ X.T` alone", bare)
             yield Figure("the same", "memory", peak(jobs[0]), "`rbf_kernel`", peak(jobs[1]))
+    yield from learnt_priors()
