@@ -14,7 +14,7 @@ from .._run.listed import Listed
 from .._run.state import cached_property
 from .._run.types import FilePath
 from ..columns.cells import as_numbers
-from ..columns.numbers import is_number
+from ..columns.numbers import is_number, parse_number
 from ..columns.spelling import Spelling, fold
 from ..columns.values import factorise
 from ..kernels.graph.arcs import MAX_WEIGHT, Graph, read_graph
@@ -26,8 +26,6 @@ from .tables.typed_columns import read_column
 _END_HEADINGS = ("source", "target", "from", "to")
 _WEIGHT_HEADINGS = ("weight", "weights")
 _INDEX_HEADINGS = ("id", "index")
-# A spreadsheet drops the zeros of 007, and pandas writes 7.0 for 7.
-_WHOLE_NUMBER = re.compile(r"0*(\d+)([.,]0+)?")
 _PLAIN_INTEGER = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
@@ -38,9 +36,12 @@ class KnownNames:
     names: Collection[str]
     spelling: Spelling
 
-    def _key(self, name: str) -> str:
-        key = self.spelling.fold(name)
-        return number[1] if (number := _WHOLE_NUMBER.fullmatch(key)) else key
+    def _key(self, name: str, decimal: str = ".") -> str:
+        """A spreadsheet writes 7 for 007, pandas 7.0 and numpy 7.000e+00."""
+        number = parse_number(name, decimal)
+        if number is not None and number.adjusted() < 20 and number == int(number):
+            return str(int(number))
+        return self.spelling.fold(name)
 
     @cached_property
     def _by_key(self) -> dict[str, str]:
@@ -48,9 +49,9 @@ class KnownNames:
         counts = Counter(keys)
         return {key: name for key, name in zip(keys, self.names, strict=True) if counts[key] == 1}
 
-    def find(self, name: str) -> str | None:
-        """The name itself, or else the only one that differs from it just in case, spaces or zeros."""
-        return name if name in self.names else self._by_key.get(self._key(name))
+    def find(self, name: str, decimal: str = ".") -> str | None:
+        """The name itself, or else the only one that differs from it just in case, spaces or notation."""
+        return name if name in self.names else self._by_key.get(self._key(name, decimal))
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def read_links(file: LinksFile, known: KnownNames) -> tuple[Graph, list[LinksNot
     ends = [names_in(sheet, position, rows) for position in positions[:2]]
     # In the file's order, so that the first of a kind can be named.
     spellings, codes = factorise([name for link in zip(*ends, strict=True) for name in link], "")
-    found = [known.find(spelling) for spelling in spellings]
+    found = [known.find(spelling, sheet.decimal) for spelling in spellings]
     is_weighted = len(positions) == 3
     weights = _weights(sheet, positions[2], rows) if is_weighted else np.ones(rows.size)
 

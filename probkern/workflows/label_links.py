@@ -37,7 +37,7 @@ def nodes_for(column: NodeColumn, table: LabelSheet) -> Frame:
         raise ValueError(f"{sheet.name} lacks the column {column.name!r}, which the model needs.")
     lines = _distinct_names(table, str(column.name))
     known = KnownNames(column.places, sheet._spelling)
-    found = {name: known.find(name) or "" for name in lines}
+    found = {name: known.find(name, sheet.decimal) or "" for name in lines}
     if unknown := [name for name, node in found.items() if not node]:
         raise ValueError(
             f"{sheet.name}, from line {lines[unknown[0]]}: unknown nodes, which the model's graph "
