@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ PROPAGATORS = {
     "networkx, local and global consistency": node_classification.local_and_global_consistency,
 }
 PRECISION, N_LABELS, N_RUNS = 0.9, 500, 40
+GCN_RUNS = 10
 
 
 class Data(NamedTuple):
@@ -54,10 +56,13 @@ def load(name: str, options: Options) -> Data:
 
 
 def ours(data: Data, known: np.ndarray, scored: np.ndarray) -> np.ndarray:
-    return pk.NodeClassifier(data.A, data.X).fit(known, data.y[known]).predict_proba(scored)
+    model = pk.NodeClassifier(data.A, data.X).fit(known, data.y[known])
+    p = np.zeros((scored.size, data.y.max() + 1))  # a split may lack a class
+    p[:, model.classes_] = model.predict_proba(scored)
+    return p
 
 
-def gcn(data: Data, known: np.ndarray, scored: np.ndarray) -> np.ndarray:
+def gcn(data: Data, known: np.ndarray, scored: np.ndarray, seed: int = 0) -> np.ndarray:
     """Two layers with the settings of Kipf and Welling (2017). The features stay sparse."""
     import torch
     from torch.nn import functional
@@ -66,7 +71,7 @@ def gcn(data: Data, known: np.ndarray, scored: np.ndarray) -> np.ndarray:
         values = torch.tensor(matrix.data, dtype=torch.float32) if values is None else values
         return torch.sparse_csr_tensor(matrix.indptr, matrix.indices, values, matrix.shape)
 
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     looped = data.A + sparse.eye_array(data.y.size)
     scaling = sparse.diags_array(looped.sum(axis=1) ** -0.5)
     S = tensor(sparse.csr_array(scaling @ looped @ scaling))
@@ -94,15 +99,9 @@ def with_features(name: str, data: Data) -> Iterator[Figure]:
     def score(p: np.ndarray, y: np.ndarray) -> float:
         return roc_auc_score(y, p[:, 1]) if p.shape[1] == 2 else np.mean(p.argmax(axis=1) == y)
 
-    def ours_by_class(data: Data, known: np.ndarray, scored: np.ndarray) -> np.ndarray:
-        p = np.zeros((scored.size, data.y.max() + 1))  # a split may lack a class
-        p[:, np.unique(data.y[known])] = ours(data, known, scored)
-        return p
-
-    own, theirs = (
-        np.mean([score(fit(data, known, rest), data.y[rest]) for known, rest in data.splits])
-        for fit in (ours_by_class, gcn)
-    )
+    own = np.mean([score(ours(data, *split), data.y[split[1]]) for split in data.splits])
+    runs = enumerate(islice(cycle(data.splits), GCN_RUNS))
+    theirs = np.mean([score(gcn(data, *split, seed), data.y[split[1]]) for seed, split in runs])
     yield Figure(name, "% AUC" if data.y.max() == 1 else "% right", own, "GCN", theirs)
     if name == "Cora":
         split = data.splits[0]

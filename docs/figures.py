@@ -143,6 +143,10 @@ def labelling():
     pk.plot.precision_coverage(pk.Labeller(precision=0.9).fit(X, y).report_)
 
 
+def nodes():
+    pk.plot.node_classes(example("label_graph")["classifier"])
+
+
 def tagging():
     tagger = example("john_hit_the_ball")["tagger"]
     words = tagger.split("Mary dropped the umbrella and they bat the ball")
@@ -187,7 +191,7 @@ if __name__ == "__main__":
     (HERE / "figures").mkdir(exist_ok=True)
     for draw in (
         *(idea, kernels, learners, sampling, cascades, adoption, scale, bounds),
-        *(counts, sequences, labelling, tagging, attention, linking, toy),
+        *(counts, sequences, labelling, nodes, tagging, attention, linking, toy),
     ):
         draw()
         pyplot.savefig(

@@ -85,6 +85,8 @@ def test_the_manuals_commands(command, treebank):
     grams = np.random.default_rng(0).lognormal(size=200)
     kinds = [("parcel" if g > 1 else "letter") * (i % 2) for i, g in enumerate(grams)]
     pd.DataFrame({"grams": grams, "kind": kinds}).to_csv("parcels.csv", index=False)
+    pd.DataFrame({"paper": range(200), "topic": kinds}).to_csv("papers.csv", index=False)
+    Path("links.csv").write_text("".join(f"{i},{i + 1}\n" for i in range(199)))
     Path("novel.txt").write_text("\n".join(map(" ".join, corpus(9, 1)[0])), "utf-8")
     words = [
         str(p)

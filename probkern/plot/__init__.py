@@ -4,6 +4,7 @@ from .adoption import cascade
 from .bounds import graph, intervals
 from .cascades import reach
 from .linking import attention
+from .nodes import node_classes
 from .reports import precision_coverage
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "cascade",
     "graph",
     "intervals",
+    "node_classes",
     "precision_coverage",
     "reach",
 ]

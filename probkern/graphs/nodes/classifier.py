@@ -128,8 +128,13 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         self._network = graph
         self._scores = found.scores
         self._sharpness = found.sharpness
-        self._class_shares = Y.mean(axis=0)
+        self._labelled = places[order]
+        self._labels = Y.argmax(axis=1)
         return self
+
+    @property
+    def _class_shares(self) -> np.ndarray:
+        return np.bincount(self._labels) / self._labels.size
 
     def _scores_of(self, nodes: Iterable[Hashable]) -> tuple[np.ndarray, np.ndarray]:
         """The nodes' scores, and which of them no label reached."""
@@ -197,6 +202,18 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         probabilities = special.softmax(self._sharpness * scores, axis=1)
         probabilities[unreached] = self._class_shares
         return probabilities
+
+
+def whole_graph(model: NodeClassifier) -> tuple[Graph, np.ndarray, np.ndarray]:
+    """The graph, each node's probabilities, and which nodes are labelled.
+
+    A labelled node is certain of its label, and one that no label reaches has zeros.
+    """
+    check_is_fitted(model, "classes_")
+    probabilities = special.softmax(model._sharpness * model._scores, axis=1)
+    probabilities[~model._scores.any(axis=1)] = 0
+    probabilities[model._labelled] = np.eye(model.classes_.size)[model._labels]
+    return model._network, probabilities, np.isin(np.arange(len(probabilities)), model._labelled)
 
 
 def _check_labelled(graph: Graph, places: np.ndarray, labels: np.ndarray) -> None:

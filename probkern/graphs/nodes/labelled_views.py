@@ -77,6 +77,8 @@ class LabelledViews:
         self, variances: Mapping[View, float], noise: float, Y: np.ndarray
     ) -> dict[View, np.ndarray]:
         """The mean of each view's weights, from the smaller of the primal and the dual system."""
+        if not variances:  # the features are constant
+            return {}
         Y = self.centred(Y)
         if (Z := self.narrow_factor(variances)) is not None:
             parts = np.split(_solve(Z.T @ Z, noise, Z.T @ Y), len(variances))
