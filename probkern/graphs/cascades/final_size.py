@@ -1,7 +1,7 @@
 """Predict log(1 + later adopters) by ridge regression, with a cross-conformal interval.
 
 The interval is the estimate plus quantiles of the errors on held-out cascades. Each of those gives one
-error for each length of prefix, and a question uses the errors at the length nearest its own.
+error for each length of prefix, and a question uses those nearest its own length and prediction.
 """
 
 import math
@@ -107,30 +107,46 @@ class SizeRegression:
 
     scaling: np.ndarray  # four rows: each feature's least, greatest, mean and deviation
     weights: np.ndarray
-    # For each held-out prefix: its cascade, its length, and the truth less the prediction.
+    # For each held-out prefix: its cascade, its length, its prediction, and the truth less that.
     owners: np.ndarray
     lengths: np.ndarray
+    predictions: np.ndarray
     errors: np.ndarray
 
     def predict(self, row: np.ndarray, length: int, confidence: float) -> np.ndarray:
         """The estimate and the two ends. Beyond its range in training, a feature's effect is flat."""
         least, greatest, mean, deviation = self.scaling
         Z = (row[:, : mean.size].clip(least, greatest) - mean) / deviation
-        return _expanded(Z) @ self.weights + np.array([0, *self._margins(length, confidence)])
+        centre = (_expanded(Z) @ self.weights).item()
+        return centre + np.array([0, *self._margins(length, centre, confidence)])
 
-    def _margins(self, length: int, confidence: float) -> tuple[float, float]:
-        """From the nearest lengths that enough cascades reached. With too few, nothing is ruled out."""
-        distances = np.abs(np.log(self.lengths / length))
-        for radius in np.unique(distances):
-            near = distances <= radius
-            n_cascades = np.unique(self.owners[near]).size
-            # A new error falls below the r-th least of m with chance r / (m + 1).
-            rank = math.floor((n_cascades + 1) * (1 - confidence) / 2 + 1e-9)
-            if rank:
-                errors = np.sort(self.errors[near])
-                beyond = (rank - 1) * errors.size // n_cascades
-                return errors[beyond], errors[-1 - beyond]
-        return -math.inf, math.inf
+    def _margins(self, length: int, centre: float, confidence: float) -> tuple[float, float]:
+        """With too few held-out cascades, nothing is ruled out."""
+        # A new error falls below the r-th least of m with chance r / (m + 1).
+        tail = (1 - confidence) / 2 + 1e-12
+        enough = math.ceil(1 / tail) - 1
+        like = self._nearest(np.abs(np.log(self.lengths / length)), enough)
+        if not like.any():
+            return -math.inf, math.inf
+        # Errors depend on the prediction too, so only the nearest third are kept, if that is many.
+        wanted = max(np.unique(self.owners[like]).size // 3, 5 * enough + 4)
+        distances = np.where(like, np.abs(self.predictions - centre), np.inf)
+        nearer = self._nearest(distances, wanted)
+        if nearer.any():
+            like = nearer
+        errors, n_cascades = np.sort(self.errors[like]), np.unique(self.owners[like]).size
+        rank = max(1, math.floor((n_cascades + 1) * tail))
+        beyond = (rank - 1) * errors.size // n_cascades
+        return errors[beyond], errors[-1 - beyond]
+
+    def _nearest(self, distances: np.ndarray, n_cascades: int) -> np.ndarray:
+        """Which prefixes lie in the least radius that holds that many cascades. None, if none does."""
+        order = np.flatnonzero(np.isfinite(distances))
+        order = order[np.argsort(distances[order])]
+        firsts = np.sort(np.unique(self.owners[order], return_index=True)[1])
+        if firsts.size < n_cascades:
+            return np.zeros(distances.size, bool)
+        return distances <= distances[order[firsts[n_cascades - 1]]] + 1e-9
 
 
 def predict(
@@ -144,8 +160,8 @@ def predict(
     later, least, most = np.minimum(np.expm1(logs), left).tolist()
     return FinalSize(
         estimate=length + later,
-        lower=length + min(math.ceil(least - 1e-6), math.floor(later)),
-        upper=length + max(math.floor(most + 1e-6), math.ceil(later)),
+        lower=length + min(round(least), math.floor(later)),
+        upper=length + max(round(most), math.ceil(later)),
     )
 
 
@@ -191,5 +207,6 @@ def _fit(X: np.ndarray, cascades: Cascades, ends: np.ndarray) -> SizeRegression:
         weights=solve(np.ones(y.size, bool))[best],
         owners=cascades.owners[ends[tested]],
         lengths=cascades.positions[ends[tested]] + 1,
+        predictions=(y - errors[:, best])[tested],
         errors=errors[tested, best],
     )

@@ -67,10 +67,20 @@ def test_the_margins_leave_out_the_stated_share_of_exchangeable_errors():
     errors = np.random.default_rng(0).normal(size=40)
     held = 0
     for i, error in enumerate(errors):
-        regression = SizeRegression(None, None, np.arange(39), np.ones(39), np.delete(errors, i))
-        low, high = regression._margins(1, 0.9)
+        regression = SizeRegression(
+            None, None, np.arange(39), np.ones(39), np.zeros(39), np.delete(errors, i)
+        )
+        low, high = regression._margins(1, 0.0, 0.9)
         held += low <= error <= high
     assert held == 36
+
+
+def test_the_margins_come_from_prefixes_of_like_length_and_prediction():
+    lengths, predictions = np.repeat([1, 1, 9], 150), np.repeat([0.0, 3.0, 0.0], 150)
+    errors = np.repeat([1, 2, 3], 150) * np.resize([-1, 1], 450)
+    regression = SizeRegression(None, None, np.arange(450), lengths, predictions, errors)
+    found = [regression._margins(*question, 0.9) for question in [(1, 0.1), (2, 2.9), (50, 2.9)]]
+    assert found == [(-1, 1), (-2, 2), (-3, 3)]
 
 
 def test_too_few_cascades_rule_nothing_out():

@@ -39,6 +39,6 @@ KINDS = {
     ),
     "size_regression": Kind(
         "probkern.graphs.cascades.final_size:SizeRegression",
-        arguments="scaling weights owners lengths errors",
+        arguments="scaling weights owners lengths predictions errors",
     ),
 }
