@@ -18,7 +18,6 @@ class UnitGram(NamedTuple):
 
     K: np.ndarray
     mean_diagonal: float
-    gradient: np.ndarray  # of K in theta, along the last axis, which is empty unless asked for
 
 
 def built_from(kernel: kernels.Kernel, accepted: Callable[[kernels.Kernel], bool]) -> bool:
@@ -80,17 +79,10 @@ def check_level(kernel: kernels.Kernel, level: float) -> float:
     return float(level)
 
 
-def unit_gram(
-    kernel: kernels.Kernel, X: Matrix, weights: np.ndarray, *, gradient: bool = False
-) -> UnitGram:
+def unit_gram(kernel: kernels.Kernel, X: Matrix, weights: np.ndarray) -> UnitGram:
     """The mean is a weighted one. Outliers, whose diagonal may be huge, are given the weight 0."""
-    K, dK = kernel(X, eval_gradient=True) if gradient else (kernel(X), np.empty((0, 0, 0)))
+    K = kernel(X)
     check_finite(K, f"The Gram matrix of {kernel!r}")
     level = check_level(kernel, np.average(K.diagonal(), weights=weights))
     K /= level
-    for i in range(dK.shape[2]):
-        level_slope = np.average(dK[:, :, i].diagonal(), weights=weights)
-        dK[:, :, i] = (dK[:, :, i] - K * level_slope) / level
-    outliers = np.flatnonzero(weights == 0)
-    K[outliers, outliers] *= 1 + 1e-10  # a jitter of their own size, in case they repeat
-    return UnitGram(K, level, dK)
+    return UnitGram(K, level)

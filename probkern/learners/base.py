@@ -19,7 +19,7 @@ from .._run.progress import progress
 from .._run.types import Matrix, MatrixLike
 from ..kernels.base import PriorKernel
 from ..kernels.view import KernelView
-from .any_kernel import built_from, takes_missing, takes_sparse, views
+from .any_kernel import built_from, leaves, takes_missing, takes_sparse, views
 from .default_kernel import choose_default
 from .frames import check_order, gaps_as_nan, numbered_columns, refuse_unread, unusable_column
 from .outliers import shifted
@@ -181,8 +181,8 @@ class KernelLearner(KernelEstimator):
     def _rows_for_gram(self, X: Matrix, matrices: float, *, tune: bool = False) -> Matrix:
         """X as the kernel takes it, unless that many Gram matrices would not fit."""
         n = X.shape[0]
-        if tune:
-            matrices += 2 * self.kernel_.n_dims
+        if tune and self.kernel_.n_dims:  # what its gradient keeps
+            matrices += 3 * len(leaves(self.kernel_))
         if not isinstance(self.kernel_, PriorKernel):
             matrices += 2  # scikit-learn's copies
         require_memory(

@@ -18,6 +18,7 @@ class Fault(Enum):
         "fits y hardly better than a constant does. If X should predict y, standardise its columns "
         "and look for outliers; or give a kernel whose scale suits them, or regularise less."
     )
+    NO_PATTERN = "fits y hardly better than a constant does: it found no pattern in X."
     ISOLATED = (
         "has a kernel under which most rows resemble no other, so it will predict about a constant "
         "on new rows. Standardise X, or give the kernel a longer length scale."

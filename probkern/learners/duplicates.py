@@ -41,14 +41,3 @@ def entered_again(counts: np.ndarray, agree: np.ndarray) -> np.ndarray:
     if 2 * np.sum(repeated & agree) < np.sum(repeated):
         return np.zeros(counts.size, bool)
     return repeated & agree
-
-
-def observations(X: Matrix, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The places of the rows that are separate observations, and how often each was entered."""
-    _, first, group, counts = np.unique(
-        row_keys(X), return_index=True, return_inverse=True, return_counts=True
-    )
-    agree = np.bincount(group, y != y[first][group]) == 0
-    merged = entered_again(counts, agree)[group]
-    rows = np.flatnonzero(~merged | (first[group] == np.arange(y.size)))
-    return rows, np.where(merged, counts[group], 1)[rows]

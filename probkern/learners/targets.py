@@ -1,10 +1,11 @@
-"""The checks of y: a regressor's numbers, and a classifier's labels."""
+"""The checks of y and its weights: a regressor's numbers, and a classifier's labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
@@ -17,6 +18,17 @@ def as_column(y: ArrayLike | None, learner: str) -> np.ndarray:
     if y is None:
         raise ValueError(f"{learner} requires y to be passed, but the target y is None.")
     return column_or_1d(as_array(y, "y"), warn=True)
+
+
+def target_columns(y: ArrayLike | None, learner: str) -> dict[Hashable, np.ndarray]:
+    """Each column of y, by its name or number."""
+    array = None if y is None else as_array(y, "y")
+    if array is None or array.ndim != 2 or array.shape[1] < 2:
+        return {0: as_column(array, learner)}
+    names = getattr(y, "column_names", getattr(y, "columns", range(array.shape[1])))
+    if len(set(names)) < array.shape[1]:
+        names = range(array.shape[1])
+    return dict(zip(names, array.T, strict=True))
 
 
 def as_array(values: ArrayLike, name: str) -> np.ndarray:
@@ -92,3 +104,18 @@ def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The classes, and each row's index into them."""
     classes, codes = np.unique(y, return_inverse=True)
     return check_classes(classes), codes
+
+
+def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = as_array(sample_weight, "sample_weight")
+    if weights.ndim != 1:
+        raise ValueError(f"sample_weight must have shape ({n_rows},), got {weights.shape}.")
+    weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
+    check_consistent_length(weights, range(n_rows))
+    if (weights < 0).any():
+        raise ValueError(f"sample_weight is negative at row {(weights < 0).argmax()}.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for all rows.")
+    return weights

@@ -1,55 +1,69 @@
 """Gaussian-process regression."""
 
-import math
-from typing import Self
+from collections.abc import Callable, Hashable, Mapping
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg
-from sklearn.base import RegressorMixin
-from sklearn.gaussian_process.kernels import Kernel
+from sklearn.base import RegressorMixin, clone
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
-from ..._run.checks import check_flag, check_integer, check_number, check_positive
+from ..._run.checks import check_choice, check_flag, check_integer, check_number, check_positive
 from ..._run.memory import require_memory
 from ..._run.state import all_or_nothing
-from ..._run.types import Matrix, MatrixLike
-from ...priors import Normal
-from ..any_kernel import unit_gram
-from ..base import KernelLearner
-from ..diagnosis import FEWEST_ROWS, LEAST_EXPLAINED, Fault, dominant_row, explained, warn
-from ..duplicates import observations
-from ..lapack import whitened
+from ..._run.types import Matrix, MatrixLike, TableLike
 from ..outliers import inliers
-from .gaussian import GaussianLikelihood
-from .marginal_likelihood import Peak, Search
+from ..targets import as_numbers, check_weights, target_columns
+from .base import GPLearner, KernelChoice
+from .likelihoods.noise import Draw, GaussianNoise
+from .likelihoods.poisson import PoissonCounts
+from .likelihoods.student import StudentNoise
+from .observations import may_be_repeats, merge
+from .regression import Fitter, NoiseModel
+from .solvers.exact import Exact
+
+_MODELS: dict[str, type[NoiseModel]] = {
+    "gaussian": GaussianNoise,
+    "student": StudentNoise,
+    "poisson": PoissonCounts,
+}
+Prediction = np.ndarray | tuple[np.ndarray, np.ndarray]
 
 
-class GPRegressor(RegressorMixin, KernelLearner):
-    """Gaussian-process regression for any kernel.
+class GPRegressor(RegressorMixin, GPLearner):
+    """Gaussian-process regression, with any kernel or with a prior that it learns from a raw table.
 
-    The model is y = mean + scale · g(x) + noise · ε, where ε is standard normal and g has the
+    The model is y = mean + scale · g(x) + noise · ε, where ε has variance 1 and g has the
     kernel, divided by its mean diagonal, as its covariance.
 
     Parameters
     ----------
-    kernel : Kernel, optional
-        One of probkern's, or of scikit-learn's Gaussian-process kernels, or a sum or product. By
+    kernel : Kernel or "auto", optional
+        "auto" takes a table with numbers, categories, dates and gaps, and learns how much each column
+        matters. It is exact up to 10,000 distinct rows, and approximates past that. Otherwise give
+        one of probkern's kernels, or of scikit-learn's Gaussian-process kernels, or a sum or product. By
         default, a ``DeepKernel`` with a bias near the mean length of a row.
     noise : float, optional
-        The standard deviation of the noise, in the units of y. By default it is fitted, and a row
-        that is repeated with the same y then counts once in the search.
+        The standard deviation of the noise at weight 1, in the units of y. By default it is fitted,
+        and a row that is repeated with the same y then counts once in the search.
     scale : float, optional
         The prior standard deviation of the function, in the units of y. By default it is fitted.
     tune_kernel : bool, default=True
         Fit the kernel's continuous hyperparameters too. The search finds a local maximum, from the
         given values and, if those do not suit X, from its own scale.
     center : bool, default=True
-        Take the mean of y as the prior mean. Otherwise it is 0.
+        Take the mean of y as the prior mean, or its median for "student". Otherwise it is 0.
+    likelihood : {"gaussian", "student", "poisson"}, default="gaussian"
+        With "student", ε is a t of four degrees of freedom, so outliers in y do little harm. With
+        "poisson", y is a count, and the model above is that of the logarithm of its rate.
 
     Attributes
     ----------
     kernel_ : Kernel
-        The kernel, with its fitted hyperparameters.
+        The kernel, with its fitted hyperparameters. For "auto" it acts on features made from the table.
+    relevances_ : dict
+        For "auto": how much the fitted function depends on each column, as shares that sum to 1.
     offset_ : ndarray
         Subtracted from each row. It is 0 unless the default kernel met rows far from the origin.
     kernel_mean_ : float
@@ -57,6 +71,9 @@ class GPRegressor(RegressorMixin, KernelLearner):
     noise_, scale_ : float
     log_marginal_likelihood_ : float
         log p(y | X) at these hyperparameters. Compare kernels on the same data by it.
+    estimators_ : list of GPRegressor
+        If y has several columns, the process of each. The numbers above then have an entry for each,
+        and ``relevances_`` is their mean.
 
     Examples
     --------
@@ -66,161 +83,218 @@ class GPRegressor(RegressorMixin, KernelLearner):
     >>> mean, std = gp.predict([[1.5]], return_std=True)
     >>> mean.round(2)
     array([1.])
+    >>> flats = {"area": [40, 55, 70, 85, 100, None] * 2, "town": ["Ely"] * 6 + ["Bath"] * 6}
+    >>> rent = [600, 750, 900, 1050, 1200, 900, 900, 1050, 1200, 1350, 1500, 1200]
+    >>> pk.GPRegressor("auto").fit(flats, rent).predict({"area": [60], "town": ["Bath"]}).round(-2)
+    array([1100.])
     """
 
     def __init__(
         self,
-        kernel: Kernel | None = None,
+        kernel: KernelChoice = None,
         *,
         noise: float | None = None,
         scale: float | None = None,
         tune_kernel: bool = True,
         center: bool = True,
+        likelihood: str = "gaussian",
     ) -> None:
         self.kernel = kernel
         self.noise = noise
         self.scale = scale
         self.tune_kernel = tune_kernel
         self.center = center
+        self.likelihood = likelihood
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        tags.target_tags.positive_only = self.likelihood == "poisson"
+        return tags
 
     @all_or_nothing
-    def fit(self, X: MatrixLike, y: ArrayLike) -> Self:
+    def fit(
+        self, X: MatrixLike | TableLike, y: ArrayLike, *, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Fit the free hyperparameters by the marginal likelihood, and condition on the data.
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n, d)
-        y : array-like of shape (n,)
+        X : array-like or sparse matrix of shape (n, d), or for "auto" a frame
+        y : array-like of shape (n,) or (n, n_targets)
+        sample_weight : array-like of shape (n,), optional
+            It divides the variance of a row's noise. For "poisson" it is the row's exposure, and y
+            is the count for each unit of that.
 
         Returns
         -------
         self
         """
+        self._check_arguments()
+        learns_prior = self._begin_fit()
+        columns = target_columns(y, type(self).__name__)
+        if len(columns) > 1:
+            return self._fit_each(X, columns, sample_weight)
+        y = self._check_target(*columns.values())
+        weights = check_weights(sample_weight, y.size)
+        if learns_prior:
+            rows, typical = self._fit_design(cast(TableLike, X), weights > 0), weights > 0
+        else:
+            rows, typical = self._for_given_kernel(cast(MatrixLike, X), weights)
+        self._fit_rows(rows, y, weights, typical)
+        return self
+
+    def _check_arguments(self) -> None:
         if self.noise is not None:
             check_number(self.noise, "noise", "None, or a number of 0 or more", lambda v: v >= 0)
         if self.scale is not None:
             check_positive(self.scale, "scale")
-        X, y = self._check_training(X, y)
         check_flag(self.center, "center")
-        typical = inliers(X)
-        self._set_kernel(X, typical)
-        X = self._rows_for_gram(X, 4, tune=check_flag(self.tune_kernel, "tune_kernel"))
-        y = self._standardise(y)
+        check_flag(self.tune_kernel, "tune_kernel")
+        check_choice(self.likelihood, "likelihood", tuple(_MODELS))
 
-        search, peak = self._search(X, y, typical)
-        scale, noise = np.exp(peak.own)
-        self.kernel_ = search.kernel_at(peak)
-        if search.X.shape[0] == y.size:
-            K, level, _ = search.gram(peak.theta)
-        else:
-            del search  # with its matrices, which leave out the duplicates
-            K, level, _ = unit_gram(self.kernel_, X, typical)
-        value, self._factor, self._coefficients = self._likelihood(y).condition(K, peak.own)
-        self._rows = X
-        self.scale_ = float(scale * self._unit) if self.scale is None else self.scale
-        self.noise_ = float(noise * self._unit) if self.noise is None else self.noise
-        self.log_marginal_likelihood_ = value - y.size * math.log(self._unit)
-        self.kernel_mean_ = level
+    def _check_target(self, column: np.ndarray) -> np.ndarray:
+        y = as_numbers(column)
+        if self.likelihood == "poisson" and (y < 0).any():
+            row = np.argmax(y < 0)
+            raise ValueError(f'likelihood="poisson" is for counts, but y is {y[row]} at row {row}.')
+        return y
+
+    def _for_given_kernel(self, X: MatrixLike, weights: np.ndarray) -> tuple[Matrix, np.ndarray]:
+        """X as the kernel takes it, and which of its rows are no outliers."""
+        rows = self._check_input(X, reset=True)
+        check_consistent_length(rows, weights)
+        counts = weights if may_be_repeats(weights) else (weights > 0).astype(float)
+        typical = inliers(rows, counts) & (weights > 0)
+        self._set_kernel(rows, counts * typical)
+        return self._rows_for_gram(rows, 4, tune=self.tune_kernel), typical
+
+    def _fit_rows(self, X: Matrix, y: np.ndarray, weights: np.ndarray, typical: np.ndarray) -> None:
+        kind = _MODELS[self.likelihood]
+        as_repeats = may_be_repeats(weights)
+        is_weighted = bool(np.any((weights != 0) & (weights != 1)))
+        readings = [as_repeats and (self.noise is None or not is_weighted)]
+        if readings[0] and is_weighted and kind.noise_varies:
+            readings.append(False)
+        sample, *rival = (
+            merge(X, y, weights, typical, weights_are_repeats=flag, finds_copies=kind.noise_varies)
+            for flag in readings
+        )
+        self._model = kind.fit(sample.observed.y, sample.observed.influences, self.center)
+        prior = self._design or self.kernel_
+        fitter = Fitter(self, prior, self._model, self.scale, self.noise, self.tune_kernel)
+        fit = fitter.fit(sample, rival[0] if rival else None)
+        self._solver, self._entries = fit.solver, fit.entries
+        self.kernel_, self.kernel_mean_ = fit.solver.kernel, fit.kernel_mean
+        self.scale_, self.noise_ = fit.scale, fit.noise
+        self.log_marginal_likelihood_ = float(fit.log_marginal_likelihood)
+
+    def _fit_each(
+        self,
+        X: MatrixLike | TableLike,
+        columns: Mapping[Hashable, np.ndarray],
+        sample_weight: ArrayLike | None,
+    ) -> Self:
+        for name, column in columns.items():
+            try:
+                self._check_target(column)
+            except ValueError as error:
+                raise ValueError(f"In the target {name!r}: {error}") from None
+        self.estimators_ = [
+            clone(self).fit(X, column, sample_weight=sample_weight) for column in columns.values()
+        ]
+        first = self.estimators_[0]
+        for name in ("n_features_in_", "feature_names_in_", "offset_"):
+            if hasattr(first, name):
+                setattr(self, name, getattr(first, name))
+        self.kernel_ = [gp.kernel_ for gp in self.estimators_]
+        for name in ("kernel_mean_", "scale_", "noise_", "log_marginal_likelihood_"):
+            setattr(self, name, np.array([getattr(gp, name) for gp in self.estimators_]))
         return self
 
-    def _standardise(self, y: np.ndarray) -> np.ndarray:
-        # Dividing by the largest value first keeps the squares in range.
-        largest = float(abs(y).max()) or 1.0
-        y = y / largest
-        mean = y.mean() if self.center else 0.0
-        spread = math.sqrt(np.mean((y - mean) ** 2)) or 1.0
-        self._mean, self._unit = mean * largest, spread * largest
-        return (y - mean) / spread
-
-    def _likelihood(self, y: np.ndarray) -> GaussianLikelihood:
-        return GaussianLikelihood(
-            y,
-            scale=None if self.scale is None else self.scale / self._unit,
-            noise=None if self.noise is None else self.noise / self._unit,
-        )
-
-    def _search(self, X: Matrix, y: np.ndarray, typical: np.ndarray) -> tuple[Search, Peak]:
-        def search_on(rows: np.ndarray | slice, weights: np.ndarray) -> Search:
-            likelihood = self._likelihood(y[rows])
-            return Search(likelihood, self.kernel_, X[rows], weights, tune=self.tune_kernel)
-
-        # Rows that were entered twice agree exactly, which would drive the noise to 0.
-        rows, counts = observations(X, y)
-        if self.noise is not None or rows.size < FEWEST_ROWS:
-            rows, counts = np.arange(y.size), np.ones(y.size, int)
-        search = search_on(rows, counts * typical[rows])
-        peak = search.run()
-        if 2 * rows.size < y.size and search.is_flat(peak):
-            warn(self, Fault.DUPLICATES)
-            search = search_on(slice(None), typical)
-            peak = search.run()
-        else:
-            self._diagnose(search, peak, y[rows])
-        return search, peak
-
-    def _diagnose(self, search: Search, peak: Peak, y: np.ndarray) -> None:
-        if y.size < FEWEST_ROWS:
-            return
-        outlier = dominant_row(y)
-        if outlier is None and not peak.stopped.size and peak.gain > 3 + y.size / 10:
-            return  # plainly a good fit, so the inverse below is spared
-        fit = self._likelihood(y).condition(search.gram(peak.theta).K, peak.own)
-        errors = fit.leave_one_out_errors()
-        share = explained(errors, y)
-        if outlier is not None:  # it does no harm if the other rows are fitted well
-            share = max(share, explained(np.delete(errors, outlier), np.delete(y, outlier)))
-        if outlier is not None and share < 0.5:
-            warn(self, Fault.OUTLIER, value=self._mean + self._unit * y[outlier])
-        elif peak.stopped.size and share < 0.99:
-            warn(self, Fault.AT_BOUND, names=search.names_stopped(peak))
-        elif share < LEAST_EXPLAINED:
-            warn(self, Fault.FLAT)
+    def _for_each_target(self, method: Callable[["GPRegressor"], Prediction]) -> Prediction:
+        results = [method(gp) for gp in self.estimators_]
+        if isinstance(results[0], tuple):
+            first, second = (np.stack(parts, -1) for parts in zip(*results, strict=True))
+            return first, second
+        return np.stack(results, -1)
 
     def predict(
         self,
-        X: MatrixLike,
+        X: MatrixLike | TableLike,
         return_std: bool = False,
         *,
         return_cov: bool = False,
         include_noise: bool = True,
-    ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
+    ) -> Prediction:
         """Predict the mean, and on request its deviation or covariance.
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n, d)
+        X : array-like or sparse matrix of shape (n, d), or for "auto" a frame
         return_std, return_cov : bool, default=False
             At most one of them.
         include_noise : bool, default=True
-            Describe a new observation. False describes the function underneath it.
+            Describe a new observation of weight 1. False describes the function underneath it.
 
         Returns
         -------
         mean : ndarray of shape (n,)
         std or cov : ndarray of shape (n,) or (n, n)
-            Only if asked for.
+            Only if asked for. Several targets add a last axis to each.
         """
-        X = self._check_new(X)
+        if hasattr(self, "estimators_"):
+            options = {"return_cov": return_cov, "include_noise": include_noise}
+            return self._for_each_target(lambda gp: gp.predict(X, return_std, **options))
+        rows = self._check_new(cast(MatrixLike, X))
         if return_std and return_cov:
             raise ValueError("Ask for return_std or return_cov, not both.")
+        model, noise = self._model, self._noise_variance
         if return_cov:
-            mean, covariance = self._joint(X, include_noise)
-            return mean, covariance * self._unit * self._unit
-        signal, noise = self._variances(include_noise)
-        means, variances = [], []
-        for rows, K in self._blocks(X, self._rows):
-            means.append(self._mean_from(K))
-            if return_std:
-                v = self._whitened(K)
-                prior = signal * self.kernel_.diag(rows) / self.kernel_mean_
-                variances.append(np.maximum(prior - np.einsum("ij,ij->j", v, v), 0) + noise)
+            f, covariance = self._joint(rows)
+            mean = model.expected(f, covariance.diagonal(), noise)
+            return mean, model.covariance(f, covariance, noise, include_noise)
+        if not return_std and isinstance(model, GaussianNoise):  # then no variance is needed
+            means = np.concatenate([self._solver.means(block) for block in self._new_rows(rows)])
+            return model.expected(means[:, 0], 0, noise)
+        means, variances = self._marginals(rows)
+        mean = model.expected(means[:, 0], variances, noise)
         if return_std:
-            return np.concatenate(means), np.sqrt(np.concatenate(variances)) * self._unit
-        return np.concatenate(means)
+            return mean, model.deviations(means[:, 0], variances, noise, include_noise)
+        return mean
+
+    def leave_one_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """Predict each training row from all the others, without fitting again.
+
+        The hyperparameters stay as they were fitted on all rows, so the errors are a little too
+        small. Copies of a row are left out with it.
+
+        Returns
+        -------
+        mean, std : ndarray of shape (n,) or (n, n_targets)
+            Of each row's y, at its own weight.
+
+        Examples
+        --------
+        >>> import numpy as np, probkern as pk
+        >>> X = np.linspace(0, 6, 50)[:, None]
+        >>> y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.1, 50)
+        >>> y[20] += 1
+        >>> mean, std = pk.GPRegressor().fit(X, y).leave_one_out()
+        >>> np.flatnonzero(abs(y - mean) > 3 * std)
+        array([20])
+        """
+        check_is_fitted(self, "kernel_mean_")
+        if hasattr(self, "estimators_"):
+            return cast(tuple, self._for_each_target(GPRegressor.leave_one_out))
+        means, variances = self._left_out()
+        f, noise, weights = means[:, 0], self._noise_variance, self._entries.weights
+        deviations = self._model.deviations(f, variances, noise, True, weights)
+        return self._model.expected(f, variances, noise), deviations
 
     def sample_y(
         self,
-        X: MatrixLike,
+        X: MatrixLike | TableLike,
         n_samples: int = 1,
         *,
         random_state: int = 0,
@@ -230,7 +304,7 @@ class GPRegressor(RegressorMixin, KernelLearner):
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n, d)
+        X : array-like or sparse matrix of shape (n, d), or for "auto" a frame
         n_samples : int, default=1
         random_state : int, default=0
         include_noise : bool, default=True
@@ -238,7 +312,7 @@ class GPRegressor(RegressorMixin, KernelLearner):
 
         Returns
         -------
-        ndarray of shape (n, n_samples)
+        ndarray of shape (n, n_samples) or (n, n_targets, n_samples)
 
         Examples
         --------
@@ -248,42 +322,43 @@ class GPRegressor(RegressorMixin, KernelLearner):
         (2, 10)
         """
         check_integer(n_samples, "n_samples", 1)
-        mean, covariance = self._joint(self._check_new(X), include_noise)
-        # The symmetric root exists for a singular matrix, and does not depend on LAPACK's signs.
-        values, vectors = linalg.eigh(covariance, overwrite_a=True)
-        z = Normal(shape=mean.shape).sample(n_samples, random_state=random_state).T
-        deviations = vectors @ (np.sqrt(np.maximum(values, 0))[:, None] * (vectors.T @ z))
-        return mean[:, None] + self._unit * deviations
+        if hasattr(self, "estimators_"):
+            first = check_integer(random_state, "random_state", 0) * len(self.estimators_)
+            draws = [
+                gp.sample_y(X, n_samples, random_state=first + i, include_noise=include_noise)
+                for i, gp in enumerate(self.estimators_)
+            ]
+            return np.stack(draws, 1)
+        draw = Draw(*self._joint(self._check_new(cast(MatrixLike, X))), n_samples, random_state)
+        return self._model.sample(draw, self._noise_variance, include_noise)
 
     @property
-    def intercept_(self) -> float:
+    def intercept_(self) -> float | np.ndarray:
         """The prior mean."""
-        return float(self._mean)
+        if hasattr(self, "estimators_"):
+            return np.array([gp.intercept_ for gp in self.estimators_])
+        return float(self._model.mean)
+
+    @property
+    def _noise_variance(self) -> float:
+        """For standardised y."""
+        return (self.noise_ / self._model.unit) ** 2
+
+    def _relevances(self) -> dict[Hashable, float]:
+        if not hasattr(self, "estimators_"):
+            return super()._relevances()
+        each = [gp.relevances_ for gp in self.estimators_]
+        return {name: float(np.mean([shares[name] for shares in each])) for name in each[0]}
 
     def _expansion(self) -> tuple[Matrix, np.ndarray]:
-        return self._rows, self._unit * self._variances()[0] * self._coefficients
+        solver = cast(Exact, self._solver)
+        size = self._model.unit * solver.signal * self.kernel_mean_
+        return solver.rows, size * solver.coefficients[:, 0]
 
-    def _variances(self, include_noise: bool = True) -> tuple[float, float]:
-        """Those of the function and of the noise, for standardised y."""
-        noise = self.noise_ if include_noise else 0.0
-        return (self.scale_ / self._unit) ** 2, (noise / self._unit) ** 2
-
-    def _mean_from(self, K: np.ndarray) -> np.ndarray:
-        return self._mean + self._unit * (self._variances()[0] * (K @ self._coefficients))
-
-    def _whitened(self, K: np.ndarray) -> np.ndarray:
-        return self._variances()[0] * whitened(self._factor, K)
-
-    def _joint(self, X: Matrix, include_noise: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The posterior mean, and the covariance of standardised y."""
+    def _joint(self, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+        """The function's posterior mean and covariance, for standardised y."""
         n = X.shape[0]
-        require_memory(
-            24 * n * (n + self._rows.shape[0]), f"The covariance of {n:,} rows", "Use fewer rows."
-        )
-        X = self._as_kernel_input(X)
-        signal, noise = self._variances(include_noise)
-        K = self._against(X, self._rows)
-        v = self._whitened(K)
-        covariance = signal / self.kernel_mean_ * self.kernel_(X) - v.T @ v
-        covariance.flat[:: n + 1] += noise
-        return self._mean_from(K), covariance
+        what = f"The covariance of {n:,} rows"
+        require_memory(24 * n * (n + self._solver.rows.shape[0]), what, "Use fewer rows.")
+        means, covariance = self._solver.joint(self._as_kernel_input(X))
+        return means[:, 0], covariance

@@ -13,7 +13,6 @@ from sklearn.base import ClassifierMixin
 from sklearn.gaussian_process import kernels
 from sklearn.gaussian_process.kernels import Kernel
 from sklearn.svm import SVC
-from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
@@ -27,7 +26,7 @@ from ..base import KernelLearner
 from ..diagnosis import FEWEST_ROWS, LEAST_EXPLAINED, Fault, is_isolating, warn
 from ..one_versus_one import by_pair, pairs_of
 from ..outliers import inliers
-from ..targets import as_array, encode_classes
+from ..targets import check_weights, encode_classes
 from .margin_bound import PairFit, error_bound
 
 _MOST_ROWS_SOLVED_AT_ONCE = 2_000  # libsvm then takes well under a second
@@ -106,7 +105,7 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         """
         C, tol = check_positive(self.C, "C"), check_positive(self.tol, "tol")
         X, y = self._check_training(X, y)
-        weights = _check_weights(sample_weight, y)
+        weights = check_weights(sample_weight, y.size)
         kept = np.flatnonzero(weights)
         self._n_rows = y.size
         self._n_dropped = y.size - kept.size
@@ -115,7 +114,7 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         typical = weights * inliers(X, weights)
         self._choices = self._set_kernel(X, typical)
         X = self._rows_for_gram(X, 1.25)
-        K, level, _ = unit_gram(self.kernel_, X, typical)
+        K, level = unit_gram(self.kernel_, X, typical)
         solver = SVC(kernel="precomputed", C=C, tol=tol)
         solve = partial(solver.fit, K, codes, weights * self._class_weights(codes, weights)[codes])
         if codes.size <= _MOST_ROWS_SOLVED_AT_ONCE:
@@ -287,18 +286,3 @@ def _is_positive(kernel: Kernel) -> bool:
     if isinstance(kernel, kernels.ConstantKernel):
         return kernel.constant_value >= 0
     return isinstance(kernel, PriorKernel | standard | kernels.WhiteKernel)
-
-
-def _check_weights(sample_weight: ArrayLike | None, y: np.ndarray) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(y.size)
-    weights = as_array(sample_weight, "sample_weight")
-    if weights.ndim != 1:
-        raise ValueError(f"sample_weight must have shape {y.shape}, got {weights.shape}.")
-    weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
-    check_consistent_length(weights, y)
-    if (weights < 0).any():
-        raise ValueError(f"sample_weight is negative at row {(weights < 0).argmax()}.")
-    if not weights.any():
-        raise ValueError("sample_weight is zero for all rows.")
-    return weights

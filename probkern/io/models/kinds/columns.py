@@ -14,6 +14,15 @@ KINDS = {
     "column": Kind(
         "probkern.io.models.format_1:column", "name kind use values knots shares gaps serial"
     ),
+    "design": Kind("probkern.columns.design.matrix:Design", "names named terms"),
+    "number_term": Kind(
+        "probkern.columns.design.numbers:NumberTerm", "name centre spread knots scores decimal"
+    ),
+    "date_term": Kind(
+        "probkern.columns.design.dates:DateTerm", "name centre spread periods day_first"
+    ),
+    "category_term": Kind("probkern.columns.design.texts:CategoryTerm", "encoder"),
+    "words_term": Kind("probkern.columns.design.texts:WordsTerm", "encoder"),
     "not_a_number": Kind("probkern.columns.notices:NotANumber", "column text row count"),
     "several_units": Kind("probkern.columns.notices:SeveralUnits", "column units"),
     "merged_spellings": Kind("probkern.columns.notices:MergedSpellings", "column spellings values"),

@@ -68,22 +68,4 @@ KINDS = {
     "duel": Kind(
         "probkern.learners.svm.margin_bound:PairFit", arguments="norm intercept trace margins"
     ),
-    "GPRegressor": Kind(
-        "probkern.learners.gp.regressor:GPRegressor",
-        arguments="kernel noise scale tune_kernel center",
-        state="n_features_in_ kernel_ kernel_mean_ offset_ scale_ noise_ log_marginal_likelihood_ "
-        "_mean _unit _factor _coefficients _rows",
-        optional="feature_names_in_ _column_labels",
-    ),
-    "GPClassifier": Kind(
-        "probkern.learners.gp.classifier:GPClassifier",
-        arguments="kernel scale tune_kernel",
-        state="n_features_in_ kernel_ kernel_mean_ offset_ classes_ scale_ log_marginal_likelihood_ "
-        "_codes _rows _posteriors",
-        optional="feature_names_in_ _column_labels",
-    ),
-    "posterior": Kind(
-        "probkern.learners.gp.probit:Posterior",
-        arguments="log_evidence=log_marginal_likelihood b W",
-    ),
 }

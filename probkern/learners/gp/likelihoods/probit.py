@@ -13,11 +13,10 @@ import numpy as np
 from scipy import special
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._run.blocks import map_blocks
-from ..any_kernel import UnitGram
-from ..lapack import inverse_of_factor
-from ..one_versus_one import Pair
-from .linear_algebra import cholesky, times
+from ...._run.blocks import map_blocks
+from ...lapack import inverse_of_factor
+from ...one_versus_one import Pair
+from ..solvers.linear_algebra import cholesky, times
 
 T = TypeVar("T")
 _LEAST_PRECISION = 1e-9  # a site's variance is recovered by dividing by its precision
@@ -94,7 +93,7 @@ class ProbitLikelihood:
         # Each step of a search starts from the sites of the last.
         self._pairs = [(pair, initial_sites(pair.rows.size)) for pair in pairs]
         self.bounds = np.log([scales])
-        self.n_terms = sum(pair.rows.size for pair in pairs)
+        self.n_terms = float(sum(pair.rows.size for pair in pairs))
         sizes = (np.bincount(pair.signs > 0) for pair in pairs)
         self.baseline = float(sum(size @ np.log(size / size.sum()) for size in sizes))
 
@@ -111,24 +110,29 @@ class ProbitLikelihood:
         posteriors, _ = self.condition(K, math.exp(own[0]))
         return sum(posterior.log_marginal_likelihood for posterior in posteriors)
 
-    def start(self, K: np.ndarray) -> np.ndarray:
-        return np.clip(np.log([10]), *self.bounds.T)
+    def starts(self) -> np.ndarray:
+        return np.clip(np.log([[10]]), *self.bounds.T)
 
-    def with_gradient(self, gram: UnitGram, own: np.ndarray) -> tuple[float, np.ndarray]:
-        K, _, dK = gram
+    def with_gradient(self, K: np.ndarray, own: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         variance = math.exp(2 * own[0])
 
-        def one_pair(pair: Pair, sites: np.ndarray) -> np.ndarray:
-            block = np.ix_(pair.rows, pair.rows)
-            covariance = variance * K[block]
+        def one_pair(pair: Pair, sites: np.ndarray) -> tuple[float, np.ndarray]:
+            covariance = variance * K[np.ix_(pair.rows, pair.rows)]
             (value, b, W), _ = propagate(covariance, pair.signs, sites, 1e-3)
             slope = np.outer(b, b)
             slope -= W.T @ W
-            changes = (variance / 2 * dK[:, :, i][block] for i in range(dK.shape[2]))
-            return np.array([value, *(np.vdot(slope, M) for M in (covariance, *changes))])
+            return value, slope
 
-        total = np.sum(self._over_pairs(one_pair), axis=0)
-        return total[0], total[1:]
+        values, pair_slopes = zip(*self._over_pairs(one_pair), strict=True)
+        slopes = np.zeros_like(K)
+        for (pair, _), slope in zip(self._pairs, pair_slopes, strict=True):
+            slopes[np.ix_(pair.rows, pair.rows)] += slope
+        slopes *= variance / 2
+        return sum(values), np.array([2 * np.einsum("ij,ij", slopes, K)]), slopes
+
+    def refine(self, K: np.ndarray, own: np.ndarray) -> bool:
+        """Its sites are at their fixed point after every step."""
+        return False
 
     def _over_pairs(self, function: Callable[[Pair, np.ndarray], T]) -> list[T]:
         """function(pair, sites) for each pair of classes, on threads."""

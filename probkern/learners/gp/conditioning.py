@@ -1,0 +1,120 @@
+"""From observations to a posterior: search for the hyperparameters, then condition on every row."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+import numpy as np
+from sklearn.gaussian_process.kernels import Kernel
+
+from ..._run.blocks import map_blocks, spans, thread_count
+from ..._run.progress import progress
+from ...columns.design.matrix import Design
+from .likelihoods.gaussian import GaussianLikelihood
+from .observations import Observations
+from .solvers.exact import Exact, factor_of
+from .solvers.neighbours import Neighbours
+from .tuning.blocks import partition, tuning_blocks
+from .tuning.learnt_prior import LearntPrior, LearntSearch
+from .tuning.objective import Block, Peak
+from .tuning.search import Search
+
+MOST_ROWS_SOLVED_EXACTLY = 10_000
+_PARTITION_SIZE = 1_000
+
+Solver = Exact | Neighbours
+LikelihoodOf = Callable[[Observations], GaussianLikelihood]
+
+
+class Tuned(NamedTuple):
+    search: Search | LearntSearch
+    peak: Peak
+
+    @property
+    def log_likelihood(self) -> float:
+        """Of the rows that were searched."""
+        return self.peak.gain + self.search.objective.baseline
+
+    @property
+    def kernel(self) -> Kernel:
+        return self.search.objective.family.kernel_at(self.peak.theta)
+
+    @property
+    def level(self) -> float:
+        """The kernel's mean diagonal."""
+        return self.search.objective.grams(self.peak.theta).level
+
+    def likelihoods(self) -> list[tuple[GaussianLikelihood, np.ndarray]]:
+        """Of each block that was searched, with its Gram matrix."""
+        objective = self.search.objective
+        blocks = (cast(GaussianLikelihood, block.likelihood) for block in objective.blocks)
+        return list(zip(blocks, objective.grams(self.peak.theta).matrices, strict=True))
+
+
+def tune_given(
+    kernel: Kernel, likelihood: GaussianLikelihood, weights: np.ndarray, *, tune: bool
+) -> Tuned:
+    search = Search(kernel, Block(likelihood, likelihood.observed.X, weights), tune=tune)
+    return Tuned(search, search.run())
+
+
+def tune_learnt(
+    design: Design, likelihood_of: LikelihoodOf, observed: Observations, *, tune: bool
+) -> Tuned:
+    prior = LearntPrior(design, cast(np.ndarray, observed.X), tune=tune)
+    X = observed.X[:, prior.active]
+    blocks = [
+        Block(likelihood_of(observed.take(places)), X[places], np.ones(places.size))
+        for places in tuning_blocks(X)
+    ]
+    search = LearntSearch(prior, blocks)
+    return Tuned(search, search.run())
+
+
+def condition(
+    tuned: Tuned, likelihood_of: LikelihoodOf, observed: Observations
+) -> tuple[Solver, float]:
+    """The posterior, and the log marginal likelihood of the standardised targets."""
+    own, kernel = tuned.peak.own, tuned.kernel
+    signal = math.exp(2 * own[0]) / tuned.level
+    likelihood = likelihood_of(observed)
+    (searched, K), *_ = tuned.likelihoods()
+    if searched.observed.size == observed.size:
+        fit = likelihood.settle(K, own)
+        value = fit.log_marginal_likelihood
+    elif likelihood.model.is_gaussian and observed.size <= MOST_ROWS_SOLVED_EXACTLY:
+        factor = factor_of(kernel, signal, observed.X, likelihood.variances(own))
+        fit = likelihood.from_factor(factor, own)
+        value = fit.log_marginal_likelihood
+    else:
+        X = cast(np.ndarray, observed.X)
+        rates = cast(LearntSearch, tuned.search).prior.rates(tuned.peak.theta)
+        blocks = partition(X * rates, _PARTITION_SIZE)
+        value = _settle_by_blocks(tuned, likelihood_of, likelihood, blocks)
+        targets, variances = likelihood.sites.targets, likelihood.variances(own)
+        if observed.size > MOST_ROWS_SOLVED_EXACTLY:
+            neighbours = Neighbours(kernel, signal, X, targets, variances, blocks)
+            neighbours.global_part  # noqa: B018  (so that fitting, not predicting, takes the time)
+            return neighbours, value
+        fit = likelihood.from_factor(factor_of(kernel, signal, X, variances), own)
+    targets, variances = likelihood.sites.targets, likelihood.variances(own)
+    exact = Exact(kernel, signal, observed.X, targets, variances, fit.coefficients)
+    exact.factor = fit.factor
+    return exact, value
+
+
+def _settle_by_blocks(
+    tuned: Tuned, likelihood_of: LikelihoodOf, whole: GaussianLikelihood, blocks: list[np.ndarray]
+) -> float:
+    """Set the sites of the whole from each block alone, and sum their log marginal likelihoods."""
+    kernel, level = tuned.kernel, tuned.level
+
+    def settle(places: np.ndarray) -> float:
+        part = likelihood_of(whole.observed.take(places))
+        fit = part.settle(kernel(part.observed.X) / level, tuned.peak.own)
+        for of_whole, of_part in zip(whole.sites, part.sites, strict=True):
+            of_whole[places] = of_part
+        return fit.log_marginal_likelihood
+
+    batches = progress(spans(len(blocks), thread_count()), "Fitting blocks of rows")
+    return sum(value for batch in batches for value in map_blocks(settle, blocks[batch]))

@@ -1,0 +1,1 @@
+"""How y depends on the function."""

@@ -1,0 +1,1 @@
+"""Fit hyperparameters by the marginal likelihood (empirical Bayes)."""
