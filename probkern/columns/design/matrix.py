@@ -71,6 +71,14 @@ class Design:
         ends = np.cumsum([0, *(sum(term.group_sizes) for term in self.terms)]).tolist()
         return list(map(slice, ends[:-1], ends[1:]))
 
+    @property
+    def gap_indicators(self) -> np.ndarray:
+        """Which features say that a value is missing. An empty text just has no words."""
+        marks = np.zeros(self.width, bool)
+        for term, place in zip(self.terms, self.places, strict=True):
+            marks[place.stop - 1] = not isinstance(term, WordsTerm)
+        return marks
+
     def read(self, X: TableLike, reader: str) -> Frame:
         """The columns of new rows that are in use, or one to count the rows by."""
         needed = [term.name for term in self.terms] or self.names[:1]

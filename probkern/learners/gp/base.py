@@ -15,6 +15,7 @@ from ..._run.types import Matrix, MatrixLike, TableLike
 from ...columns.design.matrix import Design, read_table
 from ...columns.frames import Frame, n_rows, take
 from ...columns.notices import ColumnNotice
+from ...kernels.scaled.kernel import with_a_scale_for_each_column
 from ..base import KernelLearner
 from .conditioning import Solver
 from .observations import Entries
@@ -40,6 +41,7 @@ _FITTED_IN_SOME_CASES = (
 class GPLearner(KernelLearner):
     """A learner whose kernel may be learnt, together with how to read the columns."""
 
+    tune_kernel: bool
     _design: Design | None
     _solver: Solver
     _entries: Entries
@@ -73,6 +75,12 @@ class GPLearner(KernelLearner):
             )
         self._design = None
         return isinstance(self.kernel, str)
+
+    def _set_kernel(self, X: Matrix, weights: np.ndarray) -> list[int]:
+        choices = super()._set_kernel(X, weights)
+        if self.tune_kernel:
+            self.kernel_ = with_a_scale_for_each_column(self.kernel_, X.shape[1])
+        return choices
 
     def _fit_design(self, X: TableLike, used: np.ndarray) -> np.ndarray:
         """The features of X. Only the rows that are `used` decide how the columns are read."""

@@ -14,13 +14,12 @@ from .likelihoods.gaussian import GaussianLikelihood
 from .observations import Observations
 from .solvers.exact import Exact, factor_of
 from .solvers.neighbours import Neighbours
-from .tuning.blocks import partition, tuning_blocks
+from .tuning.blocks import MOST_ROWS_IN_A_BLOCK, partition, tuning_blocks
 from .tuning.learnt_prior import LearntPrior, LearntSearch
 from .tuning.objective import Block, Peak
 from .tuning.search import Search
 
-MOST_ROWS_SOLVED_EXACTLY = 10_000
-_PARTITION_SIZE = 1_000
+MOST_ROWS_SOLVED_EXACTLY = int(__import__("os").environ.get("PKX",10000))
 
 Solver = Exact | Neighbours
 LikelihoodOf = Callable[[Observations], GaussianLikelihood]
@@ -78,29 +77,26 @@ def condition(
     own, kernel = tuned.peak.own, tuned.kernel
     signal = math.exp(2 * own[0]) / tuned.level
     likelihood = likelihood_of(observed)
-    (searched, K), *_ = tuned.likelihoods()
-    if searched.observed.size == observed.size:
-        fit = likelihood.settle(K, own)
-        value = fit.log_marginal_likelihood
-    elif likelihood.model.is_gaussian and observed.size <= MOST_ROWS_SOLVED_EXACTLY:
-        factor = factor_of(kernel, signal, observed.X, likelihood.variances(own))
-        fit = likelihood.from_factor(factor, own)
-        value = fit.log_marginal_likelihood
-    else:
-        X = cast(np.ndarray, observed.X)
-        rates = cast(LearntSearch, tuned.search).prior.rates(tuned.peak.theta)
-        blocks = partition(X * rates, _PARTITION_SIZE)
-        value = _settle_by_blocks(tuned, likelihood_of, likelihood, blocks)
+    if isinstance(tuned.search, Search):
+        ((_, K),) = tuned.likelihoods()
+        value, factor, b = likelihood.settle(K, own)
         targets, variances = likelihood.sites.targets, likelihood.variances(own)
-        if observed.size > MOST_ROWS_SOLVED_EXACTLY:
-            neighbours = Neighbours(kernel, signal, X, targets, variances, blocks)
-            neighbours.global_part  # noqa: B018  (so that fitting, not predicting, takes the time)
-            return neighbours, value
-        fit = likelihood.from_factor(factor_of(kernel, signal, X, variances), own)
+        return Exact(kernel, signal, observed.X, targets, variances, b, factor), value
+
+    X = cast(np.ndarray, observed.X)
+    is_exact = observed.size <= MOST_ROWS_SOLVED_EXACTLY
+    if not (is_exact and likelihood.model.is_gaussian):
+        blocks = partition(X * tuned.search.prior.rates(tuned.peak.theta), MOST_ROWS_IN_A_BLOCK)
+        value = _settle_by_blocks(tuned, likelihood_of, likelihood, blocks)
     targets, variances = likelihood.sites.targets, likelihood.variances(own)
-    exact = Exact(kernel, signal, observed.X, targets, variances, fit.coefficients)
+    if not is_exact:
+        neighbours = Neighbours(kernel, signal, X, targets, variances, blocks)
+        neighbours.global_part  # noqa: B018  (so that fitting takes the time, and not predicting)
+        return neighbours, value
+    fit = likelihood.from_factor(factor_of(kernel, signal, X, variances), own)
+    exact = Exact(kernel, signal, X, targets, variances, fit.coefficients)
     exact.factor = fit.factor
-    return exact, value
+    return exact, fit.log_marginal_likelihood if likelihood.model.is_gaussian else value
 
 
 def _settle_by_blocks(

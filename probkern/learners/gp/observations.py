@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._run.types import Matrix
-from ..diagnosis import FEWEST_ROWS
 from ..duplicates import entered_again, row_keys
 
 
@@ -87,9 +86,7 @@ def merge(
 def may_be_repeats(weights: np.ndarray) -> bool:
     """Whether the weights could say how often each row occurs, as scikit-learn takes them to."""
     weights = weights[weights > 0]
-    if (weights == 1).all():
-        return True
-    return bool(weights.size >= FEWEST_ROWS and weights.min() == 1 and not (weights % 1).any())
+    return bool(weights.min() == 1 and not (weights % 1).any())
 
 
 def _as_floats(keys: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import scale
 
 import probkern as pk
-from probkern.learners.gp.classifier import _couple
+from probkern.learners.gp.pairs import couple
 
 
 def sine(n, noise, seed):
@@ -120,7 +120,7 @@ def test_classifier_finds_a_maximum_and_the_true_probabilities():
 def test_coupling_recovers_consistent_probabilities():
     p = np.random.default_rng(0).dirichlet(np.ones(4), 10)
     beats = p[:, :, None] / (p[:, :, None] + p[:, None, :]) * (1 - np.eye(4))
-    np.testing.assert_allclose(_couple(beats), p)
+    np.testing.assert_allclose(couple(beats), p)
 
 
 def test_three_classes():

@@ -14,6 +14,7 @@ from . import (
     learners,
     linking,
     nodes,
+    processes,
     selective,
     tagging,
 )
@@ -22,6 +23,7 @@ KINDS: dict[str, Kind] = {
     **columns.KINDS,
     **kernels.KINDS,
     **learners.KINDS,
+    **processes.KINDS,
     **nodes.KINDS,
     **cascades.KINDS,
     **bounds.KINDS,

@@ -26,8 +26,8 @@ def _with_solver(fields: Fields) -> Fields:
         targets=(factor @ (factor.T @ b))[:, None],
         variances=np.full(b.size, noise + JITTER * signal),
         coefficients=b[:, None],
+        kept_factor=factor,
     )
-    solver.factor = factor
     entries = Entries(np.arange(b.size), np.ones(b.size), np.zeros(b.size), rows[:0])
     return fields | {"_model": model, "_solver": solver, "_entries": entries}
 
@@ -57,11 +57,12 @@ KINDS = {
         f"{_GP}.likelihoods.probit:Posterior", "log_evidence=log_marginal_likelihood b W"
     ),
     "exact_solver": Kind(
-        f"{_GP}.solvers.exact:Exact", "kernel signal rows targets variances coefficients"
+        f"{_GP}.solvers.exact:Exact", "kernel signal rows targets variances coefficients kept_factor"
     ),
     "neighbours_solver": Kind(
         f"{_GP}.solvers.neighbours:Neighbours", "kernel signal rows targets variances blocks"
     ),
+    "gap_variance": Kind(f"{_GP}.tuning.gap_variance:GapVariance", "variances"),
     "entries": Kind(f"{_GP}.observations:Entries", "places weights others unused"),
     "gaussian_noise": Kind(f"{_GP}.likelihoods.noise:GaussianNoise", "mean unit"),
     "student_noise": Kind(f"{_GP}.likelihoods.student:StudentNoise", "mean unit"),

@@ -70,13 +70,17 @@ class GaussianLikelihood:
         return self.sites.variances(self._noises(own)) + JITTER * math.exp(2 * own[0])
 
     def condition(self, K: np.ndarray, own: np.ndarray) -> Conditioned:
-        return self.from_factor(factor_with_noise(math.exp(2 * own[0]) * K, self.variances(own)), own)
+        return self.from_factor(
+            factor_with_noise(math.exp(2 * own[0]) * K, self.variances(own)), own
+        )
 
     def from_factor(self, factor: np.ndarray, own: np.ndarray) -> Conditioned:
         targets, repeats = self.sites.targets, self.observed.repeats
         b = linalg.cho_solve((factor, True), targets, check_finite=False)
         log_determinant = 2 * np.log(factor.diagonal()).sum()
-        log_determinant += (repeats - 1) @ np.log(self._entry_variances(own)) + np.log(repeats).sum()
+        log_determinant += (repeats - 1) @ np.log(self._entry_variances(own)) + np.log(
+            repeats
+        ).sum()
         squares = np.einsum("ij,ij", targets, b)
         value = squares + targets.shape[1] * log_determinant + self.n_terms * math.log(2 * math.pi)
         return Conditioned(float(-value / 2), factor, b)

@@ -10,7 +10,6 @@ from ...._run.memory import require_memory
 from ...._run.progress import progress
 from ...._run.state import cached_property
 from ...._run.types import Matrix
-from ....kernels.base import PriorKernel
 from ...lapack import whitened
 from .linear_algebra import factor_with_noise, precision_diagonal
 from .marginals import Marginals, left_out
@@ -26,10 +25,14 @@ class Exact:
     targets: np.ndarray  # a column for each output
     variances: np.ndarray
     coefficients: np.ndarray  # C⁻¹ targets, where C is their covariance
+    # A model file holds it only for a given kernel, which may be slow to compute.
+    kept_factor: np.ndarray | None = None
 
     @cached_property
     def factor(self) -> np.ndarray:
-        """Of C. A model file leaves it out, since it grows with the square of the rows."""
+        """Cholesky's, of C."""
+        if self.kept_factor is not None:
+            return self.kept_factor
         return factor_of(self.kernel, self.signal, self.rows, self.variances)
 
     def means(self, X: Matrix) -> np.ndarray:
@@ -62,9 +65,7 @@ def factor_of(kernel: Kernel, signal: float, rows: Matrix, variances: np.ndarray
 
 
 def _upper_triangle(kernel: Kernel, rows: Matrix) -> np.ndarray:
-    if isinstance(kernel, PriorKernel):
-        return kernel(rows)
-    # A sum or product would hold a whole matrix for each of its parts.
+    """A strip at a time, since a sum would hold a whole matrix for each of its terms."""
     n = rows.shape[0]
     K = np.zeros((n, n))
     for span in progress(spans(n, 2 * TILE), "Computing the Gram matrix"):

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-MOST_ROWS_TUNED_WHOLE = 1_600
+MOST_ROWS_IN_A_BLOCK = 1_600
 _N_BLOCKS, _BLOCK_SIZE = 8, 400
 
 
@@ -13,7 +13,7 @@ def tuning_blocks(X: np.ndarray) -> list[np.ndarray]:
 
     Near rows show the noise and the fine detail, and rows from all over show the broad shape.
     """
-    if len(X) <= MOST_ROWS_TUNED_WHOLE:
+    if len(X) <= MOST_ROWS_IN_A_BLOCK:
         return [np.arange(len(X))]
     n_blocks, size, local = eval(os.environ.get("PKB", "(8, 400, 0.75)"))
     left = np.arange(len(X))

@@ -6,6 +6,7 @@ Each has its own scale for each column, which the marginal likelihood chooses.
 
 import math
 import os
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel
@@ -16,80 +17,104 @@ from ....kernels.deep.kernel import DeepKernel
 from ....kernels.gradients import gram_and_pullback
 from ....kernels.mondrian.kernel import MondrianKernel
 from ....kernels.scaled.kernel import ScaledKernel
+from .gap_variance import GapVariance
 from .objective import Block, Objective, Peak, Pullback, Start
 
 E = eval(os.environ.get("PKE", "{}"))
 _DEVIATION = E.get("sd", 1.5)  # of the prior on each log scale, about their own mean
+_FREEDOM_PER_SCALE = E.get("k", 0.25)
 _TOLERANCE = E.get("tol", 1e-4)
 _REACH = 9  # how far a logarithm may move from its start
 
 
-def _kernel(network_scales: np.ndarray, forest_weight: float, forest_rates: np.ndarray) -> Kernel:
-    network = DeepKernel((math.inf,) * E.get("depth", 2), activation="relu", bias=1.0, bias_bounds="fixed")
-    forest = ScaledKernel(MondrianKernel(rate_bounds="fixed"), forest_rates)
-    return ScaledKernel(network, network_scales) + ConstantKernel(forest_weight) * forest
+class _Parts(NamedTuple):
+    """Of theta, in its order."""
+
+    network_scales: np.ndarray  # for each group of features
+    forest_weight: np.ndarray  # one number
+    forest_rates: np.ndarray
+    gap_variances: np.ndarray  # for each column that has gaps
 
 
 class LearntPrior:
-    """Theta has the network's log scale for each group of features, the forest's weight, and its rates.
-
-    A feature that is 0 in every training row is left out of the search, and takes its column's scale.
-    """
+    """A feature that is 0 in every training row is left out of the search, and takes its column's scale."""
 
     def __init__(self, design: Design, X: np.ndarray, *, tune: bool) -> None:
         self.tune = tune
         self.active = X.any(axis=0)
         self.active[0] |= not self.active.any()
-        sizes = [size for term in design.terms for size in term.group_sizes] or [1]
-        groups = np.repeat(np.arange(len(sizes)), sizes)
-        is_searched = np.bincount(groups, self.active)[groups] > 0
-        is_searched_group = groups[is_searched]
-        for place in design.places:
-            own = groups[place][is_searched[place]]
-            groups[place][~is_searched[place]] = own[0] if own.size else is_searched_group[0]
-        searched, self._groups = np.unique(groups, return_inverse=True)
-        self._n_groups = searched.size
-        self._n_columns = max(len(design.terms), 1)
+        self._groups = _scale_groups(design, self.active)
+        self._gaps = np.flatnonzero(design.gap_indicators & self.active)
+        n_groups, n_columns = self._groups.max() + 1, max(len(design.terms), 1)
+        self._first = _Parts(
+            network_scales=np.full(n_groups, E.get("s0", 1) / math.sqrt(n_columns)),
+            forest_weight=np.array([E.get("c0", 0.1)]),
+            forest_rates=np.full(n_groups, E.get("r0", 0.5) / n_columns),
+            gap_variances=np.full(self._gaps.size, E.get("g0", 0.01)),
+        )
+        self._ends = np.cumsum([part.size for part in self._first[:-1]])
+        self._freedom = min(_FREEDOM_PER_SCALE * 2 * n_groups, len(X) / 3) if tune else 0.0
 
     def start(self) -> Start:
-        if not self.tune:
-            return Start(np.empty(0), np.empty((0, 2)))
-        theta = self._first_theta()
+        theta = np.log(np.concatenate(self._first)) if self.tune else np.empty(0)
         return Start(theta, np.c_[theta - _REACH, theta + _REACH])
 
-    def _first_theta(self) -> np.ndarray:
-        network = np.full(self._n_groups, E.get("s0", 1) / math.sqrt(self._n_columns))
-        forest = np.full(self._n_groups, E.get("r0", 0.5) / self._n_columns)
-        return np.log(np.r_[network, E.get("c0", 0.1), forest])
-
-    def _parts(self, theta: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-        values = np.exp(theta if theta.size else self._first_theta())
-        n = self._n_groups
-        return values[:n][groups], float(values[n]), values[n + 1 :][groups]
-
-    def kernel_at(self, theta: np.ndarray) -> Kernel:
-        return _kernel(*self._parts(theta, self._groups))
+    def _parts(self, theta: np.ndarray) -> _Parts:
+        return _Parts(*np.split(np.exp(theta), self._ends)) if theta.size else self._first
 
     def rates(self, theta: np.ndarray) -> np.ndarray:
         """How quickly the function's detail changes with each feature."""
-        return self._parts(theta, self._groups)[2]
+        return self._parts(theta).forest_rates[self._groups]
+
+    def kernel_at(self, theta: np.ndarray) -> Kernel:
+        parts = self._parts(theta)
+        kernel = _network_and_forest(parts, self._groups)
+        if not self._gaps.size:
+            return kernel
+        return kernel + GapVariance(np.bincount(self._gaps, parts.gap_variances, self.active.size))
 
     def gram(self, theta: np.ndarray, X: Matrix) -> tuple[np.ndarray, Pullback | None]:
         """X has the active features alone."""
-        groups = self._groups[self.active]
-        kernel = _kernel(*self._parts(theta, groups))
-        if not theta.size:
-            return kernel(X), None
-        K, pullback = gram_and_pullback(kernel, X)
-        places = np.r_[groups, self._n_groups, self._n_groups + 1 + groups]
-        return K, lambda W: np.bincount(places, pullback(W), theta.size)
+        parts, groups = self._parts(theta), self._groups[self.active]
+        K, pullback = gram_and_pullback(_network_and_forest(parts, groups), X)
+        gap_variances = X[:, np.cumsum(self.active)[self._gaps] - 1] * parts.gap_variances
+        np.fill_diagonal(K, K.diagonal() + gap_variances.sum(axis=1))
+        places = np.r_[groups, self._ends[0], self._ends[1] + groups]
 
-    def log_prior(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        def in_theta(W: np.ndarray) -> np.ndarray:
+            tied = np.bincount(places, pullback(W), self._ends[2])
+            return np.r_[tied, W.diagonal() @ gap_variances]
+
+        return K, in_theta if theta.size else None
+
+    def log_prior(self, own: np.ndarray, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        """Fitted scales explain some noise away, so it gets those degrees of freedom back, as in REML."""
         deviations = np.zeros(theta.size)
         if theta.size:
-            for part in (slice(self._n_groups), slice(self._n_groups + 1, None)):
+            for part in (slice(self._ends[0]), slice(self._ends[1], self._ends[2])):
                 deviations[part] = (theta[part] - theta[part].mean()) / _DEVIATION
-        return -float(deviations @ deviations) / 2, -deviations / _DEVIATION
+        _, log_noise = own
+        value = self._freedom * log_noise - deviations @ deviations / 2
+        return float(value), np.r_[0, self._freedom, -deviations / _DEVIATION]
+
+
+def _scale_groups(design: Design, active: np.ndarray) -> np.ndarray:
+    """For each feature, the number of its scale."""
+    sizes = [size for term in design.terms for size in term.group_sizes] or [1]
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    is_searched = np.bincount(groups, active)[groups] > 0
+    any_searched = groups[is_searched][0]
+    for place in design.places:
+        own = groups[place][is_searched[place]]
+        groups[place][~is_searched[place]] = own[0] if own.size else any_searched
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _network_and_forest(parts: _Parts, groups: np.ndarray) -> Kernel:
+    network = DeepKernel((math.inf,) * E.get("depth", 2), activation="relu", bias=1.0, bias_bounds="fixed")
+    forest = ScaledKernel(MondrianKernel(rate_bounds="fixed"), parts.forest_rates[groups])
+    weight = ConstantKernel(float(parts.forest_weight[0]))
+    return ScaledKernel(network, parts.network_scales[groups]) + weight * forest
 
 
 class LearntSearch:

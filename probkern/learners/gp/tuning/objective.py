@@ -53,8 +53,8 @@ class Family(Protocol):
     def gram(self, theta: np.ndarray, X: Matrix) -> tuple[np.ndarray, Pullback | None]:
         """With no pullback if theta is empty."""
 
-    def log_prior(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
-        """Up to a constant, with its gradient."""
+    def log_prior(self, own: np.ndarray, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        """Up to a constant, with its gradient in both."""
 
     def kernel_at(self, theta: np.ndarray) -> Kernel:
         """The kernel, for any rows."""
@@ -132,7 +132,8 @@ class Objective:
         matrices, level, pullbacks = self.grams(theta)
         parts = self._each(lambda i: self.blocks[i].likelihood.with_gradient(matrices[i], own))
         values, own_slopes, slopes = zip(*parts, strict=True)
-        log_prior, theta_slope = self.family.log_prior(theta)
+        log_prior, gradient = self.family.log_prior(own, theta)
+        gradient[: own.size] += np.sum(own_slopes, axis=0)
         if theta.size:
             # Each matrix was divided by the level, which moves with the diagonals of all.
             by_level = sum(np.einsum("ij,ij", W, K) for W, K in zip(slopes, matrices, strict=True))
@@ -144,8 +145,8 @@ class Objective:
                 np.fill_diagonal(W, W.diagonal() - by_level * shares)
                 return pullback(W)
 
-            theta_slope = theta_slope + np.sum(self._each(pulled_back), axis=0) / level
-        return sum(values) + log_prior, np.r_[np.sum(own_slopes, axis=0), theta_slope]
+            gradient[own.size :] += np.sum(self._each(pulled_back), axis=0) / level
+        return sum(values) + log_prior, gradient
 
     def is_flat(self, peak: Peak) -> bool:
         return peak.gain < max(3, LEAST_EXPLAINED * self.n_terms)
@@ -174,7 +175,8 @@ class Objective:
             )
             point[free] = found.x
             slopes[free] = -found.jac * self.n_terms
-            gain = -found.fun * self.n_terms - self.baseline
+            log_prior, _ = self.family.log_prior(point[: own.size], point[own.size :])
+            gain = -found.fun * self.n_terms - log_prior - self.baseline
         stopped = ((point <= low) & (slopes < -_STEEP)) | ((point >= high) & (slopes > _STEEP))
         return Peak(
             own=point[: own.size],

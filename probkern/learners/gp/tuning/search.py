@@ -71,8 +71,8 @@ class _GivenFamily:
         check_finite(K, f"The Gram matrix of {kernel!r}")
         return K, pullback
 
-    def log_prior(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
-        return 0.0, np.zeros(theta.size)
+    def log_prior(self, own: np.ndarray, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        return 0.0, np.zeros(own.size + theta.size)
 
     def kernel_at(self, theta: np.ndarray) -> Kernel:
         return _with_theta(self.kernel, theta)

@@ -14,7 +14,16 @@ from .objective import Start
 
 # A hyperparameter of this name has the unit of X to this power. A wrong guess costs only time,
 # since the marginal likelihood judges every start.
-_POWERS = {"length_scale": 1, "bias": 1, "sigma_0": 1, "std": -1, "scale": -1, "scales": -1, "rate": -1, "gamma": -2}
+_POWERS = {
+    "length_scale": 1,
+    "bias": 1,
+    "sigma_0": 1,
+    "std": -1,
+    "scale": -1,
+    "scales": -1,
+    "rate": -1,
+    "gamma": -2,
+}
 _FROM_ORIGIN = ("bias", "sigma_0")  # these go with a row's length, and the others with distances
 _DEFAULT_BOUNDS = np.log([1e-5, 1e5])  # scikit-learn's, which are meant for standardised rows
 _DETAILS = (1, 8, 64)  # the function may vary this much faster than the rows spread
