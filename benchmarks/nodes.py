@@ -27,7 +27,7 @@ PROPAGATORS = {
     "networkx, harmonic": node_classification.harmonic_function,
     "networkx, local and global consistency": node_classification.local_and_global_consistency,
 }
-PRECISION, N_LABELS, N_RUNS = 0.9, 500, 40
+PRECISION, N_LABELS, N_RUNS = 0.9, 500, 100
 GCN_RUNS = 10
 
 

@@ -1,7 +1,7 @@
 """Classify the nodes of a graph from the labels of a few."""
 
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Mapping, ValuesView
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._run.checks import check_integer
+from ..._run.checks import check_integer, listing
 from ..._run.memory import require_memory
 from ..._run.state import all_or_nothing
 from ...kernels.graph.arcs import Graph, GraphLike, read_graph
@@ -92,15 +92,15 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         return self.get_params(deep=False) | {"graph": graph, "features": features}
 
     @all_or_nothing
-    def fit(self, nodes: Iterable[Hashable], y: ArrayLike) -> Self:
+    def fit(self, nodes: Iterable[Hashable], y: ArrayLike | Mapping) -> Self:
         """Learn from the labelled nodes, and score all others.
 
         Parameters
         ----------
         nodes : sequence of nodes
             Each at most once. A matrix's nodes are 0, 1, 2, …
-        y : array-like of shape (n,)
-            The label of each.
+        y : array-like of shape (n,), or dict
+            The label of each, in their order or by node.
 
         Returns
         -------
@@ -109,7 +109,7 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         seed = check_integer(self.random_state, "random_state", 0)
         graph = self._read_graph()
         places = positions_of(graph, nodes, "nodes")
-        labels = as_column(y, "NodeClassifier")
+        labels = _labels_of(graph, places, y)
         _check_labelled(graph, places, labels)
         classes = check_classes(classes_in(labels))
         what = f"Scoring {graph.n_nodes:,} nodes for {classes.size:,} classes"
@@ -214,6 +214,25 @@ def whole_graph(model: NodeClassifier) -> tuple[Graph, np.ndarray, np.ndarray]:
     probabilities[~model._scores.any(axis=1)] = 0
     probabilities[model._labelled] = np.eye(model.classes_.size)[model._labels]
     return model._network, probabilities, np.isin(np.arange(len(probabilities)), model._labelled)
+
+
+def _labels_of(graph: Graph, places: np.ndarray, y: ArrayLike | Mapping) -> np.ndarray:
+    if isinstance(y, Mapping):
+        nodes = [graph.nodes[place] for place in places]
+        if absent := [node for node in nodes if node not in y]:
+            raise ValueError(f"y is a dict by node, but has no label for {listing(absent, 5)}.")
+        y = [y[node] for node in nodes]
+    elif isinstance(y, ValuesView | Iterator):
+        y = list(y)
+    elif hasattr(y, "iloc"):
+        index, nodes = list(y.index), [graph.nodes[place] for place in places]  # type: ignore[union-attr, arg-type]
+        if index not in (nodes, list(range(len(index)))) and set(index) == set(nodes):
+            warnings.warn(
+                "y's index holds the nodes in another order, but its labels are taken by position. "
+                "To take them by node, pass y.loc[nodes].",
+                stacklevel=4,
+            )
+    return as_column(y, "NodeClassifier")
 
 
 def _check_labelled(graph: Graph, places: np.ndarray, labels: np.ndarray) -> None:

@@ -40,14 +40,17 @@ def choose(labelled: LabelledViews, Y: np.ndarray) -> Choice:
     return other if is_better else usual
 
 
-def _cosine(a: np.ndarray, b: np.ndarray) -> float:
-    return float(np.vdot(a, b) / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-9))
+def _cosines(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Between the targets and each matrix of their shape in `scores`."""
+    flat = scores.reshape(-1, targets.size)
+    lengths = np.sqrt(np.einsum("ij,ij->i", flat, flat)) * np.linalg.norm(targets)
+    return flat @ targets.ravel() / np.maximum(lengths, 1e-9)
 
 
 def _agreement(choice: Choice, Y: np.ndarray) -> float:
     """The cosine, with no credit for a score that all classes share."""
     scores = choice.left_out
-    return _cosine(scores - scores.mean(axis=1, keepdims=True), Y - Y.mean(axis=0))
+    return _cosines(scores - scores.mean(axis=1, keepdims=True), Y - Y.mean(axis=0)).item()
 
 
 def _spectrum(
@@ -79,9 +82,9 @@ def _best_noise(
         leverages += 1 / len(Y)
     residuals = targets - roots @ (inverses[:, :, None] * projected)
     left_out = targets - residuals / np.maximum(1 - leverages, 1e-12)[:, :, None]
-    cosines = [_cosine(scores, targets) for scores in left_out]
+    cosines = _cosines(left_out, targets)
     best = int(np.argmax(np.round(cosines, 9)))
-    return float(_NOISES[best]), left_out[best] + (Y - targets), cosines[best]
+    return float(_NOISES[best]), left_out[best] + (Y - targets), float(cosines[best])
 
 
 def sharpness(scores: np.ndarray, Y: np.ndarray) -> float:

@@ -2,6 +2,7 @@ from itertools import product
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
@@ -89,6 +90,21 @@ def test_the_probabilities_are_about_calibrated_past_a_thousand_labels():
     model = pk.NodeClassifier(sparse.csr_array(A), X).fit(np.arange(1200), y[:1200])
     p = model.predict_proba(np.arange(1200, 2400))
     assert p.max(axis=1).mean() == pytest.approx(np.mean(p.argmax(axis=1) == y[1200:]), abs=0.04)
+
+
+def test_labels_by_node():
+    model, labels = pk.NodeClassifier(nx.path_graph("abcd")), {"a": "x", "d": "y"}
+    for nodes, y in ((["d", "a"], labels), (labels.keys(), labels.values())):
+        assert model.fit(nodes, y).predict(["b", "c"]).tolist() == ["x", "y"]
+    with pytest.warns(UserWarning, match=r"y.loc\[nodes\]"):
+        model.fit(["d", "a"], pd.Series(labels))
+    with pytest.raises(ValueError, match="no label for 'b'"):
+        model.fit(["a", "b"], labels)
+
+
+def test_features_that_say_nothing_give_the_commonest_class():
+    model = pk.NodeClassifier(nx.cycle_graph(9), np.ones((9, 2))).fit([0, 1, 5], [1, 1, 0])
+    assert model.predict(range(9)).tolist() == [1] * 9
 
 
 def test_a_node_that_no_label_reaches():
