@@ -32,12 +32,12 @@ def simulate(G, n_cascades, rng):
     return cascades, steps
 
 
-def held(model, cascades, times, lengths):
+def held(model, cascades, times, lengths, **options):
     """The share of prefixes whose interval holds the final size. `lengths` gives each cascade's."""
     found = []
     for cascade, clock in zip(cascades, times or [None] * len(cascades), strict=True):
         for k in (k for k in lengths(clock) if k <= len(cascade)):
-            _, lower, upper = model.final_size(cascade[:k], clock and clock[:k])
+            _, lower, upper = model.final_size(cascade[:k], clock and clock[:k], **options)
             found.append(lower <= len(cascade) <= upper)
     return np.mean(found)
 
@@ -64,7 +64,7 @@ def simulated(seed: int) -> Iterator[Figure]:
     def whole_steps(clock):
         return np.searchsorted(clock, [0, 1, 2], "right")[: clock[-1] + 1]
 
-    share = held(model, *simulate(G, 500, rng), whole_steps)
+    share = held(model, *simulate(G, 500, rng), whole_steps, whole_steps=True)
     yield Figure("the same: final size after whole steps", "% held", share, "stated", 0.9, False)
 
 

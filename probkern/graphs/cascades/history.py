@@ -11,6 +11,7 @@ from ...kernels.graph.arcs import Graph
 from .observed import Cascades
 
 _LONGEST_LAG = 30  # adopters further apart than this do not count as following each other
+_LONGEST_ROW = 500
 
 
 def _scaled(matrix: sparse.csr_array, divisors: np.ndarray) -> sparse.csr_array:
@@ -22,6 +23,16 @@ def _scaled(matrix: sparse.csr_array, divisors: np.ndarray) -> sparse.csr_array:
 def _shares(counts: sparse.csr_array) -> sparse.csr_array:
     """Each row's shares. They sum to less than 1, the more so the less is known of that node."""
     return _scaled(counts, counts.sum(axis=1) + 2)
+
+
+def strongest(matrix: sparse.csr_array, most: int = 100) -> sparse.csr_array:
+    """Drops all but each row's greatest entries, in place. That bounds the cost of a product."""
+    for row in np.flatnonzero(np.diff(matrix.indptr) > most):
+        values = matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]]
+        # The margin keeps ties together, whichever way they were rounded.
+        values[values < (1 - 1e-9) * np.partition(values, -most)[-most]] = 0
+    matrix.eliminate_zeros()
+    return matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +83,12 @@ class History:
 
     @cached_property
     def around(self) -> sparse.csr_array:
-        return (self.after + self.before) / 2
+        """This and `soon_after` are for paths of two steps, so their rows are kept short."""
+        return strongest((self.after + self.before) / 2, _LONGEST_ROW)
+
+    @cached_property
+    def soon_after(self) -> sparse.csr_array:
+        return strongest(self.after.copy(), _LONGEST_ROW)
 
     @cached_property
     def just_after(self) -> sparse.csr_array:

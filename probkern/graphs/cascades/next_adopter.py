@@ -6,13 +6,14 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from ..._run.blocks import map_blocks, spans
-from .history import History
+from .history import History, strongest
 from .observed import Cascades, Prefixes, evenly
 
 N_FEATURES = 18
 _SHORTLIST = 100
 _MEMORY = 50  # how many of the latest adopters are looked at
-_MOST_EXAMPLES = 1600  # prefixes to learn from, in each fold
+# How many prefixes to learn from, in each fold. Each costs a pass over the nodes.
+_FEWEST_EXAMPLES, _MOST_EXAMPLES = 200, 1600
 _CELLS_AT_ONCE = 2**21  # prefixes × nodes
 
 
@@ -27,16 +28,6 @@ def _greatest(scores: np.ndarray, k: int) -> np.ndarray:
     return places[np.argsort(-scores[places], kind="stable")[:k]]
 
 
-def _strongest(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Drops all but each row's greatest entries, in place. That bounds the cost of a product."""
-    for row in np.flatnonzero(np.diff(matrix.indptr) > _SHORTLIST):
-        values = matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]]
-        # The margin keeps ties together, whichever way they were rounded.
-        values[values < (1 - 1e-9) * np.partition(values, -_SHORTLIST)[-_SHORTLIST]] = 0
-    matrix.eliminate_zeros()
-    return matrix
-
-
 class _Shortlists:
     """The likely next adopters of some prefixes, and what is known about them."""
 
@@ -46,7 +37,7 @@ class _Shortlists:
         recent = latest.matrix(latest.weighted(0.7))
         self._after = recent @ history.after
         self._before = recent @ history.before
-        around = _strongest(latest.matrix(latest.weighted(0.8)) @ history.around)
+        around = strongest(latest.matrix(latest.weighted(0.8)) @ history.around)
         self._two_steps = around @ history.around
         exposure = latest.matrix(latest.weighted(0.9)) @ history.probabilities
 
@@ -70,7 +61,7 @@ class _Shortlists:
 
         everyone = latest.matrix(np.ones(latest.nodes.size))
         newest = latest.matrix(0.6**latest.back)
-        alike = _strongest(latest.matrix(0.9**latest.back) @ history.memberships).power(2)
+        alike = strongest(latest.matrix(0.9**latest.back) @ history.memberships).power(2)
         joined_alike = at(alike @ history.members) / (alike.sum(axis=1)[:, None] + 1e-9)
         last_ten = latest.matrix(0.7**latest.back * (latest.back < 10))
         popularity, lateness = history.popularity[nodes], history.lateness[nodes]
@@ -89,7 +80,7 @@ class _Shortlists:
             np.log1p(1000 * at(self._before)),
             np.log1p(30 * at(latest.matrix(latest.weighted(0.3)) @ history.just_after)),
             np.log1p(3000 * at(self._two_steps)),
-            np.log1p(3000 * at(_strongest(self._after.copy()) @ history.after)),
+            np.log1p(3000 * at(strongest(self._after.copy()) @ history.soon_after)),
             np.log1p(30 * joined_alike),
             # Exposure on the graph.
             np.log1p(30 * at(everyone @ history.probabilities)),
@@ -119,7 +110,7 @@ def examples(history: History, cascades: Cascades, ends: np.ndarray) -> list[np.
     features less those of that adopter, and then its offset less that adopter's.
     """
     ends = ends[(cascades.later[ends] > 0) & (cascades.positions[ends] < _MEMORY)]
-    ends = evenly(ends, _MOST_EXAMPLES)
+    ends = evenly(ends, int(np.clip(2**26 // cascades.n_nodes, _FEWEST_EXAMPLES, _MOST_EXAMPLES)))
     size = max(1, _CELLS_AT_ONCE // cascades.n_nodes)
     return map_blocks(
         partial(_examples, history, cascades), (ends[s] for s in spans(ends.size, size))
