@@ -14,7 +14,15 @@ autodoc_default_options = {
     "members": True,
     "exclude-members": ", ".join(
         f"set_{method}_request"
-        for method in ("decision_function", "fit", "partial_fit", "predict", "score", "split")
+        for method in (
+            "decision_function",
+            "fit",
+            "partial_fit",
+            "predict",
+            "predict_proba",
+            "score",
+            "split",
+        )
     ),
 }
 napoleon_use_ivar = True

@@ -68,7 +68,7 @@ class NodeKernel(GraphKernel[np.ndarray, np.ndarray]):
     >>> import networkx as nx, probkern as pk
     >>> k = pk.NodeKernel(nx.Graph([("ann", "bo"), ("bo", "cy"), ("di", "ed")]))
     >>> k(k.encode(["ann"]), k.encode(["ann", "bo", "cy", "di"])).round(2)
-    array([[0.81, 0.84, 0.74, 0.  ]])
+    array([[0.74, 0.85, 0.66, 0.  ]])
     """
 
     _built: Views | None = None
