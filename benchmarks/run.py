@@ -1,4 +1,4 @@
-"""Rerun the benchmarks, and write the table in docs/benchmarks.md, which also describes DATA."""
+"""Rerun the benchmarks, and write their tables in docs/benchmarks.md, which also describes DATA."""
 
 import argparse
 import multiprocessing
@@ -16,6 +16,8 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
 PARTS = {  # each is a module here, with the folder of DATA that it reads
     "gram": None,
     "learners": None,
+    "regression": "regression",
+    "classification": "tables",
     "nystrom": "fashion-mnist",
     "convolution": None,
     "cascades": "cascades",
@@ -35,7 +37,7 @@ def measure(part: str, options: Options) -> list[str]:
     warnings.simplefilter("ignore")
     rows = []
     for figure in import_module(part).figures(options):
-        rows.append(table.row(part, figure))
+        rows.append(table.row(figure))
         print(rows[-1], flush=True)
     return rows
 
@@ -56,16 +58,13 @@ def main() -> None:
     folders = {part: arguments.data / (PARTS[part] or "") for part in arguments.only}
     if absent := {str(folder) for folder in folders.values() if not folder.is_dir()}:
         parser.error(f"no such folder: {', '.join(sorted(absent))}")
-    writes = not arguments.dev and (len(folders) == len(PARTS) or table.measured_here(PAGE))
-    if not writes and not arguments.dev:
-        print(
-            "The table is from another machine, so only a whole run will replace it.",
-            file=sys.stderr,
-        )
+    for part in folders:  # a missing heading should not come to light only after a long run
+        table.section(PAGE.read_text("utf-8"), part)
 
-    print(table.machine(), table.HEADER, sep="\n\n", flush=True)
+    print(table.machine(), flush=True)
     failed = []
     for part, folder in folders.items():
+        print(f"\n{part}\n\n{table.HEADER}", flush=True)
         # A process for each part, so that one's threads and memory do not burden the next.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             try:
@@ -74,8 +73,8 @@ def main() -> None:
                 traceback.print_exc()
                 failed.append(part)
                 continue
-        if writes:
-            table.write(PAGE, list(PARTS), {part: rows})
+        if not arguments.dev:
+            table.write(PAGE, part, rows)
     if failed:
         sys.exit(f"These parts failed: {', '.join(failed)}.")
 

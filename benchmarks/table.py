@@ -1,4 +1,4 @@
-"""Figures as rows of the manual's table, and their place in its page."""
+"""Figures as rows of the manual's tables, and each table's place in its page."""
 
 import os
 import platform
@@ -9,10 +9,8 @@ from pathlib import Path
 import joblib
 from common import Figure
 
-START, END = "<!-- The lines from here on are written by benchmarks/run.py. -->", "<!-- end -->"
-HEADER = (
-    "| Part | Case | Measure | probkern | Peer | Peer's | Lead |\n|---|---|---|--:|---|--:|--:|"
-)
+START, END = "<!-- This table is written by benchmarks/run.py. -->", "<!-- end -->"
+HEADER = "| Case | Measure | probkern | Peer | Peer's | Lead |\n|---|---|--:|---|--:|--:|"
 PACKAGES = [
     "numpy",
     "scipy",
@@ -35,6 +33,10 @@ MEASURES = {
     "mean error": -1,
     "% of steps that fell": -1,
     "log loss": -1,
+    "log-likelihood": 1,
+    "RMSE": -1,
+    "relative RMSE": -1,
+    "deviance": -1,
     "width": -1,
     "% right": 1,
     "% AUC": 1,
@@ -70,9 +72,9 @@ def _lead(figure: Figure) -> str:
     return "" if not rival else f"**{text}**" if lost else text
 
 
-def row(part: str, figure: Figure) -> str:
+def row(figure: Figure) -> str:
     ours, theirs = (_shown(value, figure.measure) for value in (figure.ours, figure.theirs))
-    cells = part, figure.case, figure.measure, ours, figure.peer, theirs, _lead(figure)
+    cells = figure.case, figure.measure, ours, figure.peer, theirs, _lead(figure)
     return f"| {' | '.join(cells)} |"
 
 
@@ -91,21 +93,24 @@ def machine() -> str:
     )
 
 
-def measured_here(page: Path) -> bool:
-    return machine() in page.read_text("utf-8")
+def section(text: str, part: str) -> slice:
+    """Where the page's text under a part's heading stands."""
+    heading = f"## {part.capitalize()}"
+    found = re.search(rf"^{heading}\n(.*?)(?=^## |\Z)", text, re.MULTILINE | re.DOTALL)
+    if not found:
+        raise ValueError(f'The page has no heading "{heading}" to put that part\'s table under.')
+    return slice(*found.span(1))
 
 
-def write(page: Path, parts: list[str], fresh: dict[str, list[str]]) -> None:
-    """Put in the fresh rows. Those of other parts stay, if they come from this machine."""
-    before, rest = page.read_text("utf-8").split(START)
-    table, after = rest.split(END)
-    old = table.splitlines() if measured_here(page) else []
-    rows = [
-        line
-        for part in parts
-        for line in fresh.get(part) or [line for line in old if line.startswith(f"| {part} |")]
-    ]
+def write(page: Path, part: str, rows: list[str]) -> None:
+    """Replace one part's table, or add it at the end of that part's section."""
+    text = page.read_text("utf-8")
+    place = section(text, part)
+    method, _, rest = text[place].partition(START)
+    blocks = method, START, machine(), "\n".join([HEADER, *rows]), END, rest.partition(END)[2]
+    body = "\n\n".join(block.strip() for block in blocks if block.strip())
     draft = page.with_suffix(".draft")
-    lines = [before + START, "", machine(), "", HEADER, *rows, "", END + after]
-    draft.write_text("\n".join(lines), "utf-8")
+    draft.write_text(
+        f"{text[: place.start]}\n{body}\n\n{text[place.stop :]}".rstrip() + "\n", "utf-8"
+    )
     os.replace(draft, page)
