@@ -21,6 +21,7 @@ PARTS = {  # each is a module here, with the folder of DATA that it reads
     "nystrom": "fashion-mnist",
     "convolution": None,
     "cascades": "cascades",
+    "seeds": "cascades",
     "prediction": "cascades",
     "adoption": "cascades",
     "bounds": None,

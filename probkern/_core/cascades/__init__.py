@@ -1,10 +1,10 @@
 """What seed sets reach in live-edge samples of a graph.
 
-`arc_hash` decides which arcs are live. `breadth_first` follows a few sets through them. `many_sets`
-lists each sample once, as a `live_graph`, and follows its sets together: by an `event_queue`, by strong
-`components`, or by preorder `intervals`. `sir` gives that model's live arcs and their delays, which
-`earliest_first` follows up to a time limit. `reverse` searches backward, and `one_step` serves the
-closed form.
+`arc_hash` decides which arcs are live, and `sir` does so for that model. `breadth_first` follows a
+few sets through one sample, and `many_samples` follows small cascades through a block of samples.
+`many_sets` lists each sample once, as a `live_graph`, and follows its sets together: by an
+`event_queue`, by strong `components`, or by preorder `intervals`. `earliest_first` follows SIR up to
+a time limit. `reverse` searches backward, and `one_step` serves the closed form.
 """
 
 # Python acts on Ctrl-C only between compiled calls. So a function that could run long takes the

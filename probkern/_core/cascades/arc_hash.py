@@ -5,6 +5,7 @@ arithmetic to 64 bits, and has no way to turn a comparison of vectors into a wor
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..jit import jit
 from ..random import GOLDEN, mix
 
 LANES = 32
+FEW_LANES = 16
 PADDING = 2 * LANES
 CERTAIN = 2**31  # a hash is a whole number below this, so this stands for a probability of 1
 unsigned = np.uint64  # an unsigned index spares numba's test for a negative one
@@ -28,7 +30,7 @@ _Lowering: TypeAlias = tuple[Signature, Callable[..., ir.Value]]
 # It takes a function of numba's types, and gives one of values, without the first argument.
 _intrinsic: Callable[[Callable[..., _Lowering]], Callable[..., int]] = extending.intrinsic
 _WORD = ir.IntType(32)
-_VECTOR = ir.VectorType(_WORD, LANES)
+_STRIDE = 0x9E3779B1  # from the golden ratio
 
 
 class Arcs(NamedTuple):
@@ -47,33 +49,64 @@ class Arcs(NamedTuple):
     recovery_rate: float  # SIR: −log(1 − the chance of recovering in a step). Otherwise 0
 
 
-def _constant(value: int) -> ir.Constant:
-    return ir.Constant(_VECTOR, [value] * LANES)
+def _constant(value: int, lanes: int = LANES) -> ir.Constant:
+    return ir.Constant(ir.VectorType(_WORD, lanes), [value] * lanes)
 
 
-def _broadcast(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    single = builder.insert_element(_constant(0), builder.trunc(value, _WORD), _WORD(0))
-    return builder.shuffle_vector(single, single, _constant(0))
+def _broadcast(builder: ir.IRBuilder, value: ir.Value, lanes: int = LANES) -> ir.Value:
+    zeros = _constant(0, lanes)
+    single = builder.insert_element(zeros, builder.trunc(value, _WORD), _WORD(0))
+    return builder.shuffle_vector(single, single, zeros)
 
 
 def _load(
-    context: BaseContext, builder: ir.IRBuilder, kind: types.Type, array: ir.Value, first: ir.Value
+    context: BaseContext,
+    builder: ir.IRBuilder,
+    kind: types.Type,
+    array: ir.Value,
+    first: ir.Value,
+    lanes: int = LANES,
 ) -> ir.Value:
     place = builder.gep(context.make_array(kind)(context, builder, array).data, [first])
-    return builder.load(builder.bitcast(place, _VECTOR.as_pointer()), align=4)
+    return builder.load(builder.bitcast(place, ir.VectorType(_WORD, lanes).as_pointer()), align=4)
+
+
+def _scramble(builder: ir.IRBuilder, x: ir.Value, high: ir.Value) -> ir.Value:
+    """The hash, from x = counter · _STRIDE + the key's low half, by the constants of MurmurHash3."""
+    constant = partial(_constant, lanes=x.type.count)
+    x = builder.mul(builder.xor(x, builder.lshr(x, constant(16))), constant(0x85EBCA6B))
+    x = builder.xor(x, high)
+    x = builder.mul(builder.xor(x, builder.lshr(x, constant(13))), constant(0xC2B2AE35))
+    return builder.lshr(x, constant(1))
+
+
+def _high_half(builder: ir.IRBuilder, key: ir.Value, lanes: int = LANES) -> ir.Value:
+    return _broadcast(builder, builder.lshr(key, key.type(32)), lanes)
 
 
 def _hashes(builder: ir.IRBuilder, counters: ir.Value, key: ir.Value) -> ir.Value:
-    """Three rounds of multiplication, with the constants of MurmurHash3 and the golden ratio."""
-    x = builder.add(builder.mul(counters, _constant(0x9E3779B1)), _broadcast(builder, key))
-    x = builder.mul(builder.xor(x, builder.lshr(x, _constant(16))), _constant(0x85EBCA6B))
-    x = builder.xor(x, _broadcast(builder, builder.lshr(key, key.type(32))))
-    x = builder.mul(builder.xor(x, builder.lshr(x, _constant(13))), _constant(0xC2B2AE35))
-    return builder.lshr(x, _constant(1))
+    x = builder.add(builder.mul(counters, _constant(_STRIDE)), _broadcast(builder, key))
+    return _scramble(builder, x, _high_half(builder, key))
+
+
+def _consecutive_hashes(
+    builder: ir.IRBuilder, first: ir.Value, key: ir.Value, lanes: int
+) -> ir.Value:
+    """Of the counters from `first` on, with one multiplication of vectors fewer."""
+    start = builder.add(builder.mul(first, first.type(_STRIDE)), key)
+    strides = ir.Constant(ir.VectorType(_WORD, lanes), [i * _STRIDE % 2**32 for i in range(lanes)])
+    x = builder.add(_broadcast(builder, start, lanes), strides)
+    return _scramble(builder, x, _high_half(builder, key, lanes))
 
 
 def _bits(builder: ir.IRBuilder, flags: ir.Value) -> ir.Value:
-    return builder.zext(builder.bitcast(flags, _WORD), ir.IntType(64))
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
+
+
+def _below(builder: ir.IRBuilder, hashes: ir.Value, limits: ir.Value) -> ir.Value:
+    """Neither is above CERTAIN, so the sign of the difference tells, in fewer instructions."""
+    zeros = _constant(0, hashes.type.count)
+    return _bits(builder, builder.icmp_signed("<", builder.sub(hashes, limits), zeros))
 
 
 @_intrinsic
@@ -91,13 +124,50 @@ def independent_arcs(
         context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
     ) -> ir.Value:
         width, offset, first, key, cap = values
-        arcs = builder.add(_broadcast(builder, first), ir.Constant(_VECTOR, list(range(LANES))))
         own = _load(context, builder, signature.args[0], width, offset)
         shared = _broadcast(builder, cap)
         limit = builder.select(builder.icmp_unsigned("<", own, shared), own, shared)
-        return _bits(builder, builder.icmp_unsigned("<", _hashes(builder, arcs, key), limit))
+        return _below(builder, _consecutive_hashes(builder, first, key, LANES), limit)
 
     return types.int64(width, types.int64, types.int64, types.uint64, types.int64), build
+
+
+@_intrinsic
+def few_independent_arcs(
+    _: Context, width: types.Array, offset: types.Integer, first: types.Integer, key: types.Integer
+) -> _Lowering:
+    """As `independent_arcs`, for FEW_LANES arcs and no cap."""
+
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+    ) -> ir.Value:
+        width, offset, first, key = values
+        limit = _load(context, builder, signature.args[0], width, offset, FEW_LANES)
+        return _below(builder, _consecutive_hashes(builder, first, key, FEW_LANES), limit)
+
+    return types.int64(width, types.int64, types.int64, types.uint64), build
+
+
+@_intrinsic
+def live_samples(
+    _: Context,
+    low_halves: types.Array,
+    high_halves: types.Array,
+    first: types.Integer,
+    arc: types.Integer,
+    width: types.Integer,
+) -> _Lowering:
+    """Bit i of 64 says that one arc's hash is below `width` under key first + i, given in halves."""
+
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+    ) -> ir.Value:
+        *halves, first, arc, width = values
+        low, high = (_load(context, builder, signature.args[0], half, first, 64) for half in halves)
+        x = builder.add(_broadcast(builder, builder.mul(arc, arc.type(_STRIDE)), 64), low)
+        return _below(builder, _scramble(builder, x, high), _broadcast(builder, width, 64))
+
+    return types.int64(low_halves, high_halves, types.int64, types.int64, types.int64), build
 
 
 @_intrinsic
@@ -133,7 +203,7 @@ def hash_of_arc(_: Context, arc: types.Integer, key: types.Integer) -> _Lowering
         context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
     ) -> ir.Value:
         arc, key = values
-        hashes = _hashes(builder, _broadcast(builder, arc), key)
+        hashes = _consecutive_hashes(builder, arc, key, 1)
         return builder.zext(builder.extract_element(hashes, _WORD(0)), ir.IntType(64))
 
     return types.int64(types.int64, types.uint64), build

@@ -375,9 +375,9 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         for samples in self._sample_blocks(stratum):
             for span in groups:
                 group = rows if len(groups) == 1 else rows[span]
-                sizes = simulation.sizes(group, samples).astype(float)
-                sums[span] += sizes.sum(axis=1)
-                squares[span] += np.einsum("ij,ij->i", sizes, sizes)
+                sizes = simulation.sizes(group, samples)
+                sums[span] += sizes.sum(axis=1, dtype=float)
+                squares[span] += np.einsum("ij,ij->i", sizes, sizes, dtype=float)
             n += len(samples)
         variance = np.maximum(squares / n - (sums / n) ** 2, 0)
         degrees_of_freedom = n - 1 if n > 1 else math.nan
@@ -446,7 +446,8 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         if isinstance(weights, Stratum):
             sizes = self._spread(rows, weights)[0][:, None]
         else:
-            sizes = self._simulation().sizes(rows, weights)
+            # One layout, so that products are summed in one order whichever method counted.
+            sizes = np.asfortranarray(self._simulation().sizes(rows, weights))
         return np.log1p(sizes, dtype=float) if self.log1p else sizes
 
     def _features(self, rows: sparse.csr_array, weights: Samples) -> Matrix:

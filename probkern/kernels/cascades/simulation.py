@@ -7,8 +7,8 @@ from typing import TypeVarTuple
 import numpy as np
 from scipy import sparse
 
-from ..._core.cascades import NO_LIMIT, many_sets
-from ..._core.cascades.arc_hash import LANES, Arcs
+from ..._core.cascades import NO_LIMIT, many_samples, many_sets
+from ..._core.cascades.arc_hash import CERTAIN, LANES, Arcs
 from ..._core.cascades.breadth_first import GIVEN_UP, SeedSets, empty_search, search
 from ..._core.cascades.components import empty_components
 from ..._core.cascades.event_queue import MOST_SETS, empty_event_queue
@@ -19,6 +19,7 @@ Arguments = TypeVarTuple("Arguments")
 _NO_TALLY = np.empty((0, 0), np.int32)
 _SCRATCH = 2**30  # bytes that the threads of one call may hold between them
 _WORTH_THREADS = 0.03  # seconds of work
+_VECTORS_PER_ARC = 10  # what listing a block of samples costs, in `many_samples`' vectors of arcs
 
 
 class Simulation:
@@ -33,13 +34,52 @@ class Simulation:
         self.steps = int(max_steps) if max_steps and max_steps < longest else NO_LIMIT
         self.has_delays = bool(arcs.recovery_rate) and self.steps != NO_LIMIT
         self._abandoned = False
+        self._too_large_for_blocks = False
 
     def sizes(self, rows: sparse.csr_array, samples: np.ndarray) -> np.ndarray:
         """|R(A)|, of shape (sets, samples)."""
         groups = spans(rows.shape[0], MOST_SETS)
-        return np.hstack([self._sizes(_seed_sets(rows, span), samples) for span in groups]).T
+        return _joined([self._sizes(_seed_sets(rows, span), samples).T for span in groups])
 
     def _sizes(self, sets: SeedSets, samples: np.ndarray) -> np.ndarray:
+        """Of shape (samples, sets). What is too large for one method is left to the next."""
+        if not self._suits_blocks(sets, samples):
+            return self._sizes_by_sample(sets, samples)
+        scratch = self.n_nodes * many_samples.BLOCK // 8
+        parts = self._on_threads(self._count_blocks, sets, samples, scratch, many_samples.BLOCK)
+        counts = _joined(parts)
+        given_up = counts[:, 0] == GIVEN_UP
+        if given_up.all():
+            return self._sizes_by_sample(sets, samples)
+        if given_up.any():
+            counts[given_up] = self._sizes_by_sample(sets, samples[given_up])
+        return counts
+
+    def _suits_blocks(self, sets: SeedSets, samples: np.ndarray) -> bool:
+        """Under independent cascade with fixed probabilities, if the seeds' arcs are fewer than all."""
+        arcs = self.arcs
+        if arcs.threshold or arcs.recovery_rate or len(samples) < 64 or self._too_large_for_blocks:
+            return False
+        seed_arcs = (arcs.starts[sets.seeds + 1] - arcs.starts[sets.seeds]).sum()
+        return seed_arcs <= arcs.sources.size and (samples[:, 1] == CERTAIN).all()
+
+    def _count_blocks(self, sets: SeedSets, samples: np.ndarray) -> np.ndarray:
+        lists = many_samples.empty_lists(self.n_nodes)
+        budget = _VECTORS_PER_ARC * float(self.arcs.sources.size)
+        blocks = []
+        for span in spans(len(samples), many_samples.BLOCK):
+            counts = np.empty((_count(sets), len(samples[span])), np.int32)
+            if not self._too_large_for_blocks:
+                task = self.arcs, self.seed, samples[span], sets, self.steps
+                self._resume_until(len(counts), many_samples.sizes, *task, budget, lists, counts)
+                if counts[0, 0] == GIVEN_UP:
+                    self._too_large_for_blocks = True
+            if self._too_large_for_blocks:
+                counts[0] = GIVEN_UP
+            blocks.append(counts.T)
+        return _joined(blocks)
+
+    def _sizes_by_sample(self, sets: SeedSets, samples: np.ndarray) -> np.ndarray:
         budget = self._search_budget(sets)
 
         def together(some: np.ndarray) -> np.ndarray:
@@ -153,9 +193,10 @@ class Simulation:
         sets: SeedSets,
         samples: np.ndarray,
         scratch_bytes: int,
+        fewest_first: int = 1,
     ) -> list[np.ndarray]:
         """`run` on consecutive parts of the samples. A first part shows whether threads would pay."""
-        n_first = -(-len(samples) // 32)
+        n_first = max(fewest_first, -(-len(samples) // 32))
         start = time.perf_counter()
         first = run(sets, samples[:n_first])
         rest = samples[n_first:]
@@ -169,6 +210,10 @@ class Simulation:
         except BaseException:
             self._abandoned = True  # only the main thread hears Ctrl-C
             raise
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _seed_sets(rows: sparse.csr_array, span: slice) -> SeedSets:

@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 import probkern as pk
-from probkern._core.cascades import many_sets
+from probkern._core.cascades import many_samples, many_sets
 from probkern.kernels.cascades import one_step, simulation
 
 N = 20_000
@@ -52,6 +52,17 @@ def test_sizes_are_the_same_across_a_pause(monkeypatch, module, name, model, n_s
     with joblib.parallel_config(n_jobs=1):
         assert np.array_equal(view.by_draw(rows, range(n_draws)), np.hstack(one_by_one))
     assert any(starts)
+
+
+def test_blocks_of_samples_are_the_same_across_a_pause(monkeypatch):
+    c = pk.CascadeKernel(GRAPH, prior=0.17, n_draws=256)
+    rows = seed_rows(c, 1000)
+    starts = watch(monkeypatch, many_samples, "sizes")
+    monkeypatch.setattr(simulation, "_VECTORS_PER_ARC", np.inf)
+    spread = c.spread(rows)
+    assert any(starts)
+    monkeypatch.setattr(simulation, "_VECTORS_PER_ARC", 0)
+    assert np.array_equal(c.spread(rows), spread)
 
 
 def test_visits_and_overlaps_are_the_same_across_a_pause(monkeypatch):

@@ -144,6 +144,24 @@ def test_results_do_not_depend_on_the_other_sets_or_the_threads(model, prior, st
         assert np.array_equal(c(X[some], X), K[some])
 
 
+@pytest.mark.parametrize("prior", [0, 0.01, 0.05, 0.08, 0.5, 1, "1/in-degree"])
+@pytest.mark.parametrize("steps", [None, 2])
+def test_blocks_of_samples_count_as_single_samples_do(prior, steps):
+    # Small cascades are followed in blocks of 64 samples or more, until one outgrows them.
+    G, rng = nx.MultiGraph(nx.barabasi_albert_graph(400, 4, seed=0)), np.random.default_rng(0)
+    G.add_edges_from([*list(G.edges())[::3], (400, 400)])
+    c = pk.CascadeKernel(G, prior=prior, max_steps=steps, n_draws=600)
+    X = c.encode([[], [400], [0, 1], *rng.integers(400, size=(9, 3))], sparse=True)
+    draws = [range(start, start + 50) for start in range(0, 600, 50)]
+    few = np.hstack([c.evaluate_model(X, c.draw_weights(some, 0)) for some in draws])
+    assert np.array_equal(c.evaluate_model(X, c.draw_weights(range(600), 0)), few)
+
+
+def test_a_seed_with_more_arcs_than_a_block_has_room_for():
+    c = pk.CascadeKernel(nx.star_graph(9000), prior=0.001, n_draws=64)
+    assert c.spread([{0}]) == c.reach([{0}]).sum()
+
+
 def test_sure_arcs_reach_the_descendants():
     G = nx.gnm_random_graph(80, 110, seed=3, directed=True)
     c, sets = pk.CascadeKernel(G, prior=1, output="nodes", n_draws=2), [{v} for v in G]
