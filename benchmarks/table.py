@@ -30,6 +30,8 @@ MEASURES = {
     "memory": -1,
     "R²": 1,
     "reciprocal rank": 1,
+    "spread": 1,
+    "certified ratio": 1,
     "mean error": -1,
     "% of steps that fell": -1,
     "log loss": -1,

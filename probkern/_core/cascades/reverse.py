@@ -5,7 +5,7 @@ import numpy as np
 from ..jit import jit
 from ..random import mix
 from . import WORK_PER_CALL
-from .arc_hash import Arcs, sample_key, signed, unsigned
+from .arc_hash import LANES, Arcs, sample_key, signed, unsigned
 from .breadth_first import SeedSets, extend
 from .components import Components
 from .earliest_first import fill_masks_in_time
@@ -33,6 +33,7 @@ def draw_sets(
     `incoming` has the arcs in order of their target. The results are the first sample that is left
     for the next call, the members written, and the work done.
     """
+    vector_cost = LANES // 2 if incoming.recovery_rate else 1  # SIR decides its arcs one by one
     n_members = work = 0
     for sample in range(start, samples.shape[0]):
         if work > WORK_PER_CALL // 4:
@@ -48,7 +49,7 @@ def draw_sets(
             members[unsigned(n_members + i)] = queue[unsigned(i)]
         sizes[sample] = size
         n_members += size
-        work += size + decided
+        work += size + vector_cost * decided
     return samples.shape[0], n_members, work
 
 

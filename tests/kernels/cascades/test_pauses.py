@@ -106,7 +106,7 @@ def test_an_interrupt_stops_the_other_threads(monkeypatch):
     monkeypatch.setattr(simulation, "map_blocks", map_blocks)
     monkeypatch.setattr(simulation, "_WORTH_THREADS", 0)
     with pytest.raises(KeyboardInterrupt):
-        pk.CascadeKernel(nx.path_graph(3)).spread([{0}])
+        pk.CascadeKernel(nx.path_graph(3), "lt").spread([{0}])
     interrupted.set()
     workers[0].join()
     assert calls == [0]
