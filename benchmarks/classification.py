@@ -9,7 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 
 import probkern as pk
 
-MOST_TO_TRAIN, MOST_TO_TEST, N_SPLITS = 1_000, 2_000, 3
+MOST_TO_TRAIN, MOST_TO_TEST, N_SPLITS = 1_000, 2_000, 5
 LEAST_PROBABILITY = 1e-4  # a forest gives some classes none, as all do a class that they never saw
 PEERS = "boosting", "random forest"
 

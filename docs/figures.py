@@ -61,6 +61,16 @@ def learners():
         ax.set(title=name, ylim=(-2.5, 2.5))
 
 
+def relevances():
+    pk.plot.relevances(example("predict_diabetes")["gp"])
+
+
+def prediction():
+    found = example("predict_diabetes")
+    ax = pk.plot.prediction(found["gp"], found["patients"], found["y"], column="body mass index")
+    ax.set(ylabel="progression of diabetes")
+
+
 def sampling():
     prior = {"frequency": pk.Normal(shape=1), "phase": pk.Normal(std=9.0)}
     k = pk.ModelKernel(
@@ -192,6 +202,7 @@ if __name__ == "__main__":
     for draw in (
         *(idea, kernels, learners, sampling, cascades, adoption, scale, bounds),
         *(counts, sequences, labelling, nodes, tagging, attention, linking, toy),
+        *(relevances, prediction),
     ):
         draw()
         pyplot.savefig(

@@ -1,6 +1,6 @@
 """Predict how diabetes progresses in a year, from a raw table of 442 patients (Efron et al., 2004).
 
-It writes two pictures into the current folder, for which it needs matplotlib.
+It draws two pictures into diabetes.png, for which it needs matplotlib.
 """
 
 import numpy as np
@@ -23,7 +23,9 @@ gp = pk.GPRegressor(kernel="auto").fit(patients, y)
 if __name__ == "__main__":
     mean, std = gp.predict(new_patients, return_std=True)
     error, held = np.sqrt(np.mean((new_y - mean) ** 2)), np.mean(abs(new_y - mean) < 1.96 * std)
-    print(f"On {new_y.size} new patients the error is {error:.0f}, and {held:.0%} lie in their 95% interval.")
+    print(
+        f"On {new_y.size} new patients the error is {error:.0f}, and {held:.0%} lie in their 95% interval."
+    )
     for name, share in sorted(gp.relevances_.items(), key=lambda item: -item[1])[:4]:
         print(f"  {name:20}{share:4.0%}")
 

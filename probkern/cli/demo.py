@@ -8,12 +8,18 @@ from itertools import product
 
 import click
 
+_DIABETES_COLUMNS = (
+    *("age", "sex", "body mass index", "blood pressure", "cholesterol", "LDL", "HDL"),
+    *("cholesterol / HDL", "triglycerides", "blood sugar"),
+)
+
 
 @click.command()
 def demo() -> None:
     """Learn from real data, then bound a probability."""
     click.echo("The first run compiles the numerical code, which takes a few seconds.\n", err=True)
     _learn()
+    _predict()
     _bound()
 
 
@@ -54,6 +60,37 @@ def _learn() -> None:
     )
 
 
+def _predict() -> None:
+    import numpy as np
+    from sklearn.datasets import load_diabetes
+    from sklearn.ensemble import HistGradientBoostingRegressor
+    from sklearn.metrics import root_mean_squared_error
+    from sklearn.model_selection import train_test_split
+
+    import probkern as pk
+
+    X, y = load_diabetes(return_X_y=True, scaled=False)
+    click.echo(
+        f"2. Predict from a raw table of {len(X)} patients\n\n"
+        "How far will diabetes progress in a year? A Gaussian process learns which columns matter,\n"
+        'with pk.GPRegressor(kernel="auto"). Neither it nor gradient boosting is tuned by hand.\n'
+    )
+    X, new_X, y, new_y = train_test_split(X, y, random_state=0)
+    gp = pk.GPRegressor(kernel="auto").fit(X, y)
+    mean, std = gp.predict(new_X, return_std=True)
+    boosted = HistGradientBoostingRegressor().fit(X, y).predict(new_X)
+    click.echo(f"{'':20}{'error':>7}")
+    for name, predicted in (("Gaussian process", mean), ("boosting", boosted)):
+        click.echo(f"  {name:18}{root_mean_squared_error(new_y, predicted):7.1f}")
+    held = np.sum(abs(new_y - mean) < 1.96 * std)
+    ranked = sorted(zip(gp.relevances_.values(), _DIABETES_COLUMNS, strict=True), reverse=True)
+    click.echo(
+        f"\nError is the root mean square on {len(new_y)} other patients. "
+        f"The process's 95% intervals hold {held}.\n"
+        f"It relies most on {', '.join(f'{name} ({share:.0%})' for share, name in ranked[:3])}.\n"
+    )
+
+
 def _bound() -> None:
     import numpy as np
     from sklearn.datasets import load_breast_cancer
@@ -76,7 +113,7 @@ def _bound() -> None:
     given = {"size": "large", "outline": "dented", "texture": "uneven"}
     marginals = pk.Marginals.from_data(rows, tables)
     click.echo(
-        "2. Bound a probability from two tables\n\n"
+        "3. Bound a probability from two tables\n\n"
         f"Two reports count the same {len(data.target)} breast biopsies by the look of their cells.\n"
         "Neither gives size and texture together.\n"
     )

@@ -5,6 +5,7 @@ from .bounds import graph, intervals
 from .cascades import reach
 from .linking import attention
 from .nodes import node_classes
+from .processes import prediction, relevances
 from .reports import precision_coverage
 
 __all__ = [
@@ -14,5 +15,7 @@ __all__ = [
     "intervals",
     "node_classes",
     "precision_coverage",
+    "prediction",
     "reach",
+    "relevances",
 ]

@@ -68,7 +68,9 @@ def relevances(gp: GPLearner, *, k: int = 20, ax: "Axes | None" = None) -> "Axes
     ax.margins(x=0.12)
     ax.set(xlabel="relevance", xlim=(0, None), ylim=(len(shown) - 0.4, -0.6))
     if others:
-        ax.set_title(f"{len(others):,} more, with {sum(map(shares.__getitem__, others)):.0%} in all")
+        ax.set_title(
+            f"{len(others):,} more, with {sum(map(shares.__getitem__, others)):.0%} in all"
+        )
     return ax
 
 
@@ -133,7 +135,9 @@ def prediction(
 
     ax = axes(ax, (6, 3.6))
     for i, ((target, observed), band) in enumerate(zip(targets.items(), bands, strict=True)):
-        colour, of_what = (INK, "") if len(each) == 1 else (f"C{i}", f" of {_label(target, 'target')}")
+        colour, of_what = (
+            (INK, "") if len(each) == 1 else (f"C{i}", f" of {_label(target, 'target')}")
+        )
         _draw_band(ax, along, band, colour, f"prediction{of_what}, with 95% band")
         if observed is not None:
             size = float(np.clip(3000 / observed.size, 1, 12))

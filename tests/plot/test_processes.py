@@ -86,7 +86,7 @@ def test_the_column_is_the_most_relevant_or_is_given_by_place(fitted):
 def test_years_of_dates_keep_to_one_weekday():
     X = {"day": [datetime.date(2000, 1, 3) + datetime.timedelta(200 * i) for i in range(20)]}
     ax = pk.plot.prediction(pk.GPRegressor("auto").fit(X, np.arange(20)), X)
-    assert set(pd.DatetimeIndex(ax.lines[0].get_xdata()).weekday) == {0}
+    assert set(pd.DatetimeIndex(ax.lines[0].get_xdata()).day_of_week) == {0}
 
 
 @pytest.mark.filterwarnings("error")
