@@ -98,7 +98,7 @@ def prediction(
     y : array-like of shape (n,) or (n, n_targets), optional
         Drawn as points. Their other columns vary, so they may scatter more widely than the band.
     column : name or int, optional
-        One of numbers, dates or categories, of which the 30 commonest are drawn. By default it is
+        Of numbers, dates, durations (in seconds) or categories (the 30 commonest). By default it is
         the only column, or for ``kernel="auto"`` the most relevant.
     include_noise : bool, default=True
         The band is for a new observation. False gives that of the function underneath it.
@@ -147,7 +147,7 @@ def prediction(
     ax.set(xlabel=_label(name), ylabel=literal(y_name or "y"))
     if gp.n_features_in_ > 1:
         ax.set_title("With the other columns at typical values")
-    ax.legend(frameon=False)
+    ax.legend(frameon=True, edgecolor="none")
     return ax
 
 
@@ -162,7 +162,7 @@ def _named(column: Hashable, names: Sequence[Hashable]) -> Hashable:
     if column in names:
         return column
     if isinstance(column, int | np.integer) and -len(names) <= column < len(names):
-        return names[column]
+        return names[int(column)]
     raise ValueError(f"There is no column {column!r}. The columns are {listing(names, 30)}.")
 
 

@@ -37,7 +37,7 @@ def typical_row(term: Term, cells: Cells) -> int:
 
 def median_row(values: np.ndarray) -> int:
     """The lower of two middle rows, since what lies between them may be no value of the column."""
-    n_present = np.count_nonzero(~np.isnan(values))
+    n_present = int(np.count_nonzero(~np.isnan(values)))
     return int(np.argsort(values)[max(n_present - 1, 0) // 2])
 
 
