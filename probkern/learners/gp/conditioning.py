@@ -19,7 +19,7 @@ from .tuning.learnt_prior import LearntPrior, LearntSearch
 from .tuning.objective import Block, Peak
 from .tuning.search import Search
 
-MOST_ROWS_SOLVED_EXACTLY = int(__import__("os").environ.get("PKX",10000))
+MOST_ROWS_SOLVED_EXACTLY = 10_000
 
 Solver = Exact | Neighbours
 LikelihoodOf = Callable[[Observations], GaussianLikelihood]

@@ -20,8 +20,7 @@ from .linear_algebra import factor_with_noise
 from .marginals import Marginals, concatenated
 
 N_NEIGHBOURS = 128
-import os
-N_INDUCING = int(os.environ.get("PKM",1024))
+N_INDUCING = 1_024
 _INDUCING_JITTER = 1e-8  # of the mean diagonal
 _ROWS_IN_A_TASK = 32
 _MOST_ROWS_FOR_CORRELATIONS = 3_000

@@ -1,8 +1,8 @@
 """Blocks of rows that stand in for a table too large to factor at each step of a search."""
 
-import os
-
 import numpy as np
+
+from ....kernels.deep.directions import row_lengths
 
 MOST_ROWS_IN_A_BLOCK = 1_600
 _N_BLOCKS, _BLOCK_SIZE = 8, 400
@@ -11,20 +11,16 @@ _N_BLOCKS, _BLOCK_SIZE = 8, 400
 def tuning_blocks(X: np.ndarray) -> list[np.ndarray]:
     """The places of each block's rows. The rows of X come in no order, and are standardised.
 
-    Near rows show the noise and the fine detail, and rows from all over show the broad shape.
+    A block is a row and its nearest neighbours, so it shows the detail that all rows together will.
     """
     if len(X) <= MOST_ROWS_IN_A_BLOCK:
         return [np.arange(len(X))]
-    n_blocks, size, local = eval(os.environ.get("PKB", "(8, 400, 0.75)"))
     left = np.arange(len(X))
     blocks = []
-    while len(blocks) < n_blocks and left.size >= size // 2:
-        distances = np.sum((X[left] - X[left[0]]) ** 2, axis=1)
-        chosen = np.zeros(left.size, bool)
-        chosen[np.argsort(distances, kind="stable")[: int(size * local)]] = True
-        chosen[np.flatnonzero(~chosen)[: size - int(size * local)]] = True
-        blocks.append(left[chosen])
-        left = left[~chosen]
+    for _ in range(min(_N_BLOCKS, round(len(X) / _BLOCK_SIZE))):
+        order = np.argsort(row_lengths(X[left] - X[left[0]]), kind="stable")
+        blocks.append(left[order[:_BLOCK_SIZE]])
+        left = np.sort(left[order[_BLOCK_SIZE:]])
     return blocks
 
 

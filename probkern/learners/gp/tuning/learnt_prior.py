@@ -1,11 +1,11 @@
-"""The prior of ``kernel="auto"``: a wide ReLU network plus a Mondrian process.
+"""The prior of ``kernel="auto"``: (network + a) · (1 + c · forest).
 
-The network is smooth and follows trends. The Mondrian process is an infinite forest, and follows steps.
-Each has its own scale for each column, which the marginal likelihood chooses.
+The network, of two infinite ReLU layers, is smooth and follows trends. The forest is a Mondrian process,
+which follows steps; it adds to the network, and changes its weights from leaf to leaf. Each has its own
+scale for each column, which the marginal likelihood chooses.
 """
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +18,11 @@ from ....kernels.gradients import gram_and_pullback
 from ....kernels.mondrian.kernel import MondrianKernel
 from ....kernels.scaled.kernel import ScaledKernel
 from .gap_variance import GapVariance
-from .objective import Block, Objective, Peak, Pullback, Start
+from .objective import Block, Objective, Pace, Peak, Pullback, Start
 
-E = eval(os.environ.get("PKE", "{}"))
-_DEVIATION = E.get("sd", 1.5)  # of the prior on each log scale, about their own mean
-_FREEDOM_PER_SCALE = E.get("k", 0.25)
-_TOLERANCE = E.get("tol", 1e-4)
+_DEVIATION = 1.5  # of the prior on each log scale, about their own mean
+_FREEDOM_PER_SCALE = 0.2
+_PACE = Pace(tolerance=1e-4, memory=30, noise_step=0.125)
 _REACH = 9  # how far a logarithm may move from its start
 
 
@@ -31,7 +30,7 @@ class _Parts(NamedTuple):
     """Of theta, in its order."""
 
     network_scales: np.ndarray  # for each group of features
-    forest_weight: np.ndarray  # one number
+    weights: np.ndarray  # a and c
     forest_rates: np.ndarray
     gap_variances: np.ndarray  # for each column that has gaps
 
@@ -47,10 +46,10 @@ class LearntPrior:
         self._gaps = np.flatnonzero(design.gap_indicators & self.active)
         n_groups, n_columns = self._groups.max() + 1, max(len(design.terms), 1)
         self._first = _Parts(
-            network_scales=np.full(n_groups, E.get("s0", 1) / math.sqrt(n_columns)),
-            forest_weight=np.array([E.get("c0", 0.1)]),
-            forest_rates=np.full(n_groups, E.get("r0", 0.5) / n_columns),
-            gap_variances=np.full(self._gaps.size, E.get("g0", 0.01)),
+            network_scales=np.full(n_groups, 1 / math.sqrt(n_columns)),
+            weights=np.array([1., 0.1]),
+            forest_rates=np.full(n_groups, 2 / n_columns),
+            gap_variances=np.full(self._gaps.size, 0.01),
         )
         self._ends = np.cumsum([part.size for part in self._first[:-1]])
         self._freedom = min(_FREEDOM_PER_SCALE * 2 * n_groups, len(X) / 3) if tune else 0.0
@@ -68,7 +67,10 @@ class LearntPrior:
 
     def kernel_at(self, theta: np.ndarray) -> Kernel:
         parts = self._parts(theta)
-        kernel = _network_and_forest(parts, self._groups)
+        a, c = map(ConstantKernel, parts.weights.tolist())
+        network = _network(parts.network_scales[self._groups])
+        forest = _forest(parts.forest_rates[self._groups])
+        kernel = (network + a) * (ConstantKernel(1.0, "fixed") + c * forest)
         if not self._gaps.size:
             return kernel
         return kernel + GapVariance(np.bincount(self._gaps, parts.gap_variances, self.active.size))
@@ -76,13 +78,24 @@ class LearntPrior:
     def gram(self, theta: np.ndarray, X: Matrix) -> tuple[np.ndarray, Pullback | None]:
         """X has the active features alone."""
         parts, groups = self._parts(theta), self._groups[self.active]
-        K, pullback = gram_and_pullback(_network_and_forest(parts, groups), X)
+        # The product is written out here, to spare the search a matrix for each constant.
+        N, of_network = gram_and_pullback(_network(parts.network_scales[groups]), X)
+        F, of_forest = gram_and_pullback(_forest(parts.forest_rates[groups]), X)
+        a, c = parts.weights
+        N += a
+        F *= c
+        F += 1
+        K = N * F
         gap_variances = X[:, np.cumsum(self.active)[self._gaps] - 1] * parts.gap_variances
         np.fill_diagonal(K, K.diagonal() + gap_variances.sum(axis=1))
-        places = np.r_[groups, self._ends[0], self._ends[1] + groups]
+        places = np.r_[groups, self._ends[0], self._ends[0] + 1, self._ends[1] + groups]
 
         def in_theta(W: np.ndarray) -> np.ndarray:
-            tied = np.bincount(places, pullback(W), self._ends[2])
+            by_network, by_forest = W * F, W * N
+            by_a = a * by_network.sum()
+            by_c = np.einsum("ij,ij", by_forest, F) - by_forest.sum()
+            slopes = np.r_[of_network(by_network), by_a, by_c, c * of_forest(by_forest)]
+            tied = np.bincount(places, slopes, self._ends[2])
             return np.r_[tied, W.diagonal() @ gap_variances]
 
         return K, in_theta if theta.size else None
@@ -110,11 +123,13 @@ def _scale_groups(design: Design, active: np.ndarray) -> np.ndarray:
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _network_and_forest(parts: _Parts, groups: np.ndarray) -> Kernel:
-    network = DeepKernel((math.inf,) * E.get("depth", 2), activation="relu", bias=1.0, bias_bounds="fixed")
-    forest = ScaledKernel(MondrianKernel(rate_bounds="fixed"), parts.forest_rates[groups])
-    weight = ConstantKernel(float(parts.forest_weight[0]))
-    return ScaledKernel(network, parts.network_scales[groups]) + weight * forest
+def _network(scales: np.ndarray) -> Kernel:
+    layers = DeepKernel((math.inf, math.inf), activation="relu", bias=1.0, bias_bounds="fixed")
+    return ScaledKernel(layers, scales)
+
+
+def _forest(rates: np.ndarray) -> Kernel:
+    return ScaledKernel(MondrianKernel(rate_bounds="fixed"), rates)
 
 
 class LearntSearch:
@@ -122,9 +137,11 @@ class LearntSearch:
 
     def __init__(self, prior: LearntPrior, blocks: list[Block]) -> None:
         self.prior = prior
-        self.objective = Objective(prior, blocks, _TOLERANCE)
+        self.objective = Objective(prior, blocks, _PACE)
 
     def run(self) -> Peak:
+        # Once it has freed a block this large, glibc keeps each step's matrices for the next.
+        np.empty(4_000_000)
         start = self.prior.start()
         peak = self.objective.climb(self.objective.best_own(start.theta), start)
         peak = self.objective.with_sites_refined(peak, start.bounds)

@@ -88,11 +88,19 @@ class Peak(NamedTuple):
     stopped: np.ndarray  # the entries of theta that a bound kept from climbing further
 
 
+class Pace(NamedTuple):
+    """How L-BFGS-B climbs."""
+
+    tolerance: float
+    memory: int = 10  # the steps from which it learns the curvature
+    noise_step: float = 1.0  # beside one of 1 in the others. The likelihood is far steeper in the noise.
+
+
 class Objective:
-    def __init__(self, family: Family, blocks: list[Block], tolerance: float | None = None) -> None:
+    def __init__(self, family: Family, blocks: list[Block], pace: Pace | None = None) -> None:
         self.family = family
         self.blocks = blocks
-        self.tolerance = tolerance or blocks[0].likelihood.tolerance
+        self.pace = pace or Pace(blocks[0].likelihood.tolerance)
         self.n_terms = sum(block.likelihood.n_terms for block in blocks)
         self._total_weight = sum(block.weights.sum() for block in blocks)
         self._last: dict[bytes, Grams] = {}
@@ -160,21 +168,29 @@ class Objective:
         slopes = np.zeros(point.size)
         gain = math.inf
         if free.any():
+            units = np.ones(point.size)
+            units[1 : own.size] = self.pace.noise_step
+            units = units[free]
             steps = iter(progress(itertools.count(), "Fitting by marginal likelihood"))
 
             # L-BFGS-B's first step is as long as the gradient, so it is given the mean over rows.
             def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
                 next(steps)
-                point[free] = values
+                point[free] = values * units
                 value, gradient = self.with_gradient(point[: own.size], point[own.size :])
-                return -value / self.n_terms, -gradient[free] / self.n_terms
+                return -value / self.n_terms, -gradient[free] * units / self.n_terms
 
-            options = {"ftol": self.tolerance, "gtol": 10 * self.tolerance, "maxiter": 200}
+            tolerance, memory, _ = self.pace
             found = optimize.minimize(
-                loss, point[free], jac=True, method="L-BFGS-B", bounds=bounds[free], options=options
+                loss,
+                point[free] / units,
+                jac=True,
+                method="L-BFGS-B",
+                bounds=bounds[free] / units[:, None],
+                options={"ftol": tolerance, "gtol": 10 * tolerance, "maxcor": memory, "maxiter": 200},
             )
-            point[free] = found.x
-            slopes[free] = -found.jac * self.n_terms
+            point[free] = found.x * units
+            slopes[free] = -found.jac / units * self.n_terms
             log_prior, _ = self.family.log_prior(point[: own.size], point[own.size :])
             gain = -found.fun * self.n_terms - log_prior - self.baseline
         stopped = ((point <= low) & (slopes < -_STEEP)) | ((point >= high) & (slopes > _STEEP))
