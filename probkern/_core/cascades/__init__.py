@@ -4,7 +4,7 @@
 few sets through one sample, and `many_samples` follows small cascades through a block of samples.
 `many_sets` lists each sample once, as a `live_graph`, and follows its sets together: by an
 `event_queue`, by strong `components`, or by preorder `intervals`. `earliest_first` follows SIR up to
-a time limit. `reverse` searches backward, and `one_step` serves the closed form.
+a time limit. `reverse` searches backward, `moments` sums sizes, and `one_step` serves the closed form.
 """
 
 # Python acts on Ctrl-C only between compiled calls. So a function that could run long takes the

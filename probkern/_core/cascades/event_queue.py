@@ -73,8 +73,9 @@ def follow_events(
             return False
         for j in range(4):
             events[unsigned(size + j)] = node | owners[unsigned(first + j)]
-        for j in range(4, many):
-            events[unsigned(size + j)] = node | owners[unsigned(first + j)]
+        if many > 4:
+            for j in range(4, many):
+                events[unsigned(size + j)] = node | owners[unsigned(first + j)]
         size += many
     kept = step = 0
     while kept < size <= budget:

@@ -43,19 +43,17 @@ def list_live(arcs: Arcs, graph: LiveGraph, key: np.uint64, cap: int) -> int:
         spans[tails[i], 1] = 0
     size = 0
     for first in range(0, sources.size, 2 * LANES):
-        live = 0
-        for half in (0, LANES):
-            arc = first + half
-            if threshold:
-                live |= chosen_arcs(targets, low, width, arc, key) << half
-            elif recovery_rate:
-                end = sources.size
-                live |= (
-                    infecting_arcs(sources, width, stride, recovery_rate, arc, end, key, cap)
-                    << half
-                )
-            else:
-                live |= independent_arcs(width, arc * stride, arc, key, cap) << half
+        second = first + LANES
+        if threshold:
+            live = chosen_arcs(targets, low, width, first, key)
+            live |= chosen_arcs(targets, low, width, second, key) << LANES
+        elif recovery_rate:
+            model = sources, width, stride, recovery_rate
+            live = infecting_arcs(*model, first, sources.size, key, cap)
+            live |= infecting_arcs(*model, second, sources.size, key, cap) << LANES
+        else:
+            live = independent_arcs(width, first * stride, first, key, cap)
+            live |= independent_arcs(width, second * stride, second, key, cap) << LANES
         while True:  # three at a time without a branch, since their number cannot be predicted
             for _ in range(3):
                 heads[unsigned(size)] = first + lowest_bit(live)

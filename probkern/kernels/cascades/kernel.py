@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ..._core.cascades.arc_hash import CERTAIN
+from ..._core.cascades.moments import add_moments
 from ..._run.blocks import spans, tiles_of
 from ..._run.checks import (
     check_choice,
@@ -375,9 +376,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         for samples in self._sample_blocks(stratum):
             for span in groups:
                 group = rows if len(groups) == 1 else rows[span]
-                sizes = simulation.sizes(group, samples)
-                sums[span] += sizes.sum(axis=1, dtype=float)
-                squares[span] += np.einsum("ij,ij->i", sizes, sizes, dtype=float)
+                add_moments(simulation.sizes(group, samples), sums[span], squares[span])
             n += len(samples)
         variance = np.maximum(squares / n - (sums / n) ** 2, 0)
         degrees_of_freedom = n - 1 if n > 1 else math.nan

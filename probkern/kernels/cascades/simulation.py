@@ -60,7 +60,7 @@ class Simulation:
         arcs = self.arcs
         if arcs.threshold or arcs.recovery_rate or len(samples) < 64 or self._too_large_for_blocks:
             return False
-        seed_arcs = (arcs.starts[sets.seeds + 1] - arcs.starts[sets.seeds]).sum()
+        seed_arcs = arcs.starts[1:].take(sets.seeds).sum() - arcs.starts.take(sets.seeds).sum()
         return seed_arcs <= arcs.sources.size and (samples[:, 1] == CERTAIN).all()
 
     def _count_blocks(self, sets: SeedSets, samples: np.ndarray) -> np.ndarray:
@@ -84,13 +84,11 @@ class Simulation:
 
         def together(some: np.ndarray) -> np.ndarray:
             scratch = self._scratch_bytes(sets)
-            return np.concatenate(self._on_threads(self._count_together, sets, some, scratch))
+            return _joined(self._on_threads(self._count_together, sets, some, scratch))
 
         if self.has_delays or sets.seeds.size > budget:
             return together(samples)
-        counts = np.concatenate(
-            self._on_threads(self._count_each, sets, samples, 12 * self.n_nodes)
-        )
+        counts = _joined(self._on_threads(self._count_each, sets, samples, 12 * self.n_nodes))
         given_up = counts[:, 0] == GIVEN_UP
         if given_up.any():
             counts[given_up] = together(samples[given_up])
@@ -196,6 +194,8 @@ class Simulation:
         fewest_first: int = 1,
     ) -> list[np.ndarray]:
         """`run` on consecutive parts of the samples. A first part shows whether threads would pay."""
+        if thread_count() == 1:
+            return [run(sets, samples)]
         n_first = max(fewest_first, -(-len(samples) // 32))
         start = time.perf_counter()
         first = run(sets, samples[:n_first])

@@ -105,6 +105,7 @@ def test_an_interrupt_stops_the_other_threads(monkeypatch):
     monkeypatch.setattr(simulation, "search", search)
     monkeypatch.setattr(simulation, "map_blocks", map_blocks)
     monkeypatch.setattr(simulation, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(simulation, "thread_count", lambda: 2)
     with pytest.raises(KeyboardInterrupt):
         pk.CascadeKernel(nx.path_graph(3), "lt").spread([{0}])
     interrupted.set()
