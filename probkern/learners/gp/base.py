@@ -67,7 +67,7 @@ class GPLearner(KernelLearner):
     def _begin_fit(self) -> bool:
         """Forget any earlier fit, and say whether the prior is to be learnt."""
         for name in _FITTED_IN_SOME_CASES:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if isinstance(self.kernel, str) and self.kernel != "auto":
             raise TypeError(
                 'kernel must be "auto", a probkern kernel or one from '

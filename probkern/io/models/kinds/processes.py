@@ -57,7 +57,8 @@ KINDS = {
         f"{_GP}.likelihoods.probit:Posterior", "log_evidence=log_marginal_likelihood b W"
     ),
     "exact_solver": Kind(
-        f"{_GP}.solvers.exact:Exact", "kernel signal rows targets variances coefficients kept_factor"
+        f"{_GP}.solvers.exact:Exact",
+        "kernel signal rows targets variances coefficients kept_factor",
     ),
     "neighbours_solver": Kind(
         f"{_GP}.solvers.neighbours:Neighbours", "kernel signal rows targets variances blocks"

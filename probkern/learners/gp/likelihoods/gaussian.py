@@ -12,10 +12,12 @@ from ..observations import Observations
 from ..solvers.linear_algebra import factor_with_noise, precision_diagonal
 from ..solvers.marginals import Marginals, left_out
 from .noise import MatchedSites, SiteModel, Sites
+from .student import StudentNoise
 
 JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
 _SCALES, _NOISES = (1e-4, 1e5), (1e-5, 1e1)
 _DAMPING = 0.7
+_GROSS = 20  # times the noise's variance, which is the site of an error of ten deviations
 _SETTLED = 0.02  # in deviations of the function, or in the logarithm of its variance
 _MOST_SWEEPS = 30
 
@@ -123,6 +125,15 @@ class GaussianLikelihood:
             if self._sweep(K, own) < _SETTLED:
                 return sweep > 0
         return True
+
+    def keep_gross_outliers(self, own: np.ndarray) -> bool:
+        """If there are any, believe all other rows again. A poor fit may have made them look wrong."""
+        if not isinstance(self.model, StudentNoise):
+            return False
+        is_gross = self.sites.extras > _GROSS * self._noises(own)
+        if is_gross.any():
+            self.sites = Sites.plain(self.sites.targets)._replace(extras=self.sites.extras * is_gross)
+        return bool(is_gross.any())
 
     def settle(self, K: np.ndarray, own: np.ndarray) -> Conditioned:
         """Take the sites from their start to their fixed point, and condition on them.

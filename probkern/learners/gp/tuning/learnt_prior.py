@@ -6,7 +6,7 @@ scale for each column, which the marginal likelihood chooses.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel
@@ -17,13 +17,15 @@ from ....kernels.deep.kernel import DeepKernel
 from ....kernels.gradients import gram_and_pullback
 from ....kernels.mondrian.kernel import MondrianKernel
 from ....kernels.scaled.kernel import ScaledKernel
+from ..likelihoods.gaussian import GaussianLikelihood
 from .gap_variance import GapVariance
-from .objective import Block, Objective, Pace, Peak, Pullback, Start
+from .objective import Block, Objective, Peak, Pullback, Start
+from .pace import Pace
 
 _DEVIATION = 1.5  # of the prior on each log scale, about their own mean
 _FREEDOM_PER_SCALE = 0.2
-_PACE = Pace(tolerance=1e-4, memory=30, noise_step=0.125)
-_REACH = 9  # how far a logarithm may move from its start
+_PACE = Pace(tolerance=2e-4, memory=30, noise_step=0.125, patience=3)
+_REACH = 12  # how far a logarithm may move from its start
 
 
 class _Parts(NamedTuple):
@@ -40,14 +42,14 @@ class LearntPrior:
 
     def __init__(self, design: Design, X: np.ndarray, *, tune: bool) -> None:
         self.tune = tune
-        self.active = X.any(axis=0)
+        self.active = np.count_nonzero(X, axis=0) > 0
         self.active[0] |= not self.active.any()
         self._groups = _scale_groups(design, self.active)
         self._gaps = np.flatnonzero(design.gap_indicators & self.active)
         n_groups, n_columns = self._groups.max() + 1, max(len(design.terms), 1)
         self._first = _Parts(
             network_scales=np.full(n_groups, 1 / math.sqrt(n_columns)),
-            weights=np.array([1., 0.1]),
+            weights=np.array([1.0, 0.1]),
             forest_rates=np.full(n_groups, 2 / n_columns),
             gap_variances=np.full(self._gaps.size, 0.01),
         )
@@ -133,16 +135,21 @@ def _forest(rates: np.ndarray) -> Kernel:
 
 
 class LearntSearch:
-    """One climb is enough, since the features are standardised."""
+    """One start is enough, since the features are standardised."""
 
     def __init__(self, prior: LearntPrior, blocks: list[Block]) -> None:
         self.prior = prior
+        self._likelihoods = [cast(GaussianLikelihood, block.likelihood) for block in blocks]
         self.objective = Objective(prior, blocks, _PACE)
 
     def run(self) -> Peak:
         # Once it has freed a block this large, glibc keeps each step's matrices for the next.
         np.empty(4_000_000)
-        start = self.prior.start()
-        peak = self.objective.climb(self.objective.best_own(start.theta), start)
-        peak = self.objective.with_sites_refined(peak, start.bounds)
+        objective, start = self.objective, self.prior.start()
+        first = objective.climb(objective.best_own(start.theta), start)
+        peak = objective.with_sites_refined(first, start.bounds)
+        # Gross outliers hid the detail from that search. Without them, it begins again.
+        if sum(likelihood.keep_gross_outliers(peak.own) for likelihood in self._likelihoods):
+            again = objective.climb(objective.best_own(start.theta), start)
+            peak = objective.with_sites_refined(again, start.bounds)
         return peak._replace(stopped=np.empty(0, int))  # its bounds are wide, and not the user's

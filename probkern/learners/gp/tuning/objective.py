@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from scipy import optimize
 from sklearn.gaussian_process.kernels import Kernel
 
 from ...._run.blocks import map_blocks
@@ -14,6 +13,7 @@ from ...._run.progress import progress
 from ...._run.types import Matrix
 from ...any_kernel import check_level
 from ...diagnosis import LEAST_EXPLAINED
+from .pace import Pace
 
 T = TypeVar("T")
 Pullback = Callable[[np.ndarray], np.ndarray]  # from a gradient in a Gram matrix to one in theta
@@ -86,14 +86,6 @@ class Peak(NamedTuple):
     theta: np.ndarray
     gain: float  # over the baseline; infinite if there was nothing to search
     stopped: np.ndarray  # the entries of theta that a bound kept from climbing further
-
-
-class Pace(NamedTuple):
-    """How L-BFGS-B climbs."""
-
-    tolerance: float
-    memory: int = 10  # the steps from which it learns the curvature
-    noise_step: float = 1.0  # beside one of 1 in the others. The likelihood is far steeper in the noise.
 
 
 class Objective:
@@ -180,15 +172,7 @@ class Objective:
                 value, gradient = self.with_gradient(point[: own.size], point[own.size :])
                 return -value / self.n_terms, -gradient[free] * units / self.n_terms
 
-            tolerance, memory, _ = self.pace
-            found = optimize.minimize(
-                loss,
-                point[free] / units,
-                jac=True,
-                method="L-BFGS-B",
-                bounds=bounds[free] / units[:, None],
-                options={"ftol": tolerance, "gtol": 10 * tolerance, "maxcor": memory, "maxiter": 200},
-            )
+            found = self.pace.minimise(loss, point[free] / units, bounds[free] / units[:, None])
             point[free] = found.x * units
             slopes[free] = -found.jac / units * self.n_terms
             log_prior, _ = self.family.log_prior(point[: own.size], point[own.size :])
