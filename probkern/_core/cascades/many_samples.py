@@ -124,20 +124,23 @@ def _next_step(arcs: Arcs, keys: np.ndarray, lists: Lists, head: int, size: int)
         runs[unsigned(i)] = first << _SHIFT | arrival & _SAMPLE
         lengths[unsigned(i)] = starts[unsigned((arrival >> _SHIFT) + 1)] - first
     n_words = decided = 0
-    while n_runs and n_words + n_runs < _ROOM:
+    while n_runs and decided + n_runs < _ROOM:
         left = 0
         for i in range(n_runs):
             run, length = runs[unsigned(i)], lengths[unsigned(i)]
             first = run >> _SHIFT
             word = few_independent_arcs(width, first * stride, first, keys[unsigned(run & _SAMPLE)])
             word &= (1 << min(length, FEW_LANES)) - 1
-            words[unsigned(n_words)], origins[unsigned(n_words)] = word, run
-            n_words += word != 0
+            words[unsigned(decided + i)], origins[unsigned(decided + i)] = word, run
             runs[unsigned(left)] = run + (FEW_LANES << _SHIFT)
             lengths[unsigned(left)] = length - FEW_LANES
             left += length > FEW_LANES
         decided += n_runs
         n_runs = left
+    for i in range(decided):  # a loop apart, so that no store's address waits for a hash
+        word = words[i]
+        words[unsigned(n_words)], origins[unsigned(n_words)] = word, origins[i]
+        n_words += word != 0
     end = _unpack(lists, _ROOM if n_runs else n_words, _SHIFT, size)  # live arcs, for now
     if end == _ROOM:
         size = _ROOM
