@@ -61,7 +61,7 @@ def follow_events(
 
     The first few events of each arc or node are written without a branch, and then dropped if spare.
     """
-    spans, tails, heads, _ = live
+    _, spans, tails, heads, _ = live
     starts, owners, reached, events, going, _ = queue
     budget = min(budget, going.size)
     size = 0

@@ -21,6 +21,7 @@ from .sir import infecting_arcs
 class LiveGraph(NamedTuple):
     """There is room for every arc, but only the pages in use take memory."""
 
+    flags: np.ndarray  # a bit for each arc
     spans: np.ndarray  # node u has the live arcs spans[u, 0] … spans[u, 0] + spans[u, 1] − 1
     tails: np.ndarray
     heads: np.ndarray
@@ -31,18 +32,15 @@ def empty_live_graph(arcs: Arcs) -> LiveGraph:
     room = arcs.sources.size + 4 * LANES
     spans = np.zeros((arcs.starts.size - 1, 2), np.uint32)
     tails, heads = np.empty(room, np.uint32), np.empty(room, np.uint32)
-    return LiveGraph(spans, tails, heads, np.zeros(1, np.int64))
+    flags = np.empty((arcs.sources.size + 63) // 64, np.int64)
+    return LiveGraph(flags, spans, tails, heads, np.zeros(1, np.int64))
 
 
 @jit
-def list_live(arcs: Arcs, graph: LiveGraph, key: np.uint64, cap: int) -> int:
-    """Replace the last sample's live arcs, and return how many there are now."""
+def _flag_live(arcs: Arcs, flags: np.ndarray, key: np.uint64, cap: int) -> None:
     _, sources, targets, low, width, stride, threshold, recovery_rate = arcs
-    spans, tails, heads, n_arcs = graph
-    for i in range(n_arcs[0]):
-        spans[tails[i], 1] = 0
-    size = 0
-    for first in range(0, sources.size, 2 * LANES):
+    for i in range(flags.size):
+        first = 2 * LANES * i
         second = first + LANES
         if threshold:
             live = chosen_arcs(targets, low, width, first, key)
@@ -54,6 +52,20 @@ def list_live(arcs: Arcs, graph: LiveGraph, key: np.uint64, cap: int) -> int:
         else:
             live = independent_arcs(width, first * stride, first, key, cap)
             live |= independent_arcs(width, second * stride, second, key, cap) << LANES
+        flags[i] = live
+
+
+@jit
+def list_live(arcs: Arcs, graph: LiveGraph, key: np.uint64, cap: int) -> int:
+    """Replace the last sample's live arcs, and return how many there are now."""
+    sources, targets, threshold = arcs.sources, arcs.targets, arcs.threshold
+    flags, spans, tails, heads, n_arcs = graph
+    for i in range(n_arcs[0]):
+        spans[tails[i], 1] = 0
+    _flag_live(arcs, flags, key, cap)
+    size = 0
+    for i in range(flags.size):
+        first, live = 2 * LANES * i, flags[i]
         while True:  # three at a time without a branch, since their number cannot be predicted
             for _ in range(3):
                 heads[unsigned(size)] = first + lowest_bit(live)
