@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -15,6 +15,7 @@ from ..column_types import ColumnType, column_type
 from ..frames import Frame, all_columns, columns_like, n_rows, read_cells
 from ..notices import ColumnNotice
 from .dates import DateTerm
+from .imputation import MOST_FEATURES_IMPUTED, Imputer
 from .numbers import NumberTerm
 from .term import Term
 from .texts import CategoryTerm, WordsTerm
@@ -44,6 +45,7 @@ class Design:
     names: list[Hashable]  # of all columns, in use or not
     named: bool
     terms: list[Term]
+    imputer: Imputer | None = None
 
     @classmethod
     def fit(cls, frame: Frame, named: bool) -> "Design":
@@ -59,7 +61,10 @@ class Design:
                 f"The columns give {design.width:,} features, past the limit of {MAX_FEATURES:,}. "
                 f"The widest are {listing((term.name for term in widest), 5)}."
             )
-        return design
+        is_value = ~design.gap_indicators
+        if is_value.sum() > MOST_FEATURES_IMPUTED:
+            return design
+        return replace(design, imputer=Imputer.fit(design._with_gaps(frame, [])[:, is_value]))
 
     @property
     def width(self) -> int:
@@ -86,6 +91,14 @@ class Design:
         return _with_rows({name: _read(column, name) for name, column in columns.items()})
 
     def matrix(self, frame: Frame, notices: list[ColumnNotice]) -> np.ndarray:
+        matrix = self._with_gaps(frame, notices)
+        if self.imputer is None:
+            return np.nan_to_num(matrix, copy=False)
+        incomplete = np.ix_(np.isnan(matrix).any(axis=1), ~self.gap_indicators)
+        matrix[incomplete] = self.imputer.filled(matrix[incomplete])
+        return matrix
+
+    def _with_gaps(self, frame: Frame, notices: list[ColumnNotice]) -> np.ndarray:
         shape = (n_rows(frame), self.width)
         what = f"A matrix of {shape[0]:,} rows and {shape[1]:,} features"
         require_memory(8 * shape[0] * shape[1], what, "Give fewer rows at a time.")

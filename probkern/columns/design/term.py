@@ -10,7 +10,7 @@ from ..notices import ColumnNotice
 
 
 class Term(Protocol):
-    """The features of one column. They are of about unit size, and never missing."""
+    """The features of one column. They are of about unit size."""
 
     @property
     def name(self) -> Hashable:
@@ -25,10 +25,10 @@ class Term(Protocol):
 
 
 def with_gap_indicator(features: list[np.ndarray], missing: np.ndarray) -> np.ndarray:
-    """A missing cell lies at the centre, and has an indicator.
+    """A missing cell has NaN for its features, and an indicator.
 
     A column with no gap in training has one too, so that a later gap widens the error bar.
     """
     matrix = np.column_stack([*features, missing])
-    matrix[missing, :-1] = 0
+    matrix[missing, :-1] = np.nan
     return matrix

@@ -14,7 +14,8 @@ KINDS = {
     "column": Kind(
         "probkern.io.models.format_1:column", "name kind use values knots shares gaps serial"
     ),
-    "design": Kind("probkern.columns.design.matrix:Design", "names named terms"),
+    "design": Kind("probkern.columns.design.matrix:Design", "names named terms imputer"),
+    "imputer": Kind("probkern.columns.design.imputation:Imputer", "means precision"),
     "number_term": Kind(
         "probkern.columns.design.numbers:NumberTerm", "name centre spread knots scores decimal"
     ),
