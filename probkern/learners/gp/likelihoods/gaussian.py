@@ -132,7 +132,9 @@ class GaussianLikelihood:
             return False
         is_gross = self.sites.extras > _GROSS * self._noises(own)
         if is_gross.any():
-            self.sites = Sites.plain(self.sites.targets)._replace(extras=self.sites.extras * is_gross)
+            self.sites = Sites.plain(self.sites.targets)._replace(
+                extras=self.sites.extras * is_gross
+            )
         return bool(is_gross.any())
 
     def settle(self, K: np.ndarray, own: np.ndarray) -> Conditioned:

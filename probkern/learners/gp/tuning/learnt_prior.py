@@ -25,6 +25,7 @@ from .pace import Pace
 _DEVIATION = 1.5  # of the prior on each log scale, about their own mean
 _FREEDOM_PER_SCALE = 0.2
 _PACE = Pace(tolerance=2e-4, memory=30, noise_step=0.125, patience=3)
+_MOST_ROWS_FOR_TWO_STARTS = 400  # few rows leave more local maxima, and a climb is cheap
 _REACH = 12  # how far a logarithm may move from its start
 
 
@@ -59,6 +60,12 @@ class LearntPrior:
     def start(self) -> Start:
         theta = np.log(np.concatenate(self._first)) if self.tune else np.empty(0)
         return Start(theta, np.c_[theta - _REACH, theta + _REACH])
+
+    def forest_first(self) -> Start:
+        """A start at which the network is nearly constant, and the forest must explain y."""
+        start, (scales, _, rates, gaps) = self.start(), self._first
+        parts = _Parts(scales / 5, np.array([1.0, 3.0]), rates / 2, gaps)
+        return start._replace(theta=np.log(np.concatenate(parts)))
 
     def _parts(self, theta: np.ndarray) -> _Parts:
         return _Parts(*np.split(np.exp(theta), self._ends)) if theta.size else self._first
@@ -135,8 +142,6 @@ def _forest(rates: np.ndarray) -> Kernel:
 
 
 class LearntSearch:
-    """One start is enough, since the features are standardised."""
-
     def __init__(self, prior: LearntPrior, blocks: list[Block]) -> None:
         self.prior = prior
         self._likelihoods = [cast(GaussianLikelihood, block.likelihood) for block in blocks]
@@ -145,11 +150,19 @@ class LearntSearch:
     def run(self) -> Peak:
         # Once it has freed a block this large, glibc keeps each step's matrices for the next.
         np.empty(4_000_000)
-        objective, start = self.objective, self.prior.start()
-        first = objective.climb(objective.best_own(start.theta), start)
-        peak = objective.with_sites_refined(first, start.bounds)
+        peak = self._highest_peak()
         # Gross outliers hid the detail from that search. Without them, it begins again.
         if sum(likelihood.keep_gross_outliers(peak.own) for likelihood in self._likelihoods):
-            again = objective.climb(objective.best_own(start.theta), start)
-            peak = objective.with_sites_refined(again, start.bounds)
+            peak = self._highest_peak()
         return peak._replace(stopped=np.empty(0, int))  # its bounds are wide, and not the user's
+
+    def _highest_peak(self) -> Peak:
+        objective, starts = self.objective, [self.prior.start()]
+        n_rows = sum(likelihood.observed.size for likelihood in self._likelihoods)
+        if self.prior.tune and n_rows <= _MOST_ROWS_FOR_TWO_STARTS:
+            starts.append(self.prior.forest_first())
+        peaks = [objective.climb(objective.best_own(start.theta), start) for start in starts]
+        peak = max(
+            peaks, key=lambda peak: peak.gain + self.prior.log_prior(peak.own, peak.theta)[0]
+        )
+        return objective.with_sites_refined(peak, starts[0].bounds)

@@ -24,7 +24,10 @@ class Pace(NamedTuple):
         def stop_if_level(intermediate_result: optimize.OptimizeResult) -> None:
             losses.append(intermediate_result.fun)
             recent = losses[-self.patience - 1 :]
-            if len(recent) > self.patience and recent[0] - recent[-1] < self.patience * self.tolerance:
+            if (
+                len(recent) > self.patience
+                and recent[0] - recent[-1] < self.patience * self.tolerance
+            ):
                 raise StopIteration
 
         at_once = self.tolerance if self.patience == 1 else self.tolerance / 100
