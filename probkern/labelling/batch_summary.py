@@ -1,4 +1,4 @@
-"""What the guarantee and the warnings depend on, in a form that adds up over batches of rows."""
+"""What the guarantee, warnings and shares depend on, in a form that adds up over batches of rows."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..columns.notices import ColumnNotice
+from ..selective.shares import ProbabilitySums
 from .lower_bounds.unbounded import UnboundedRows
 
 
@@ -16,6 +17,7 @@ class BatchSummary(NamedTuple):
     # For a labeller that was fitted on rows:
     histograms: tuple[np.ndarray, ...] = ()
     notices: tuple[ColumnNotice, ...] = ()
+    sums: ProbabilitySums | None = None
     # For one that was given tables:
     variables: tuple[Hashable, ...] = ()
     unbounded: UnboundedRows | None = None
@@ -34,6 +36,7 @@ class BatchSummary(NamedTuple):
             best_bound=max(self.best_bound, later.best_bound),
             histograms=tuple(a + b for a, b in zip(self.histograms, later.histograms, strict=True)),
             notices=tuple(dict.fromkeys(self.notices + later.notices)),
+            sums=self.sums and later.sums and self.sums.plus(later.sums),
             variables=self.variables,
             unbounded=unbounded,
         )

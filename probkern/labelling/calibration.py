@@ -86,6 +86,17 @@ def train(
     return rule._replace(links=links)
 
 
+def held_out_probabilities(rule: Rule | None, batch: Batch, n_classes: int) -> np.ndarray:
+    """From the models that did not learn a row, and with no regard to its duplicates' labels.
+
+    With no rule they are zero, and shares then rest on the labels alone.
+    """
+    if rule is None or not batch.keys.size:
+        return np.zeros((batch.keys.size, n_classes))
+    _, distinct, of_row = np.unique(batch.keys, return_index=True, return_inverse=True)
+    return np.concatenate(rule.each_block(batch.take(distinct), lambda p, _: p))[of_row]
+
+
 def _thresholds(rule: Rule, held: HeldOut, goal: Goal, delta: float) -> np.ndarray:
     return class_thresholds(held, rule.thresholds.size, goal.precision, delta, goal.per_class)
 
@@ -103,7 +114,8 @@ def calibrate_apart(
 
 def calibrate_on_folds(
     rule: Rule,
-    batch: Batch,
+    keys: np.ndarray,
+    probabilities: np.ndarray,
     labels: np.ndarray,
     items: np.ndarray,
     other_keys: np.ndarray,
@@ -113,11 +125,9 @@ def calibrate_on_folds(
 
     The guarantee is about rows, so every natural duplicate counts, as it will among new rows.
     """
-    _, distinct, of_row = np.unique(batch.keys, return_index=True, return_inverse=True)
-    blocks = rule.each_block(batch.take(distinct), lambda p, _: top_two(p))
-    guesses, _, scores = map(np.concatenate, zip(*blocks, strict=True))
-    by_model = HeldOut.of(items, labels, guesses[of_row], scores[of_row])
-    repeated, votes, agreements = leave_one_out(rule.labelled, batch.keys, labels)
+    guesses, _, scores = top_two(probabilities)
+    by_model = HeldOut.of(items, labels, guesses, scores)
+    repeated, votes, agreements = leave_one_out(rule.labelled, keys, labels)
     matched = np.mean(rule.labelled.find(other_keys) >= 0) if other_keys.size else 1.0
     if 2 * repeated.size < labels.size or matched < 0.5:
         thresholds = _thresholds(rule, by_model, goal, goal.delta)

@@ -1,5 +1,7 @@
 """Apply a labeller to rows: by its fitted rule or counts, or by the tables that it was given."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from .._run.types import TableLike
@@ -10,7 +12,8 @@ from ..columns.fingerprints import cell_fingerprints, fingerprints
 from ..columns.frames import n_rows, read_like
 from ..columns.notices import ColumnNotice
 from ..columns.table import bins, encode
-from ..selective.report import Report, with_notices
+from ..selective.report import Report, shift_in, with_notices
+from ..selective.shares import ProbabilitySums, Share, by_class, population_shares
 from .batch_summary import BatchSummary
 from .fitting import Fitted, all_histograms
 from .guards.shift import strangely_empty
@@ -73,6 +76,18 @@ def judge_by_fit(fitted: Fitted, report: Report, rows: BatchSummary) -> Report:
     return fitted.judge(report, list(rows.histograms), rows.n_rows)
 
 
+def shares_by_fit(
+    fitted: Fitted, classes: np.ndarray, judged: Report, rows: BatchSummary
+) -> dict[Hashable, Share] | None:
+    """None if the labelled rows are plainly no random sample of these."""
+    if fitted.random_sums is None or rows.sums is None or shift_in(judged) is not None:
+        return None
+    sums = rows.sums
+    if fitted.suggested_sums is not None:
+        sums = sums.plus(fitted.suggested_sums, fitted.share_of_unlabelled(rows.n_rows))
+    return by_class(classes.tolist(), population_shares(fitted.random_sums, sums))
+
+
 def label_by_fit(
     fitted: Fitted, classes: np.ndarray, report: Report, X: TableLike, n_suggestions: int
 ) -> Labels:
@@ -82,8 +97,9 @@ def label_by_fit(
     if fitted.rule is None:
         best = best_cells(fitted.tables, binned)
         decisions = _by_bounds(best.guesses, best.bounds, report.precision)
+        sums = ProbabilitySums.without_model(batch.keys.size, classes.size)
     else:
-        decisions = fitted.rule.decide(batch)
+        decisions, sums = fitted.rule.decide_and_sum(batch)
         if not fitted.passes_raw:
             # A heading in a sheet, say, on which a model can be very sure.
             of_columns = fitted.random_histograms[: len(fitted.encoders)]
@@ -98,7 +114,9 @@ def label_by_fit(
         best_bound=float(best.bounds.max()),
         histograms=tuple(all_histograms(batch, binned, fitted.encoders, fitted.links)),
         notices=tuple(notices),
+        sums=sums,
     )
+    report = judge_by_fit(fitted, report, summary)
     return make_labels(
         classes,
         decisions,
@@ -107,7 +125,8 @@ def label_by_fit(
         support=CountSupport(fitted.tables, fitted.encoders, classes.tolist(), best),
         confidence=fitted.goal.confidence,
         summary=summary,
-        report=judge_by_fit(fitted, report, summary),
+        report=report,
+        shares=shares_by_fit(fitted, classes, report, summary),
     )
 
 
@@ -130,4 +149,5 @@ def label_by_tables(
         confidence=marginals.confidence,
         summary=summary,
         report=judge_by_tables(marginals, report, summary),
+        shares=None,
     )

@@ -20,8 +20,9 @@ from ..selective.advice import LowBounds, NoThreshold, explain_no_threshold
 from ..selective.duplicates import independent_items
 from ..selective.guarantee import Goal, Guarantee, Source
 from ..selective.report import Notice, Report, make_report, restored, with_column_uses, withdrawn
+from ..selective.shares import LabelledSums, ProbabilitySums
 from ..selective.wording import Unit
-from .calibration import calibrate_apart, calibrate_on_folds, train
+from .calibration import calibrate_apart, calibrate_on_folds, held_out_probabilities, train
 from .column_uses import ColumnUse, Override
 from .guards.duplicates import CopiedRows, key_columns, not_trained_on
 from .guards.leaks import Leak
@@ -49,12 +50,18 @@ class Fitted(NamedTuple):
     n_unlabelled: int
     shifted_dates: list[Hashable]
     merges_spellings: bool = True  # models of format 1 took text from Python as it was written
+    # For the classes' shares. Models of format 1 have neither.
+    random_sums: LabelledSums | None = None
+    suggested_sums: ProbabilitySums | None = None
     links: FittedLinks | None = None
+
+    def share_of_unlabelled(self, n_rows: float) -> float:
+        """Suggested rows were taken out of the others, so they are put back in this proportion."""
+        return min(n_rows / self.n_unlabelled, 1) if self.n_unlabelled else 0
 
     def judge(self, report: Report, counts: list[np.ndarray], n_rows: int) -> Report:
         """The report for rows with these histograms: with its guarantee, unless they show a shift."""
-        # Suggested rows were taken out of the others, so they are put back in proportion.
-        share = min(n_rows / self.n_unlabelled, 1) if self.n_unlabelled else 0
+        share = self.share_of_unlabelled(n_rows)
         parts = zip(counts, self.suggested_histograms, strict=True)
         whole = [others + np.round(share * suggested) for others, suggested in parts]
         labelled, n = self.random_histograms, len(self.encoders)
@@ -94,8 +101,11 @@ def fit(
     source = Source.CALIBRATION_ROWS if sample.has_calibration_set else Source.LABELLED_ROWS
     outcome: Guarantee | NoThreshold | LowBounds
     outcome = Guarantee.of(goal, source, frozen_estimator=is_frozen)
+    n_classes, suggested = sample.classes.size, np.flatnonzero(sample.suggested)
     if goal.by_bounds:
         rule = None
+        probabilities = np.zeros((tested.size, n_classes))
+        suggested_sums = ProbabilitySums.without_model(suggested.size, n_classes)
         held = held_out_bounds(
             binned[tested], labels, items, sample.classes.size, sample.encoders, goal
         )
@@ -104,15 +114,20 @@ def fit(
     else:
         batch = Batch(sample.rows, keys, rows_of(given.X, sample.places) if passes_raw else None)
         rule = train(sample, batch, training, estimator, goal, links and links.smoother)
+        suggested_sums = ProbabilitySums.of(
+            held_out_probabilities(rule, batch.take(suggested), n_classes)
+        )
         if sample.has_calibration_set:
             own = slice(n_training, n_labelled)
             batch = Batch(
                 sample.rows.take(own), keys[own], given.calibration if passes_raw else None
-            )
-            rule, held = calibrate_apart(rule, batch.take(tested - n_training), labels, items, goal)
+            ).take(tested - n_training)
+            probabilities = held_out_probabilities(rule, batch, n_classes)
+            rule, held = calibrate_apart(rule, batch, labels, items, goal)
         else:
+            probabilities = held_out_probabilities(rule, batch.take(tested), n_classes)
             rule, held = calibrate_on_folds(
-                rule, batch.take(tested), labels, items, other_keys, goal
+                rule, keys[tested], probabilities, labels, items, other_keys, goal
             )
         if not rule.accepts_any:
             outcome = explain_no_threshold(held, goal, Unit.ROWS)
@@ -137,7 +152,10 @@ def fit(
         tables=tables,
         guarantee=outcome if isinstance(outcome, Guarantee) else None,
         random_histograms=histograms_of(tested),
-        suggested_histograms=histograms_of(np.flatnonzero(sample.suggested)),
+        suggested_histograms=histograms_of(suggested),
+        random_sums=LabelledSums.of(labels, probabilities),
+        # A calibration set stands for the unlabelled rows as they are.
+        suggested_sums=None if sample.has_calibration_set else suggested_sums,
         n_unlabelled=other_keys.size,
         shifted_dates=sample.shifted_dates,
         links=fitted_links,

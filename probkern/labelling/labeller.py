@@ -24,9 +24,9 @@ from ..selective.guarantee import Goal, Guarantee, Source, check_goal
 from ..selective.report import Report, shift_in
 from . import fitting
 from .batch_summary import BatchSummary
-from .deciding import judge_by_fit, label_by_fit, label_by_tables, read_batch
+from .deciding import judge_by_fit, label_by_fit, label_by_tables, read_batch, shares_by_fit
 from .labels import Labels, report_of
-from .lazy import LazyLabels
+from .lazy import LazyLabels, Shares
 from .links.graph import prepare_links, weighted
 from .links.node_column import NodeColumn
 from .lower_bounds.from_tables import check_marginals, judge_by_tables
@@ -234,14 +234,16 @@ class Labeller(ClassifierMixin, BaseEstimator):
             return LazyLabels(parts, model.classes_, model._judge)
         result = label_rows(model, X, check_integer(n_suggestions, "n_suggestions", 0))
         if (shift := shift_in(report_of(result))) is not None:
-            warnings.warn(str(shift), stacklevel=2)
+            remedy = "Such an audit restores the guarantee: pass its rows to fit as `calibration`."
+            warnings.warn(f"{shift} {remedy}", stacklevel=2)
         return result
 
-    def _judge(self, rows: BatchSummary) -> Report:
+    def _judge(self, rows: BatchSummary) -> tuple[Report, Shares]:
         if self._fitted is not None:
-            return judge_by_fit(self._fitted, self.report_, rows)
+            report = judge_by_fit(self._fitted, self.report_, rows)
+            return report, shares_by_fit(self._fitted, self.classes_, report, rows)
         assert self.marginals is not None
-        return judge_by_tables(self.marginals, self.report_, rows)
+        return judge_by_tables(self.marginals, self.report_, rows), None
 
     def predict(self, X: TableLike) -> np.ndarray:
         """Give every row its best label, with no guarantee.

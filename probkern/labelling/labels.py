@@ -10,6 +10,7 @@ import numpy as np
 from .._run.state import cached_property
 from ..bounds.results import Cell
 from ..selective.report import Report, shift_in, verdict
+from ..selective.shares import Share
 from ..selective.wording import floored, percent
 from .batch_summary import BatchSummary
 from .rule import Decisions, Reason
@@ -49,6 +50,10 @@ class Labels:
         holds for each row, not for all at once, at the labeller's confidence.
     suggestions : ndarray of int
         The rows most worth labelling next, the best first.
+    shares : dict or None
+        For each class, ``(estimate, lower, upper)`` of its share of the whole table: the population
+        that these rows and the labelled ones are drawn from. Each interval holds with about 95%
+        confidence. None if these rows show a distribution shift, or with `marginals`.
     promise : str or None
         As in `Report`, but None too if these rows show a distribution shift.
     warnings : list of str
@@ -69,6 +74,7 @@ class Labels:
     scores: np.ndarray
     bounds: np.ndarray
     suggestions: np.ndarray
+    shares: dict[Hashable, Share] | None
     _decisions: Decisions
     _support: Support
     _confidence: float | None
@@ -159,6 +165,7 @@ def make_labels(
     confidence: float | None,
     summary: BatchSummary,
     report: Report,
+    shares: dict[Hashable, Share] | None,
 ) -> Labels:
     return Labels(
         guesses=classes[decisions.guesses],
@@ -166,6 +173,7 @@ def make_labels(
         scores=decisions.scores,
         bounds=support.bounds,
         suggestions=_suggest(decisions, keys, classes.size, n_suggestions),
+        shares=shares,
         _decisions=decisions,
         _support=support,
         _confidence=confidence,
@@ -177,6 +185,10 @@ def make_labels(
 def report_of(labels: Labels) -> Report:
     """The labeller's report as it stands for these rows."""
     return labels._report
+
+
+def summary_of(labels: Labels) -> BatchSummary:
+    return labels._summary
 
 
 def _suggest(decisions: Decisions, keys: np.ndarray, n_classes: int, most: int) -> np.ndarray:

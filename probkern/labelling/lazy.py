@@ -1,6 +1,6 @@
 """What `Labeller.label` returns for a Dask collection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from operator import attrgetter
 
 import numpy as np
@@ -8,15 +8,18 @@ import numpy as np
 from .._run.partitions import Partitions
 from .._run.state import cached_property
 from ..selective.report import Report
+from ..selective.shares import Share
 from .batch_summary import BatchSummary
-from .labels import Labels
+from .labels import Labels, summary_of
+
+Shares = dict[Hashable, Share] | None
 
 
 class LazyLabels:
     """A label or none for each row of a Dask collection, as Dask arrays with the same partitions.
 
     Nothing has been computed, and so the rows have not been compared with the labelled ones. Read
-    `promise` for that, which passes over all rows once.
+    `promise` for that. It passes over all rows once, and `warnings` and `shares` use the same pass.
 
     Attributes
     ----------
@@ -33,7 +36,10 @@ class LazyLabels:
     """
 
     def __init__(
-        self, parts: Partitions, classes: np.ndarray, judge: Callable[[BatchSummary], Report]
+        self,
+        parts: Partitions,
+        classes: np.ndarray,
+        judge: Callable[[BatchSummary], tuple[Report, Shares]],
     ) -> None:
         self._parts, self._judge = parts, judge
         self.labels = parts.array(np.empty(0, object), attrgetter("labels"))
@@ -43,7 +49,7 @@ class LazyLabels:
         self.bounds = parts.array(np.empty(0), attrgetter("bounds"))
 
     @cached_property
-    def _report(self) -> Report:
+    def _judged(self) -> tuple[Report, Shares]:
         summary = self._parts.map(_summary_of).reduce(BatchSummary.plus)
         if summary is None:
             raise ValueError("X has no rows.")
@@ -52,13 +58,18 @@ class LazyLabels:
     @property
     def promise(self) -> str | None:
         """As in `Labels`, for all partitions together."""
-        return self._report.promise
+        return self._judged[0].promise
 
     @property
     def warnings(self) -> list[str]:
         """As in `Labels`, for all partitions together."""
-        return self._report.warnings
+        return self._judged[0].warnings
+
+    @property
+    def shares(self) -> Shares:
+        """As in `Labels`, for all partitions together."""
+        return self._judged[1]
 
 
 def _summary_of(_: None, labels: Labels) -> BatchSummary:
-    return labels._summary
+    return summary_of(labels)

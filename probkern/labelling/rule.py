@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum, IntEnum, auto
+from functools import reduce
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..columns.encoders import Encoder
 from ..columns.table import EncodedRows, features, n_features
 from ..selective.duplicates import LabelCounts, agreement
 from ..selective.held_out import top_two
+from ..selective.shares import ProbabilitySums
 from .links.scores import LinkScores
 from .scorers.ensemble import Ensemble
 from .scorers.user_estimator import UserEstimators, rows_of
@@ -84,9 +86,12 @@ class Rule(NamedTuple):
             X = features(batch.rows, self.encoders) if batch.raw is None else batch.raw
             p = self.scorer.probabilities(X, folds)
         if self.links is not None:
-            return self.links.probabilities(batch.keys, p)
+            p = self.links.probabilities(batch.keys, p)
         assert p is not None
-        return p
+        n_unlearnt = (
+            self.thresholds.size - p.shape[1]
+        )  # the last classes, which only an audit showed
+        return np.pad(p, [(0, 0), (0, n_unlearnt)]) if n_unlearnt else p
 
     def each_block(self, batch: Batch, finish: Callable[[np.ndarray, np.ndarray], T]) -> list[T]:
         """finish(the model's probabilities, the labels of duplicates as counts) for each block."""
@@ -111,8 +116,14 @@ class Rule(NamedTuple):
         return np.concatenate(self.each_block(batch, _blend))
 
     def decide(self, batch: Batch) -> Decisions:
-        blocks = self.each_block(batch, self._decide)
-        return Decisions(*map(np.concatenate, zip(*blocks, strict=True)))
+        return self.decide_and_sum(batch)[0]
+
+    def decide_and_sum(self, batch: Batch) -> tuple[Decisions, ProbabilitySums]:
+        """The decisions, and the sums of the model's probabilities, which give the classes' shares."""
+        blocks = self.each_block(batch, lambda p, n: (self._decide(p, n), ProbabilitySums.of(p)))
+        decisions, sums = zip(*blocks, strict=True)
+        joined = Decisions(*map(np.concatenate, zip(*decisions, strict=True)))
+        return joined, reduce(ProbabilitySums.plus, sums)
 
     def _decide(self, p: np.ndarray, counts: np.ndarray) -> Decisions:
         guesses, runners_up, scores = top_two(_blend(p, counts))

@@ -51,8 +51,12 @@ class Source(Enum):
 
     LABELLED_ROWS = auto()
     CALIBRATION_ROWS = auto()
+    AUDIT_ROWS = auto()
     TAGGED_SENTENCES = auto()
     TABLES = auto()
+
+
+_KEPT_APART = {Source.CALIBRATION_ROWS: "calibration rows", Source.AUDIT_ROWS: "audit rows"}
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ class Guarantee:
     def _claim_overall(self) -> str:
         assert self.confidence is not None
         confidence = percent(self.confidence)
-        if self.source is not Source.CALIBRATION_ROWS:  # with folds, the test is approximate
+        if self.source not in _KEPT_APART:  # with folds, the test is approximate
             confidence = f"about {confidence}"
         scope = "within each class" if self.per_class else "over all classes together"
         return (
@@ -119,7 +123,7 @@ class Guarantee:
         if self.source is Source.TAGGED_SENTENCES:
             text = "the tagged sentences are a random sample of the text"
             return f"{text}, and their words are independent" if self.by_bounds else text
-        rows = "calibration rows" if self.source is Source.CALIBRATION_ROWS else "labelled rows"
+        rows = _KEPT_APART.get(self.source, "labelled rows")
         text = f"the {rows} are a random sample of the rows to be labelled"
         if self.frozen_estimator:
             text += f", and the frozen estimator was not trained on the {rows}"

@@ -37,8 +37,13 @@ KINDS = {
         arguments="goal names named raw=passes_raw keyed=key_columns columns=encoders rule "
         "support=tables promise=guarantee random_bins=random_histograms "
         "suggested_bins=suggested_histograms n_others=n_unlabelled other_dates=shifted_dates "
-        "merges_spellings links",
-        format_1_defaults={"merges_spellings": False, "links": None},
+        "merges_spellings random_sums suggested_sums links",
+        format_1_defaults={
+            "merges_spellings": False,
+            "random_sums": None,
+            "suggested_sums": None,
+            "links": None,
+        },
         from_format_1="probkern.io.models.format_1:fitted_labeller",
     ),
     "rule": Kind(

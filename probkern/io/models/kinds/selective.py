@@ -25,6 +25,10 @@ KINDS = {
     ),
     "confused_class": Kind("probkern.selective.report:ConfusedClass", "label n_lost size unit"),
     "copies": Kind("probkern.selective.duplicates:LabelCounts", "keys counts"),
+    "probability_sums": Kind("probkern.selective.shares:ProbabilitySums", "n total squares"),
+    "labelled_sums": Kind(
+        "probkern.selective.shares:LabelledSums", "counts probabilities on_own_class"
+    ),
     "listed": Kind("probkern._run.listed:Listed", "first total"),
 }
 
@@ -32,7 +36,7 @@ CODES = {
     "unit": Codes("probkern.selective.wording:Unit", "rows=ROWS words=WORDS"),
     "source": Codes(
         "probkern.selective.guarantee:Source",
-        "labelled_rows=LABELLED_ROWS calibration_rows=CALIBRATION_ROWS "
+        "labelled_rows=LABELLED_ROWS calibration_rows=CALIBRATION_ROWS audit_rows=AUDIT_ROWS "
         "tagged_sentences=TAGGED_SENTENCES tables=TABLES",
     ),
     "obstacle": Codes(
