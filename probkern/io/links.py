@@ -26,6 +26,7 @@ from .tables.typed_columns import read_column
 _END_HEADINGS = ("source", "target", "from", "to")
 _WEIGHT_HEADINGS = ("weight", "weights")
 _INDEX_HEADINGS = ("id", "index")
+_ATTRIBUTES = re.compile(r"\{(?:'weight': (?:np\.\w+\()?([^,)]+)\)?)?\}")  # as networkx writes them
 _PLAIN_INTEGER = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
@@ -129,17 +130,19 @@ def read_links(file: LinksFile, known: KnownNames) -> tuple[Graph, list[LinksNot
     )
     passed_over: list[str] = []
     rows = data_rows(sheet._raw, passed_over)
-    positions = _columns_in_use(sheet, rows)
+    if not sheet.header_line and len(sheet.columns) > 2 and sheet.cells[0, 2].startswith("{"):
+        positions, weights = [0, 1], _weights_in_attributes(sheet, rows)
+    else:
+        positions = _columns_in_use(sheet, rows, known)
+        weights = _weights(sheet, positions[2], rows) if len(positions) == 3 else None
     ends = [names_in(sheet, position, rows) for position in positions[:2]]
     # In the file's order, so that the first of a kind can be named.
     spellings, codes = factorise([name for link in zip(*ends, strict=True) for name in link], "")
     found = [known.find(spelling, sheet.decimal) for spelling in spellings]
-    is_weighted = len(positions) == 3
-    weights = _weights(sheet, positions[2], rows) if is_weighted else np.ones(rows.size)
 
     headings = tuple(sheet.columns[p] for p in positions) if sheet.header_line else None
     notes: list[LinksNotice] = [*sheet.notes, *passed_over]
-    notes.append(LinksRead(sheet.name, rows.size, headings, is_weighted))
+    notes.append(LinksRead(sheet.name, rows.size, headings, weights is not None))
     notes += _notes_on_names(sheet.name, np.repeat(sheet.lines[rows], 2), codes, spellings, found)
     linked = set(found)
     if unlinked := [name for name in known.names if name not in linked]:
@@ -152,6 +155,7 @@ def read_links(file: LinksFile, known: KnownNames) -> tuple[Graph, list[LinksNot
             )
         notes.append(UnlinkedNodes(sheet.name, Listed.of(unlinked)))
     names = [name or spelling for spelling, name in zip(spellings, found, strict=True)]
+    weights = np.ones(rows.size) if weights is None else weights
     return _graph([*names, *unlinked], codes.reshape(-1, 2), weights), notes
 
 
@@ -181,7 +185,7 @@ def _is_link(cells: Sequence[str], known: KnownNames) -> bool:
     return any(map(known.find, ends)) or all(map(is_number, ends))
 
 
-def _columns_in_use(sheet: Sheet, rows: np.ndarray) -> list[int]:
+def _columns_in_use(sheet: Sheet, rows: np.ndarray, known: KnownNames) -> list[int]:
     """The two ends, and then the weights if there are any. The usual headings may stand anywhere."""
     headings = [fold(name) for name in sheet.columns]
     ends = [p for p, heading in enumerate(headings) if heading in _END_HEADINGS]
@@ -189,7 +193,7 @@ def _columns_in_use(sheet: Sheet, rows: np.ndarray) -> list[int]:
     others = [p for p in range(len(headings)) if p not in ends + weights]
     if len(ends) == 2:
         others = [p for p in others if headings[p] not in _INDEX_HEADINGS]
-    if len(ends + others) > 2 and _starts_with_index(sheet, rows):
+    if len(ends + others) > 2 and 0 in others and _starts_with_index(sheet, rows, known):
         others.remove(0)
     positions = ends + others + weights if len(ends) == 2 else sorted(ends + others) + weights
     if len(positions) not in (2, 3) or len(positions) - len(weights) < 2:
@@ -200,12 +204,36 @@ def _columns_in_use(sheet: Sheet, rows: np.ndarray) -> list[int]:
     return positions
 
 
-def _starts_with_index(sheet: Sheet, rows: np.ndarray) -> bool:
-    """Whether the first column has no heading and numbers the rows, as pandas and R write it."""
-    if not sheet.header_line or sheet.columns[0] != unnamed(0):
-        return False
+def _starts_with_index(sheet: Sheet, rows: np.ndarray, known: KnownNames) -> bool:
+    """Whether the first column only numbers the links.
+
+    pandas and R leave its heading blank. Otherwise the next two must look far more like nodes,
+    since a tree's links may well start with each node in turn, and end with a whole weight.
+    """
     cells = sheet.cells[:, 0][rows].tolist()
-    return len(set(cells)) == len(cells) and all(map(str.isdigit, cells))
+    if len(set(cells)) < len(cells) or not all(map(str.isdigit, cells)):
+        return False
+    if sheet.header_line and sheet.columns[0] == unnamed(0):
+        return True
+    names = [set(map(str.strip, sheet.cells[:, p][rows].tolist())) for p in range(3)]
+    shares = [np.mean([bool(known.find(name, sheet.decimal)) for name in own]) for own in names]
+    return bool(shares[0] < 0.75 * min(shares[1:])) and 2 * len(names[2]) > len(names[1])
+
+
+def _weights_in_attributes(sheet: Sheet, rows: np.ndarray) -> np.ndarray | None:
+    """networkx's `write_edgelist` ends each line with a dict. None if they are all empty."""
+    weights = np.ones(rows.size)
+    texts = [" ".join(cells) for cells in sheet.cells[rows, 2:].tolist()]
+    for i, text in enumerate(texts):
+        match = _ATTRIBUTES.fullmatch(text)
+        weight = parse_number(match[1] or "1", ".") if match else None
+        if weight is None or not 0 <= weight <= MAX_WEIGHT:
+            raise ValueError(
+                f"{sheet.name}, line {sheet.lines[rows[i]]}: {text} is not just a weight from 0 up. "
+                "In networkx, write the links with data=False or data=['weight']."
+            )
+        weights[i] = weight
+    return None if set(texts) == {"{}"} else weights
 
 
 def _weights(sheet: Sheet, position: int, rows: np.ndarray) -> np.ndarray:

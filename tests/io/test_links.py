@@ -34,6 +34,13 @@ def read(text, tmp_path, names=("1", "2", "3", "10")):
         ("a,b\n001,2.0\n2,3\n3, 10\n", PLAIN),
         ("a,b,calls\n1,2,1\n2,3,0.5\n3,10,3\n10,3,1\n1,3,0\n", WEIGHTED),
         ("1,2,1\n2,3,0.5\n3,10,4\n", WEIGHTED),
+        ("1 2 {}\n2 3 {}\n3 10 {}\n", PLAIN),
+        ("1 2 {'weight': 1}\n2 3 {'weight': np.float64(0.5)}\n3 10 {'weight': 4e0}\n", WEIGHTED),
+        ("1,2,{}\n2,3,{'weight': 0.5}\n3,10,{'weight': 4}\n", WEIGHTED),
+        ("link,a,b\n3,1,2\n4,2,3\n5,3,10\n", PLAIN),
+        ("0,1,2\n1,2,3\n2,3,10\n", PLAIN),
+        ("id,a,b,calls\n3,1,2,1\n4,2,3,0.5\n5,3,10,4\n", WEIGHTED),
+        ("1,2,1\n2,3,1\n3,10,1\n", PLAIN),
         ("Weight;a;b\n1;1;2\n0,5;2;3\n4;3;10\n", WEIGHTED),
     ],
 )
@@ -61,6 +68,7 @@ def test_names_are_matched_exactly_first_and_the_rest_is_told(tmp_path):
         ("a,b,w\n1,2,1\n2,3,-1\n", "line 3: '-1' in column 'w' is no weight"),
         ("a,b,w\n1,2,1\n2,3,\n", "line 3: '' in column 'w' is no weight"),
         ("a,b,kind\n1,2,cites\n", "line 2: 'cites' in column 'kind' is no weight"),
+        ("1 2 {'year': 1999}\n2 3 {'year': 2001}\n", "line 1: .* data=False"),
         ("a,b\np1,p2\np2,p3\n", "mostly unknown nodes, such as 'p1'"),
         ("a,b\n", "no rows"),
         ('{"links": [[1, 2], [2, 3]]}', "JSON"),
@@ -69,3 +77,8 @@ def test_names_are_matched_exactly_first_and_the_rest_is_told(tmp_path):
 def test_bad_links(text, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         read(text, tmp_path)
+
+
+def test_a_weighted_tree_whose_leaves_have_no_rows_keeps_its_first_column(tmp_path):
+    links, _ = read("".join(f"{i},{i // 2},1\n" for i in range(2, 8)), tmp_path, ("1", "2", "3"))
+    assert links == {(str(i // 2), str(i)): 1 for i in range(2, 8)}
