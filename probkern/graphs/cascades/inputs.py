@@ -2,7 +2,8 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Mapping, Set
+from collections.abc import KeysView, Mapping, Set
+from decimal import Decimal
 from numbers import Real
 
 import numpy as np
@@ -55,6 +56,8 @@ def _one_for_each_cascade(items: object, name: str, column: str) -> list:
             f"`{name}` is a data frame, but must hold a list for each cascade. In pandas, that is "
             f"frame.sort_values('time').groupby('cascade')['{column}'].agg(list)."
         )
+    if hasattr(items, "ngroups"):
+        raise TypeError(f"`{name}` is a pandas groupby. Give its agg(list).")
     if isinstance(items, Mapping):
         raise TypeError(f"`{name}` is a dict, but must be a list. Give its values().")
     if isinstance(items, str | bytes | Set) or sparse.issparse(items) or not np.iterable(items):
@@ -75,7 +78,7 @@ def in_order(items: object, name: str, what: str) -> list:
         raise TypeError(
             f"{name} is a dict. Give the nodes in order of adoption, and their times apart."
         )
-    if isinstance(items, Set):
+    if isinstance(items, Set) and not isinstance(items, KeysView):
         raise TypeError(f"{name} is a set, which has no order. Give a list, in order of adoption.")
     if hasattr(type(items), "columns"):
         raise TypeError(f"{name} is a data frame, and not a list of {what}. Give one column.")
@@ -85,7 +88,7 @@ def in_order(items: object, name: str, what: str) -> list:
         return list(items)  # `tolist` would turn nanoseconds into plain integers
     # numpy's own numbers could wrap round or overflow.
     return [
-        item.item() if isinstance(item, np.unsignedinteger | np.floating) else item
+        item.item() if isinstance(item, np.generic) and item.dtype.kind in "biuf" else item
         for item in as_list(items)
     ]
 
@@ -108,6 +111,10 @@ def _columns(graph: Graph, cascade: object, name: str) -> np.ndarray:
         columns = [graph.columns[node] for node in nodes]
     except (KeyError, TypeError):
         unknown = next(node for node in nodes if not _is_node(graph, node))
+        if isinstance(unknown, tuple) and len(unknown) == 2 and _is_node(graph, unknown[0]):
+            raise ValueError(
+                f"{name} holds pairs, such as {unknown!r}. Give the nodes alone, and `times` apart."
+            ) from None
         raise ValueError(
             f"{name} holds {unknown!r}, which is not a node of the graph. Its nodes are like "
             f"{graph.nodes[0]!r}. An adopter with no links must be in it too, before `fit`: see "
@@ -123,6 +130,8 @@ def _since(first: object, time: object) -> float:
     """Dates and durations give seconds."""
     if isinstance(first, _DATES) != isinstance(time, _DATES):
         raise TypeError  # numpy would take the number for a duration
+    if isinstance(first, np.datetime64):  # in days or finer, since months differ in length
+        first = first + np.timedelta64(0, "D")
     gap = time - first  # type: ignore[operator]
     if isinstance(gap, datetime.timedelta):
         return gap.total_seconds()
@@ -135,6 +144,7 @@ def _elapsed(clock: object, size: int, name: str, *, steps: bool) -> np.ndarray:
     if len(times) != size:
         raise ValueError(f"{name} has {len(times):,} times for {size:,} adopters.")
     elapsed = np.empty(size)
+    times = [float(time) if isinstance(time, Decimal) else time for time in times]
     for i, time in enumerate(times):
         is_date = isinstance(time, _DATES)
         is_number = isinstance(time, Real) and not isinstance(time, bool) and not is_date

@@ -1,5 +1,7 @@
 """The forms that graphs, cascades and times may take, and those that are refused."""
 
+from decimal import Decimal
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -28,11 +30,20 @@ def test_columns_generators_and_dates_mean_the_same():
         (pl.Series(CASCADES), pl.Series(TIMES)),
         (map(iter, CASCADES), map(tuple, TIMES)),
         (map(np.array, CASCADES), [list(np.array(clock, np.uint8)) for clock in TIMES]),
+        (CASCADES, [list(map(Decimal, clock)) for clock in TIMES]),
+        ([dict.fromkeys(cascade).keys() for cascade in CASCADES], TIMES),
         (CASCADES, dates),
         (CASCADES, [clock.to_numpy().astype("M8[ns]") for clock in dates]),
         (CASCADES, [clock - START for clock in dates]),
     ]:
         assert answers(G, cascades, times) == expected
+
+
+def test_times_in_months_and_in_small_integers():
+    months = [np.datetime64("2020-01") + np.array(clock) for clock in TIMES]
+    assert answers(times=months) == answers(times=[clock.astype("M8[D]") for clock in months])
+    wide = [[-100, 100, 101], *TIMES[1:]]
+    assert answers(times=[list(np.array(clock, np.int8)) for clock in wide]) == answers(times=wide)
 
 
 def test_matrices_weights_loops_and_parallel_edges_mean_the_same():
@@ -64,6 +75,8 @@ def test_cascades_that_never_spread():
         ([{0: 0, 1: 1}], None, "Cascade 0 is a dict"),
         ({"first": [0, 1]}, None, "is a dict"),
         (pd.DataFrame({"cascade": [0], "node": [1]}), None, "groupby"),
+        (pd.Series([0, 1]).groupby([0, 0]), None, r"agg\(list\)"),
+        ([[(0, 0.5), (1, 2.5)]], None, "holds pairs"),
         ([[0, "1"]], None, "holds '1', which is not a node"),
         ([[0, [1]]], None, r"holds \[1\], which is not a node"),
         ([[0, 1, 0]], None, "holds 0 more than once"),
