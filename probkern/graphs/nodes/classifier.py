@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, ValuesView
-from typing import Self
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,14 +15,22 @@ from ..._run.checks import check_integer, listing
 from ..._run.memory import require_memory
 from ..._run.state import all_or_nothing
 from ...kernels.graph.arcs import Graph, GraphLike, read_graph
-from ...kernels.graph.nodes import positions_of
-from ...kernels.nodes.features import FeaturesLike, check_weight_name, read_features
-from ...kernels.nodes.smoothing import Smoother, adjacency_of
+from ...kernels.graph.nodes import are_row_numbers, places_among, positions_of
+from ...kernels.nodes.features import (
+    FeaturesLike,
+    check_weight_name,
+    read_features,
+    warn_if_order_is_lost,
+)
+from ...kernels.nodes.smoothing import Smoother, adjacency_of, unit_free
 from ...kernels.nodes.views import Views
 from ...learners.cross_fitted.folds import shuffled
 from ...learners.targets import as_column, check_classes, classes_in
 from .fitting import fit_nodes
 from .labelled_views import LabelledViews
+
+if TYPE_CHECKING:
+    from pandas import Series
 
 
 class NodeClassifier(ClassifierMixin, BaseEstimator):
@@ -38,7 +46,8 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
     features : array-like or sparse matrix of shape (n_nodes, d), optional
         A row for each node, in the order of ``list(graph)``.
     weight : str or None, default="weight"
-        These three are as for `NodeKernel`. They are read by `fit`.
+        These three are as for `NodeKernel`, but the weights are scaled to a median of 1, so their
+        unit does not matter. They are read by `fit`.
     random_state : int, default=0
         Picks the 1,000 labelled nodes that choose the hyperparameters, if there are more.
 
@@ -79,6 +88,12 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_clone__(self) -> Self:
         return type(self)(**self.get_params(deep=False))  # scikit-learn would copy the graph
 
+    def set_params(self, **params: object) -> Self:
+        """Set parameters, for the next `fit`."""
+        super().set_params(**params)
+        warn_if_order_is_lost(params.get("features"), self.graph)
+        return self
+
     def _read_graph(self) -> Graph:
         check_weight_name(self.weight)
         return read_graph(self.graph, self.weight, weights=True)
@@ -100,7 +115,8 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         nodes : sequence of nodes
             Each at most once. A matrix's nodes are 0, 1, 2, …
         y : array-like of shape (n,), or dict
-            The label of each, in their order or by node.
+            The label of each, in their order. A dict is read by node, and so is a pandas Series whose
+            index names them, unless that index could be just the numbers of its rows.
 
         Returns
         -------
@@ -108,13 +124,12 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         """
         seed = check_integer(self.random_state, "random_state", 0)
         graph = self._read_graph()
-        places = positions_of(graph, nodes, "nodes")
-        labels = _labels_of(graph, places, y)
-        _check_labelled(graph, places, labels)
+        places, labels = _read_labelled(graph, nodes, y)
+        _check_labelled(graph, places)
         classes = check_classes(classes_in(labels))
         what = f"Scoring {graph.n_nodes:,} nodes for {classes.size:,} classes"
         require_memory(48 * graph.n_nodes * classes.size, what, "Use fewer classes.")
-        smoother = Smoother(adjacency_of(graph, weighted=self.weight is not None))
+        smoother = Smoother(unit_free(adjacency_of(graph, weighted=self.weight is not None)))
         views = Views(smoother, read_features(self.features, self.graph, graph))
 
         # Sorted first, so that the order of the user's nodes does not matter.
@@ -203,6 +218,28 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         probabilities[unreached] = self._class_shares
         return probabilities
 
+    def score(
+        self,
+        nodes: Iterable[Hashable],
+        y: ArrayLike | Mapping,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """Give the share of these nodes whose label is predicted rightly.
+
+        Parameters
+        ----------
+        nodes, y
+            In any form that `fit` takes.
+        sample_weight : array-like of shape (n,), optional
+
+        Returns
+        -------
+        float
+        """
+        check_is_fitted(self, "classes_")
+        places, labels = _read_labelled(self._network, nodes, y)
+        return super().score([self._network.nodes[i] for i in places], labels, sample_weight)
+
 
 def whole_graph(model: NodeClassifier) -> tuple[Graph, np.ndarray, np.ndarray]:
     """The graph, each node's probabilities, and which nodes are labelled.
@@ -216,7 +253,11 @@ def whole_graph(model: NodeClassifier) -> tuple[Graph, np.ndarray, np.ndarray]:
     return model._network, probabilities, np.isin(np.arange(len(probabilities)), model._labelled)
 
 
-def _labels_of(graph: Graph, places: np.ndarray, y: ArrayLike | Mapping) -> np.ndarray:
+def _read_labelled(
+    graph: Graph, nodes: Iterable[Hashable], y: ArrayLike | Mapping
+) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes' places in the graph, and their labels."""
+    places = positions_of(graph, nodes, "nodes")
     if isinstance(y, Mapping):
         nodes = [graph.nodes[place] for place in places]
         if absent := [node for node in nodes if node not in y]:
@@ -224,25 +265,40 @@ def _labels_of(graph: Graph, places: np.ndarray, y: ArrayLike | Mapping) -> np.n
         y = [y[node] for node in nodes]
     elif isinstance(y, ValuesView | Iterator):
         y = list(y)
-    elif hasattr(y, "iloc"):
-        index, nodes = list(y.index), [graph.nodes[place] for place in places]  # type: ignore[union-attr, arg-type]
-        if index not in (nodes, list(range(len(index)))) and set(index) == set(nodes):
-            warnings.warn(
-                "y's index holds the nodes in another order, but its labels are taken by position. "
-                "To take them by node, pass y.loc[nodes].",
-                stacklevel=4,
-            )
-    return as_column(y, "NodeClassifier")
-
-
-def _check_labelled(graph: Graph, places: np.ndarray, labels: np.ndarray) -> None:
+    elif hasattr(y, "iloc") and not _share_rows(nodes, y):
+        y = _aligned(y, [graph.nodes[place] for place in places])
+    labels = as_column(cast(ArrayLike, y), "NodeClassifier")
     if places.size != labels.size:
-        raise ValueError(f"y has {labels.size:,} labels for {places.size:,} nodes.")
+        advice = " To take them by node, pass y.loc[nodes]." if hasattr(y, "iloc") else ""
+        raise ValueError(f"y has {labels.size:,} labels for {places.size:,} nodes.{advice}")
+    return places, labels
+
+
+def _share_rows(nodes: object, y: "Series") -> bool:
+    """As two columns of one frame do, whatever its index holds."""
+    return hasattr(nodes, "iloc") and y.index.equals(nodes.index)  # type: ignore[attr-defined]
+
+
+def _aligned(y: "Series", nodes: list[Hashable]) -> "Series":
+    """By node if its index names them, and otherwise by position."""
+    index = y.index.tolist()
+    if named := places_among(index, nodes):
+        return y.iloc[named]
+    is_shuffled = are_row_numbers(index) and index != sorted(index)
+    if is_shuffled and index != nodes and set(index) == set(nodes):
+        warnings.warn(
+            "y's index holds the nodes in another order, but could be the numbers of its rows, so its "
+            "labels are taken by position. To take them by node, pass y.loc[nodes].",
+            stacklevel=5,
+        )
+    return y
+
+
+def _check_labelled(graph: Graph, places: np.ndarray) -> None:
     if not places.size:
         raise ValueError("nodes is empty. Give some labelled nodes of each class.")
     counts = np.bincount(places)
     if counts.max() > 1:
         raise ValueError(
-            f"nodes holds {graph.nodes[counts.argmax()]!r} {counts.max()} times. Give each labelled "
-            "node once."
+            f"nodes holds {graph.nodes[counts.argmax()]!r} more than once. Give each labelled node once."
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...kernels.nodes.smoothing import View
 from .labelled_views import MOST_FOR_SELECTION, LabelledViews
-from .selection import Choice, choose, sharpness
+from .selection import Choice, are_too_few, choose, sharpness, untested_sharpness
 
 
 class NodeFit(NamedTuple):
@@ -29,4 +29,6 @@ def fit_nodes(
         scores += views.times(view, own)
     if views.has_features:
         scores += (Y - scores[labelled.nodes]).mean(axis=0)
+    if are_too_few(Y[:n_selecting]):
+        return NodeFit(choice, weights, scores, untested_sharpness(scores))
     return NodeFit(choice, weights, scores, sharpness(choice.left_out, Y[:n_selecting]))

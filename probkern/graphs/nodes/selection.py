@@ -6,13 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
+from ..._run.blocks import map_blocks
 from ...kernels.nodes.smoothing import View
 from .labelled_views import LabelledViews
 
 _NOISES = 10 ** np.linspace(-3, 2, 11)
 _QUARTERS = [np.array(parts) / 4 for parts in product(range(5), repeat=3) if sum(parts) == 4]
 _PROPAGATED_ALONE, _NEIGHBOURS_ALONE = np.array([0.0, 0, 1]), np.array([0.0, 1, 0])
+_EQUAL = np.full(3, 1 / 3)
 _CLEAR_LEAD = 0.1  # in the cosine
+_FEWEST_FOR_THREADS = 200  # labelled nodes
 
 
 class Choice(NamedTuple):
@@ -23,16 +26,25 @@ class Choice(NamedTuple):
     cosine: float  # between those and the labels
 
 
+def are_too_few(Y: np.ndarray) -> bool:
+    """Whether most nodes are alone in their class, so that leaving them out tells nothing."""
+    return bool(2 * np.sum(Y.sum(axis=0) == 1) > len(Y))
+
+
 def choose(labelled: LabelledViews, Y: np.ndarray) -> Choice:
     """The choice whose leave-one-out scores have the greatest cosine with the one-hot labels."""
     factors = labelled.unit_factors()
 
-    def best_with(weights: np.ndarray) -> Choice:
+    def best_with(weights: np.ndarray, noises: np.ndarray = _NOISES) -> Choice:
         variances = {v: weights[v] * factor for v, factor in factors.items() if weights[v] * factor}
-        return Choice(weights, variances, *_best_noise(labelled, variances, Y))
+        return Choice(weights, variances, *_best_noise(labelled, variances, Y, noises))
 
-    if labelled.views.has_features:
-        return max(map(best_with, _QUARTERS), key=lambda choice: round(choice.cosine, 9))
+    has_features = labelled.views.has_features
+    if are_too_few(Y):  # so the prior stays that of `NodeKernel`
+        return best_with(_EQUAL if has_features else _PROPAGATED_ALONE, np.array([0.01]))
+    if has_features:
+        choices = map_blocks(best_with, _QUARTERS, brief=len(Y) < _FEWEST_FOR_THREADS)
+        return max(choices, key=lambda choice: round(choice.cosine, 9))
     # P Pᵀ says that neighbours agree. M Mᵀ says only that nodes with a neighbour in common do, which
     # holds where neighbours differ too, but it reaches fewer nodes.
     usual, other = best_with(_PROPAGATED_ALONE), best_with(_NEIGHBOURS_ALONE)
@@ -66,7 +78,7 @@ def _spectrum(
 
 
 def _best_noise(
-    labelled: LabelledViews, variances: dict[View, float], Y: np.ndarray
+    labelled: LabelledViews, variances: dict[View, float], Y: np.ndarray, noises: np.ndarray
 ) -> tuple[float, np.ndarray, float]:
     """The noise, with its leave-one-out scores and their cosine.
 
@@ -76,15 +88,15 @@ def _best_noise(
     values, roots = _spectrum(labelled, variances)
     targets = labelled.centred(Y)
     projected = roots.T @ targets
-    inverses = 1 / (values + _NOISES[:, None])
+    inverses = 1 / (values + noises[:, None])
     leverages = inverses @ np.square(roots).T
     if labelled.views.has_features:
         leverages += 1 / len(Y)
-    residuals = targets - roots @ (inverses[:, :, None] * projected)
-    left_out = targets - residuals / np.maximum(1 - leverages, 1e-12)[:, :, None]
-    cosines = _cosines(left_out, targets)
+    fits = np.tensordot(inverses[:, None] * projected.T, roots, (2, 1))  # (noises, classes, nodes)
+    left_out = targets.T - (targets.T - fits) / np.maximum(1 - leverages, 1e-12)[:, None]
+    cosines = _cosines(left_out, targets.T)
     best = int(np.argmax(np.round(cosines, 9)))
-    return float(_NOISES[best]), left_out[best] + (Y - targets), float(cosines[best])
+    return float(noises[best]), left_out[best].T + (Y - targets), float(cosines[best])
 
 
 def sharpness(scores: np.ndarray, Y: np.ndarray) -> float:
@@ -101,3 +113,12 @@ def sharpness(scores: np.ndarray, Y: np.ndarray) -> float:
         return -np.vdot(targets, special.log_softmax(np.exp(logarithm) / unit * scores, axis=1))
 
     return float(np.exp(optimize.minimize_scalar(loss, bounds=(-4, 5)).x) / unit)
+
+
+def untested_sharpness(scores: np.ndarray) -> float:
+    """With too few labels to fit one. A typical node's first class is n_classes + 1 times as likely
+    as its last, which is as far as Laplace's rule would go with one label of each.
+    """
+    ranges = np.ptp(scores, axis=1)
+    ranges = ranges[ranges > 1e-9]
+    return float(np.log1p(scores.shape[1]) / np.median(ranges)) if ranges.size else 1.0

@@ -110,6 +110,10 @@ class DegreeKernel(SeedKernel[np.ndarray, np.ndarray]):
     def closed_form_diag(self, rows: np.ndarray) -> np.ndarray:
         return np.ones(rows.shape[0])
 
+    def closed_form_gradient(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        squares = cdist(rows, others, "sqeuclidean") / float(self.length_scale) ** 2
+        return (squares * np.exp(-squares / 2))[:, :, None]
+
     def draw_weights(self, draws: range, n_columns: int) -> np.ndarray:
         prior = Normal(std=1 / self.length_scale, shape=(n_columns,))
         return prior.sample(draws, random_state=self.random_state)

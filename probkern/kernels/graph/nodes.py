@@ -166,6 +166,22 @@ def by_label(graph: Graph, series: "Series") -> dict[Hashable, object] | None:
     return dict(zip(graph.nodes, series.iloc[places].tolist(), strict=True))
 
 
+def places_among(index: Sequence[Hashable], nodes: Sequence[Hashable]) -> list[int] | None:
+    """Where each node stands in a pandas index, which may name others too.
+
+    None if it lacks one of them, has a label twice, or could be just the numbers of its rows.
+    """
+    places = {label: place for place, label in enumerate(index)}
+    if len(places) < len(index) or are_row_numbers(index) or any(n not in places for n in nodes):
+        return None
+    return [places[node] for node in nodes]
+
+
+def are_row_numbers(labels: Sequence[Hashable]) -> bool:
+    """Whether they are 0, 1, 2, … in any order."""
+    return set(labels) == set(range(len(labels)))
+
+
 def places_by_name(graph: Graph, labels: Sequence[Hashable], name: str) -> list[int] | None:
     """Where each node stands among a table's labels. None if they are not the nodes' names."""
     if len(labels) != graph.n_nodes:

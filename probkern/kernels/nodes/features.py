@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ..._run.checks import check_matrix, listing
 from ..._run.types import Matrix, MatrixLike
 from ..graph.arcs import Graph, GraphLike
-from ..graph.nodes import places_by_name
+from ..graph.nodes import are_row_numbers, places_among, places_by_name
 from ..products import dense, row_products
 
 FeaturesLike: TypeAlias = MatrixLike | Mapping[Hashable, ArrayLike]
@@ -33,7 +33,10 @@ def read_features(features: FeaturesLike | None, given: GraphLike, graph: Graph)
             )
         return _unit_rows(check_matrix([features[node] for node in graph.nodes], "features"))
     rows = check_matrix(features, "features")
+    index = features.index.tolist() if hasattr(features, "iloc") else None  # type: ignore[union-attr]
     if rows.shape[0] != graph.n_nodes:
+        if index is not None and (named := places_among(index, graph.nodes)):
+            return _unit_rows(rows[named])
         raise ValueError(
             f"features has {rows.shape[0]:,} rows for {graph.n_nodes:,} nodes. It needs one for each "
             "node, in the graph's order."
@@ -41,9 +44,23 @@ def read_features(features: FeaturesLike | None, given: GraphLike, graph: Graph)
     if not isinstance(rows, np.ndarray):
         rows.check_format(full_check=True)
     places = _places_in_given_order(given, graph)
-    if hasattr(features, "iloc"):
-        places = _places_by_index(features.index.tolist(), graph, places)  # type: ignore[union-attr]
+    if index is not None:
+        places = _places_by_index(index, graph, places)
     return _unit_rows(rows if places is None else rows[places])
+
+
+def warn_if_order_is_lost(features: object, given: GraphLike) -> None:
+    """For new features. A model file keeps the nodes sorted, and not in the user's order."""
+    is_stored = isinstance(given, Graph) and not isinstance(given.labels, range)
+    is_named = isinstance(features, Mapping) or (
+        hasattr(features, "iloc") and features.index.tolist() != list(range(len(features)))  # type: ignore[attr-defined, arg-type]
+    )
+    if is_stored and features is not None and not is_named:
+        warnings.warn(
+            "A loaded model has its nodes sorted, and takes the rows of features in that order. To "
+            "keep your own, give the graph again too, or give features as a dict by node.",
+            stacklevel=3,
+        )
 
 
 def _places_in_given_order(given: GraphLike, graph: Graph) -> np.ndarray | None:
@@ -60,6 +77,12 @@ def _places_by_index(index: list, graph: Graph, in_order: np.ndarray | None) -> 
     """A pandas frame's index names the rows, unless it only numbers them."""
     named = places_by_name(graph, index, "features")
     if named is None:
+        if not isinstance(index[0], int) and not are_row_numbers(graph.nodes):
+            warnings.warn(
+                f"The index of features has labels like {index[0]!r}, but the graph's nodes are like "
+                f"{graph.nodes[0]!r}. So its rows are taken by position, in the order of list(graph).",
+                stacklevel=2,
+            )
         return in_order
     if index != list(range(len(index))):
         return np.array(named)

@@ -18,7 +18,7 @@ from ..graph.kernel import GraphKernel
 from ..graph.nodes import positions_of
 from ..parameters import Range, check_bounds, tunable
 from ..products import dense, row_products
-from .features import FeaturesLike, check_weight_name, read_features
+from .features import FeaturesLike, check_weight_name, read_features, warn_if_order_is_lost
 from .smoothing import Smoother, View, adjacency_of
 from .views import Views
 
@@ -140,6 +140,7 @@ class NodeKernel(GraphKernel[np.ndarray, np.ndarray]):
     def set_params(self, **params: object) -> Self:
         """Set parameters. A graph or features are read again, so changes to them are seen."""
         super().set_params(**params)
+        warn_if_order_is_lost(params.get("features"), self.graph)
         with suppress(TypeError, ValueError):  # another call may mend it, or else its use will fail
             self._views()
         return self

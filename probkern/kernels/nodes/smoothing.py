@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ..._core.random import uniforms
 from ..._run.blocks import map_blocks, spans
-from ..graph.arcs import Graph
+from ..graph.arcs import MAX_WEIGHT, Graph
 
 COLUMNS_AT_A_TIME = 32
 _STEPS, _RESTART = 10, 0.1
@@ -33,6 +33,14 @@ def adjacency_of(graph: Graph, *, weighted: bool = True) -> sparse.csr_array:
     if both_ways.nnz == arcs.nnz and np.allclose(both_ways.data, 2 * arcs.data, rtol=1e-6, atol=0):
         both_ways.data /= 2
     return both_ways
+
+
+def unit_free(adjacency: sparse.csr_array) -> sparse.csr_array:
+    """Scale in place to a median of 1, the weight that P gives a node itself."""
+    weights = adjacency.data
+    if weights.size:
+        weights /= max(np.median(weights), weights.max() / MAX_WEIGHT)
+    return adjacency
 
 
 class Smoother:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernels.graph.arcs import Graph, GraphLike, read_graph
-from ...kernels.nodes.smoothing import Smoother, adjacency_of
+from ...kernels.nodes.smoothing import Smoother, adjacency_of, unit_free
 from .node_column import NodeColumn
 
 
@@ -30,5 +30,4 @@ def prepare_links(graph: GraphLike, node: Hashable) -> Links:
     adjacency = adjacency_of(arcs)
     if not adjacency.nnz:
         raise ValueError("The graph has no links between different nodes.")
-    adjacency.data /= np.median(adjacency.data)
-    return Links(NodeColumn(node, arcs.labels), Smoother(adjacency))
+    return Links(NodeColumn(node, arcs.labels), Smoother(unit_free(adjacency)))

@@ -57,9 +57,8 @@ def fit_link_scores(
     what = f"Scoring {n_nodes:,} nodes for {n_classes:,} classes"
     require_memory(64 * n_nodes * n_classes, what, "Use fewer classes.")
     voters = labelled
-    if (
-        n_nodes <= _MOST_NODES_FOR_FINE_FOLDS
-    ):  # a held-out node then loses fewer labelled neighbours
+    if n_nodes <= _MOST_NODES_FOR_FINE_FOLDS:
+        # A held-out node then loses fewer labelled neighbours.
         voters = labelled._replace(folds=stratified(labelled.Y.argmax(axis=1), _FINE_FOLDS))
     members = [by_propagation(smoother, voters), by_common_neighbours(smoother, voters)]
     without_row = np.empty(0, np.int64)

@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 
 import probkern as pk
 from probkern.graphs.nodes import labelled_views
-from tests.kernels.nodes.oracle import blocks, grams
+from tests.kernels.nodes.oracle import blocks, grams, random_weights
 
 
 def posterior(K, known, Y, noise, intercept):
@@ -96,10 +96,50 @@ def test_labels_by_node():
     model, labels = pk.NodeClassifier(nx.path_graph("abcd")), {"a": "x", "d": "y"}
     for nodes, y in ((["d", "a"], labels), (labels.keys(), labels.values())):
         assert model.fit(nodes, y).predict(["b", "c"]).tolist() == ["x", "y"]
-    with pytest.warns(UserWarning, match=r"y.loc\[nodes\]"):
-        model.fit(["d", "a"], pd.Series(labels))
+    for y in (labels, pd.Series(labels), pd.Series(labels | {"b": "y"}), pd.Series(["y", "x"])):
+        assert model.fit(["d", "a"], y).predict(["b", "c"]).tolist() == ["x", "y"]
+        assert model.score(iter("da"), y) == 1
+    frame = pd.DataFrame({"node": ["d", "a"], "y": ["y", "x"]}, index=["a", "d"])
+    assert model.fit(frame["node"], frame["y"]).predict(["b", "c"]).tolist() == ["x", "y"]
     with pytest.raises(ValueError, match="no label for 'b'"):
         model.fit(["a", "b"], labels)
+
+
+def test_an_index_that_may_only_number_the_rows_is_not_read_as_nodes():
+    model = pk.NodeClassifier(nx.path_graph(3))
+    with pytest.warns(UserWarning, match="taken by position"):
+        assert model.fit([0, 1], pd.Series(["x", "y"], index=[1, 0])).predict([0]) == "x"
+    with pytest.raises(ValueError, match=r"3 labels for 2 nodes.*y.loc\[nodes\]"):
+        model.fit([0, 2], pd.Series(["x", "x", "y"]))
+
+
+def test_the_unit_of_the_weights_does_not_matter():
+    rng = np.random.default_rng(5)
+    A, y = random_weights(40, rng, 0.3), np.arange(12) % 2
+    found = [pk.NodeClassifier(A * unit).fit(range(12), y) for unit in (1e-6, 1, 1e6)]
+    for model in found[1:]:
+        np.testing.assert_allclose(*(m.predict_proba(range(39)) for m in (model, found[0])), 1e-4)
+
+
+@pytest.mark.parametrize("has_features", [False, True])
+def test_one_label_of_each_class(has_features):
+    rng = np.random.default_rng(6)
+    A, y = blocks(150, rng, 12, 0.5, n_classes=3)
+    X = rng.normal(size=(150, 3)) + 1.5 * np.eye(3)[y] if has_features else None
+    model = pk.NodeClassifier(A, X).fit([0, 1, 2], y[:3])
+    assert model.view_weights_["propagated"] >= 1 / 3
+    assert model.score(range(150), y) > 0.75
+    assert 0.5 < model.predict_proba(range(150)).max(axis=1).mean() < 0.8
+
+
+def test_new_features_for_a_loaded_model(tmp_path):
+    G, X = nx.path_graph("cab"), np.eye(3)
+    for model in (pk.NodeClassifier(G), pk.NodeKernel(G)):
+        pk.save(model.set_params(features=X), tmp_path / "model.zip")
+        loaded = pk.load(tmp_path / "model.zip")
+        with pytest.warns(UserWarning, match="has its nodes sorted"):
+            loaded.set_params(features=X)
+        loaded.set_params(features=pd.DataFrame(X, index=list(G))).set_params(graph=G, features=X)
 
 
 def test_features_that_say_nothing_give_the_commonest_class():
@@ -137,7 +177,7 @@ def test_named_nodes_in_any_order_through_scikit_learn_and_a_file(tmp_path):
     ("nodes", "y", "message"),
     [
         ([0, 9], [0, 1], "holds 9, which is not a node"),
-        ([0, 1, 1], [0, 1, 1], "holds 1 2 times"),
+        ([0, 1, 1], [0, 1, 1], "holds 1 more than once"),
         ([0, 1], [0, 1, 1], "3 labels for 2 nodes"),
         ([0, 1], ["a", None], "no label at row 1"),
         ([0, 1], [0, 0], "two classes"),

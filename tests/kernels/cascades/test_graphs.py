@@ -189,7 +189,9 @@ def test_degree_features_count_neighbours():
         np.testing.assert_allclose(
             row, [*expected, *(sum(e >= n for e in exposures) for n in (1, 2))]
         )
-    np.testing.assert_allclose(k(sets), RBF(2.0)(k.log_counts(sets)))
+    K, gradient = RBF(2.0)(k.log_counts(sets), eval_gradient=True)
+    np.testing.assert_allclose(k(sets), K)
+    np.testing.assert_allclose(k(sets, eval_gradient=True)[1], gradient, rtol=1e-13)
 
 
 def test_with_every_learner(tmp_path):

@@ -51,11 +51,15 @@ def test_features_follow_the_graphs_own_order_unless_they_are_named():
     names = [f"n{i}" for i in np.random.default_rng(2).permutation(45)]
     G = nx.relabel_nodes(nx.from_numpy_array(A), dict(enumerate(names)))
     frame = pd.DataFrame(X, index=names)
-    for features in (X, sparse.csr_array(X), frame.sort_index(), dict(zip(names, X, strict=True))):
+    larger = frame.reindex(["other", *sorted(names)], fill_value=1)
+    by_node = dict(zip(names, X, strict=True))
+    for features in (X, sparse.csr_array(X), frame.sort_index(), larger, by_node):
         found = whole(pk.NodeKernel(G, features), names)
         np.testing.assert_allclose(found, sum(grams(A, X)) / 3, atol=1e-12)
     with pytest.warns(UserWarning, match=r"features.loc\[list\(graph\)\]"):
         pk.NodeKernel(nx.path_graph([2, 0, 1]), pd.DataFrame(np.eye(3)))
+    with pytest.warns(UserWarning, match="labels like 'N.*taken by position"):
+        pk.NodeKernel(G, frame.rename(index=str.upper))
 
 
 def test_directions_weights_parallel_edges_and_loops():
