@@ -143,6 +143,10 @@ def test_labels_and_one_verdict_for_all_partitions(tables):
         assert found.tolist() == pytest.approx(getattr(local, name).tolist(), abs=1e-6)
     assert (lazy.promise, lazy.warnings) == (local.promise, local.warnings)
     assert lazy.promise is not None
+    if tables:
+        assert lazy.shares is local.shares is None
+    else:
+        assert lazy.shares == {c: pytest.approx(share) for c, share in local.shares.items()}
     assert tables or labeller.label(frame(rows, (150,))).promise is None
 
 

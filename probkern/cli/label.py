@@ -11,6 +11,14 @@ from .options import given_options, goal_options
 @click.option("-t", "--target", required=True, metavar="COLUMN", help="The column to fill.")
 @goal_options(0.95, "Guarantee the precision for each class, not only overall.")
 @click.option(
+    "--audit",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Draw N unlabelled rows at random. Label them and run again, for a guarantee that holds "
+    "on a sorted file or with a --model from another.",
+)
+@click.option(
     "--ignore", multiple=True, metavar="COLUMN", help="A column not to use. Repeat for more."
 )
 @click.option(
@@ -40,8 +48,8 @@ def label(**_: object) -> None:
     """Fill a table's missing labels, as far as a stated precision allows.
 
     TABLE is a CSV, TSV or workbook, or - for standard input. Its labelled rows must be a random
-    sample. The output is the same table, with cells filled and columns that give the reasons. Label
-    the rows that it suggests, and run it again on that output.
+    sample, or else use --audit. The output is the same table, with cells filled and columns that
+    give the reasons. Label the rows that it suggests, and run it again on that output.
 
     \b
     probkern label parcels.csv --target kind --precision 0.95 -o labelled.csv

@@ -4,12 +4,17 @@ No model learns from them. So they are a calibration set for these very items, h
 that trained the model were chosen.
 """
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from .._core.random import uniforms
 from .advice import LowBounds, NoThreshold
-from .report import ConfusedClass, Notice, Report, notices_of
+from .guarantee import Goal
+from .report import ConfusedClass, Report, with_notices
 from .shift import Shift
+from .threshold import fewest_items
 
 _DRAW_STREAM, _ROUNDING_STREAM = 101, 102  # apart from those that deal the folds
 
@@ -21,8 +26,7 @@ def _uniforms(seed: int, stream: int, n: int) -> np.ndarray:
 def draw(eligible: np.ndarray, n: int, seed: int) -> np.ndarray:
     """Mark n of the eligible items, each as likely as any other."""
     places = np.flatnonzero(eligible)
-    # Keys go by rank among the eligible, and their number picks the stream. A second draw then owes
-    # nothing to the first, which took the items with the lowest keys.
+    # The number of eligible items picks the stream, so that a further draw owes nothing to this one.
     keys = _uniforms(seed, _DRAW_STREAM + 2 * places.size, places.size)
     drawn = np.zeros(eligible.size, bool)
     drawn[places[np.argsort(keys, kind="stable")[:n]]] = True
@@ -38,7 +42,17 @@ def draw_at_rate(eligible: np.ndarray, rate: float, seed: int) -> np.ndarray:
     return draw(eligible, int(rate * n + _uniforms(seed, _ROUNDING_STREAM + 2 * n, 1)[0]), seed)
 
 
-def lasting_notices(report: Report) -> list[Notice]:
-    """The warnings that an audit leaves standing: those that are not about the test it replaces."""
+def advised_size(goal: Goal) -> int:
+    """Enough to pass with a few errors, in hundreds."""
+    return 100 * max(2, math.ceil(4 * fewest_items(goal.precision, goal.delta) / 100))
+
+
+def audited_report(before: Report, on_audit: Report) -> Report:
+    """The audit's guarantee and figures, with what the report before it says of the training data.
+
+    The audit's own errors are not listed as suspects: to check those alone would bias it.
+    """
     replaced = Shift | NoThreshold | LowBounds | ConfusedClass
-    return [notice for notice in notices_of(report) if not isinstance(notice, replaced)]
+    lasting = [notice for notice in before._notices if not isinstance(notice, replaced)]
+    report = replace(on_audit, suspects=before.suspects, _column_uses=before._column_uses)
+    return with_notices(report, lasting)

@@ -180,10 +180,6 @@ def restored(report: Report, guarantee: Guarantee | None) -> Report:
     return replace(without_notices(report, Shift), _guarantee=guarantee)
 
 
-def notices_of(report: Report) -> Sequence[Notice]:
-    return report._notices
-
-
 def shift_in(report: Report) -> Shift | None:
     return next((notice for notice in report._notices if isinstance(notice, Shift)), None)
 

@@ -17,7 +17,7 @@ _Z = float(special.ndtri(1 - _TAIL))
 _FEWEST_LABELS = 5  # of a class and of the rest, for the normal approximation
 _MOST_WEIGHT = 1.5
 # A sample may hold none of the model's rare errors. As in Agresti and Coull's interval, some are added.
-_ADDED_ERRORS = 1.0
+_ADDED_ERRORS = 2
 
 
 class Share(NamedTuple):
@@ -85,9 +85,37 @@ def population_shares(sample: LabelledSums, others: ProbabilitySums) -> np.ndarr
 
 def batch_shares(sample: LabelledSums, others: ProbabilitySums) -> np.ndarray:
     """The same among the other items themselves, whose shares scatter around the population's."""
-    size = 1 / (1 / sample.probabilities.n + 1 / others.n)
-    weight = _slope(sample)
-    return _intervals(sample, others, weight, _residual_variance(sample, weight) / size, size)
+    size, weight = _worth(sample, others), _slope(sample)
+    shares = _intervals(sample, others, weight, _residual_variance(sample, weight) / size, size)
+    # A count is whole, and that of a rare class in a small batch is often 0.
+    shares[:, 1] = np.floor(shares[:, 1] * others.n) / others.n
+    shares[:, 2] = np.ceil(shares[:, 2] * others.n) / others.n
+    return shares
+
+
+def whole_shares(
+    sample: LabelledSums, others: ProbabilitySums, outside: np.ndarray, known: np.ndarray
+) -> np.ndarray:
+    """The same for a whole collection: the other items, and those that the sample says nothing of.
+
+    `outside` counts the latter by class. `known` counts all labels in the collection, some of which
+    may be on the other items. Both may go on to classes that the sample's model lacks.
+    """
+    shares = batch_shares(sample, others)
+    unseen = _clopper_pearson(np.zeros(1), _worth(sample, others))[1, 0]
+    shares = np.r_[shares, np.tile([0, 0, unseen], (outside.size - len(shares), 1))]
+    total = outside.sum() + others.n
+    counts = outside[:, None] + others.n * shares
+    counts = np.clip(counts, known[:, None], known[:, None] + total - known.sum())
+    # What the clipping added or took is spread over the unknown labels, so that estimates sum to one.
+    guessed = counts[:, 0] - known
+    counts[:, 0] = known + guessed * (total - known.sum()) / max(guessed.sum(), 1e-300)
+    return np.c_[counts[:, 0], counts[:, :2].min(axis=1), counts.max(axis=1)] / total
+
+
+def _worth(sample: LabelledSums, others: ProbabilitySums) -> float:
+    """The size of a sample whose mean varies as the difference of these two means does."""
+    return 1 / (1 / sample.probabilities.n + 1 / others.n)
 
 
 def _covariance(sample: LabelledSums) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Fill the blank labels of a table in a file: read, fit or load a labeller, label, and write."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import ExitStack
 
 import numpy as np
@@ -19,8 +19,10 @@ from ..labelling.labeller import Labeller, label_rows, named_encoders, node_colu
 from ..labelling.labels import Labels, report_of
 from ..labelling.targets import MayMeanNoLabel
 from ..selective.guarantee import Goal, check_goal
-from ..selective.report import with_column_uses, without_notices
+from ..selective.report import Report, with_column_uses, without_notices
+from ..selective.shares import Share
 from .files import Outputs, as_path, blaming, new_model, stored_model
+from .label_audit import apply_audit, draw_rows, rows_besides, shares_of_sheet, with_audit_advice
 from .label_edits import edits_for
 from .label_links import give_graph, nodes_for
 from .label_sheet import LabelSheet
@@ -39,6 +41,7 @@ def label_file(
     per_class: bool | None = None,
     seed: int | None = None,
     suggest: int = 20,
+    audit: int = 0,
     plot: FilePath | None = None,
     save_model: FilePath | None = None,
     model: FilePath | None = None,
@@ -70,6 +73,10 @@ def label_file(
         As for `Labeller`, with its defaults. `seed` is its `random_state`.
     suggest : int, default=20
         How many rows to suggest for labelling next.
+    audit : int, default=0
+        Draw unlabelled rows at random until so many have the status "audit". Once they are all
+        labelled, the next run sets the threshold on them alone. The guarantee then holds however
+        the other labels were chosen, and with a `model` from another file.
     plot : path, optional
         Draw precision against coverage there, as .png, .svg or .pdf.
     save_model : path, optional
@@ -111,6 +118,7 @@ def label_file(
     model = None if model is None else as_path(model, "model")
     edges = None if edges is None else as_path(edges, "edges")
     suggest = check_integer(suggest, "suggest", 0)
+    audit = check_integer(audit, "audit", 0)
     ignore, blank = _as_texts(ignore), _as_texts(blank)
     overwrite = check_flag(overwrite, "overwrite")
     outputs = Outputs.checked([table, model, edges], output, save_model, plot, overwrite)
@@ -144,6 +152,8 @@ def label_file(
             raise ValueError("A workbook cannot go to the terminal. Name a file with `output`.")
         label_sheet = LabelSheet(raw_sheet, target, blank, required=model is None)
         label_sheet.notes += notes
+        aim, n_drawn_before = check_goal(labeller), label_sheet.round.audit.sum()
+        use_audit = draw_rows(label_sheet, audit, aim)
 
         if model is None:
             nodes: Frame = {}
@@ -151,21 +161,42 @@ def label_file(
                 links = LinksFile(edges, edges_sheet, encoding, delimiter, decimal)
                 nodes = give_graph(labeller, label_sheet, node, links)
             predictors = label_sheet.predictors(ignore, nodes)
-            _fit(labeller, predictors, label_sheet)
+            _fit(labeller, predictors, label_sheet, use_audit)
         else:
             predictors = label_sheet.predictors_for(encoders)
             if node_column is not None:
                 predictors |= nodes_for(node_column, label_sheet)
+        if use_audit:
+            labeller = apply_audit(labeller, label_sheet, predictors)
+        besides = rows_besides(label_sheet, audit_is_used=use_audit)
+        other_rows = take(predictors, np.flatnonzero(besides))
         rows = label_sheet.rows_to_decide
         predictors = take(predictors, rows)
         result = label_rows(labeller, predictors, suggest) if rows.size else None
         del predictors  # writing needs the memory
+        shares = shares_of_sheet(label_sheet, labeller, result, besides, other_rows)
+        report = with_audit_advice(
+            labeller.report_ if result is None else report_of(result),
+            label_sheet,
+            aim,
+            was_used=use_audit,
+            n_drawn_now=int(label_sheet.round.audit.sum() - n_drawn_before),
+        )
 
         edits, statuses = edits_for(label_sheet, result, labeller.classes_)
         with ExitStack() as files:
             outputs.write_model_and_plot(labeller, files)
             write(raw_sheet, edits, files.enter_context(replacing(outputs.result)))
-        return _summarise(label_sheet, statuses, labeller, result, ignore, was_fitted=model is None)
+        return _summarise(
+            label_sheet,
+            statuses,
+            report,
+            result,
+            shares,
+            ignore,
+            was_fitted=model is None,
+            was_audited=use_audit,
+        )
 
 
 def _as_texts(values: str | Iterable[str]) -> list[str]:
@@ -187,9 +218,17 @@ def _check_link_options(edges: str | None, node: str | None, sheet: str | None, 
         raise ValueError("`edges` cannot go with `method='bounds'`, which counts columns alone.")
 
 
-def _fit(labeller: Labeller, predictors: Frame, label_sheet: LabelSheet) -> None:
+def _fit(labeller: Labeller, predictors: Frame, label_sheet: LabelSheet, use_audit: bool) -> None:
+    """An audit's rows take part as unlabelled ones, just as the rows that they stand for."""
+    last = label_sheet.round
+    if last.audit.any() and last.by_person.any() and not (last.by_person & ~last.audit).any():
+        raise ValueError(
+            f"{label_sheet.sheet.name} has labels only on its audit rows, which never train a model. "
+            "Name the stored one again with `model`."
+        )
+    labels = np.where(last.audit, np.array(None), label_sheet.labels)
     try:
-        labeller.fit(predictors, label_sheet.labels, suggested=label_sheet.round.chosen)
+        labeller.fit(predictors, labels, suggested=None if use_audit else last.chosen)
     except ValueError as error:
         raise ValueError(
             f"{label_sheet.sheet.name}, column {label_sheet.target!r}: {error}"
@@ -199,16 +238,17 @@ def _fit(labeller: Labeller, predictors: Frame, label_sheet: LabelSheet) -> None
 def _summarise(
     label_sheet: LabelSheet,
     statuses: np.ndarray,
-    labeller: Labeller,
+    report: Report,
     result: Labels | None,
+    shares: dict[Hashable, Share] | None,
     ignore: list[str],
     *,
     was_fitted: bool,
+    was_audited: bool,
 ) -> LabelSummary:
     def count(*wanted: Status) -> int:
         return int(having(statuses, *wanted).sum())
 
-    report = labeller.report_ if result is None else report_of(result)
     # The labeller never saw the ignored columns.
     report = with_column_uses(report, dict.fromkeys(ignore, ColumnUse(Override.IGNORED)))
     report = without_notices(report, MayMeanNoLabel)  # a note says it, with a file's remedy
@@ -219,13 +259,18 @@ def _summarise(
     return LabelSummary(
         target=label_sheet.target,
         n_filled=count(Status.FILLED),
-        n_blank=label_sheet.rows_to_decide.size - count(Status.FILLED),
-        n_given=count(Status.GIVEN, Status.CHOSEN),
+        n_blank=label_sheet.rows_to_decide.size - count(Status.FILLED) + count(Status.AUDIT),
+        n_given=count(Status.GIVEN, Status.CHOSEN, Status.AUDITED),
+        n_audited=count(Status.AUDITED) if was_audited else 0,
+        to_audit=lines[label_sheet.round.awaited].tolist(),
+        shares=shares,
         report=report,
         suspects=[(int(lines[row]), given, other) for row, given, other in suspects],
         suggestions=lines[suggested].tolist(),
         _notes=label_sheet.notes,
-        _n_not_tested=count(Status.CHOSEN) if was_fitted else 0,
+        _n_not_tested=count(Status.CHOSEN) if was_fitted and not was_audited else 0,
         _n_cleared=count(Status.CLEARED),
-        _fitted_on_one_block=was_fitted and label_sheet.labelled_in_one_block,
+        _fitted_on_one_block=was_fitted
+        and not label_sheet.round.audit.any()
+        and label_sheet.labelled_in_one_block,
     )

@@ -14,7 +14,7 @@ from ..selective.wording import floored
 from .label_sheet import FIELDS, LabelSheet
 from .rounds import Status, next_statuses
 
-_FILLED, _CLEARED = Status.FILLED.value, Status.CLEARED.value
+_FILLED, _CLEARED, _AUDIT = Status.FILLED.value, Status.CLEARED.value, Status.AUDIT.value
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,10 @@ def edits_for(
             return [None] * (1 + len(FIELDS))
         i, status = result_row_of[row], statuses[row]
         if i < 0 or result is None:
-            return [None, status, *[""] * (len(FIELDS) - 1)]
+            # An audit row shows no guess, which would sway the person who labels it.
+            was_filled = status == _AUDIT and table.present[row]
+            last_guess = None if table.round.after_audit[row] else ""
+            return ["" if was_filled else None, status, last_guess, *[""] * (len(FIELDS) - 2)]
         guess = spellings[result.guesses[i]]
         label = None
         if status == _FILLED:

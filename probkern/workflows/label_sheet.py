@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..columns.encoders import Encoder
 from ..columns.frames import MAX_COLUMNS, Frame
 from ..columns.notices import MergedSpellings
 from ..columns.spelling import fold
+from ..columns.values import spell
 from ..io.tables.data_rows import data_rows
 from ..io.tables.edits import undefused
 from ..io.tables.sheet import Sheet
@@ -74,9 +75,8 @@ class LabelSheet:
         self.present = np.array([keys[cell] not in blank_keys for cell in cells], bool)
         unchanged = [keys[a] == keys[b] for a, b in zip(cells, last_guesses, strict=True)]
         statuses = self._read_statuses()
-        self.round = read_round(self.present, statuses, np.array(unchanged, bool))
-        # The blank rows, and those that an earlier run filled.
-        self.rows_to_decide = np.flatnonzero(~self.round.by_person)
+        guessed = np.array([keys[guess] != "" for guess in last_guesses], bool)
+        self.round = read_round(self.present, statuses, guessed, np.array(unchanged, bool))
 
         given = self._spelt_alike([cells[i] for i in np.flatnonzero(self.round.by_person)])
         self.labels = np.full(self.rows.size, None, object)
@@ -86,12 +86,16 @@ class LabelSheet:
         self.notes += [MayMeanBlank(str(mark)) for mark in marks[:1]]
 
     @property
+    def rows_to_decide(self) -> np.ndarray:
+        return np.flatnonzero(self.round.undecided)
+
+    @property
     def lines(self) -> np.ndarray:
         return self.sheet.lines[self.rows]
 
     @property
     def labelled_in_one_block(self) -> bool:
-        drawn = np.flatnonzero(self.round.by_person & ~self.round.chosen)
+        drawn = np.flatnonzero(self.round.by_person & ~self.round.chosen & ~self.round.audit)
         block_with_gaps = 1.05 * drawn.size
         are_adjacent = drawn.size > 0 and np.ptp(drawn) < block_with_gaps
         are_nearly_all = block_with_gaps >= 0.9 * self.rows.size
@@ -100,6 +104,15 @@ class LabelSheet:
     def label_key(self, cell: str) -> str:
         """Equal for one label, however it is spelt."""
         return _WHOLE_WITH_POINT.sub(r"\1", self.sheet._spelling.fold(undefused(cell)))
+
+    def as_classes(self, labels: np.ndarray, classes: np.ndarray) -> list[Hashable]:
+        """Labels of the sheet as a model's classes, which it may spell otherwise. Others stay."""
+        by_text = {spell(label): label for label in classes.tolist()}
+        by_key = {self.label_key(text): label for text, label in by_text.items()}
+        found = {
+            text: by_text.get(text, by_key.get(self.label_key(text), text)) for text in set(labels)
+        }
+        return [found[text] for text in labels]
 
     def predictors(self, ignore: Sequence[str], nodes: Frame) -> Frame:
         """Every column but the target, the ignored ones, and those that any earlier run added.
@@ -168,14 +181,14 @@ class LabelSheet:
             row = min(map(cells.index, odd))
             raise ValueError(
                 f"{sheet.name}, line {self.lines[row]}: {cells[row]!r} in column {status!r} is not "
-                f"one of {listing(known)}."
+                f"one of {listing(known, len(known))}."
             )
         return np.array([folded[cell] for cell in cells], object)
 
     def _check_last_round(self, statuses: np.ndarray) -> None:
         """Notice a mark for blank that was not named again, and labels sorted apart from their status."""
         were_blank = having(statuses, Status.ABSTAINED, Status.SUGGESTED)
-        were_given = having(statuses, Status.GIVEN)
+        were_given = having(statuses, Status.GIVEN, Status.AUDITED)
         were_filled = having(statuses, Status.FILLED)
         new = Counter(self.labels[were_blank & self.present].tolist())
         for label in new.keys() - set(self.labels[were_given].tolist()):

@@ -4,6 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from ..selective.report import Notice, Report
+from ..selective.shares import CONFIDENCE, Share, shares_table
+from ..selective.wording import percent
 
 _MOST_SUSPECTS_SHOWN = 5
 _MOST_SUGGESTIONS_SHOWN = 20
@@ -21,6 +23,13 @@ class LabelSummary:
         The cells that were filled, and those that were left blank.
     n_given : int
         The labels that people gave, which were kept.
+    n_audited : int
+        Those of them that are a finished audit, on which alone the threshold was set; or 0.
+    to_audit : list of int
+        The lines that were drawn for the audit, and wait for a label.
+    shares : dict or None
+        For each class, ``(estimate, lower, upper)`` of its share of all the file's rows, labelled or
+        not. Each interval holds with about 95% confidence. None under a distribution shift.
     promise : str or None
         The precision guarantee for this file, with its assumption. None if nothing can be accepted,
         or if the rows show a distribution shift. Cells may then be filled all the same.
@@ -48,6 +57,9 @@ class LabelSummary:
     n_filled: int
     n_blank: int
     n_given: int
+    n_audited: int
+    to_audit: list[int] = field(repr=False)
+    shares: dict[Hashable, Share] | None = field(repr=False)
     report: Report = field(repr=False)
     suspects: list[tuple[int, Hashable, Hashable]] = field(repr=False)
     suggestions: list[int] = field(repr=False)
@@ -69,7 +81,9 @@ class LabelSummary:
         return [str(note) for note in self._notes]
 
     def __str__(self) -> str:
-        return "\n".join([*self.notes, *self._counts(), str(self.report), *self._advice()])
+        return "\n".join(
+            [*self.notes, *self._counts(), str(self.report), *self._shares(), *self._advice()]
+        )
 
     def _counts(self) -> list[str]:
         were_blank = self.n_filled + self.n_blank
@@ -81,6 +95,11 @@ class LabelSummary:
         if not were_blank:
             lines.append(
                 "No cell is blank. If a value such as ? or NA means no label, name it with `blank`."
+            )
+        if self.n_audited:
+            lines.append(
+                f"The audit's {self.n_audited:,} labels set the threshold and the shares, and do not "
+                "train the model."
             )
         if self._n_not_tested:
             lines.append(
@@ -94,21 +113,35 @@ class LabelSummary:
             )
         return lines
 
+    def _shares(self) -> list[str]:
+        if self.shares is not None:
+            heading = f"Shares of the whole file (estimates, with {percent(CONFIDENCE)} intervals):"
+            return [heading, *shares_table(self.shares)]
+        return ["Shares of the whole file: none, until an `audit` of it is labelled."]
+
     def _advice(self) -> list[str]:
         lines = []
         if self.n_filled and self.promise and self._fitted_on_one_block:
             lines.append(
                 "The labelled rows form one block, so they are a random sample only if the order is "
-                "random."
+                "random. An `audit` does not rest on that."
             )
         if self.n_filled:
             lines.append(
-                "Filled rows are the easy ones: do not read the classes' shares from them."
+                "Filled rows are the easy ones: do not count the classes' shares among them."
             )
         if self.suspects:
             lines.append("Given labels most likely wrong:")
             for line, given, other in self.suspects[:_MOST_SUSPECTS_SHOWN]:
                 lines.append(f"  line {line}: {given}, looks like {other}")
+        if self.to_audit:
+            lines.append(
+                f"To do: label all {len(self.to_audit):,} rows whose pk_{self.target}_status is "
+                "'audit', and run again on that file."
+            )
+        elif self.n_audited and self.report.labels_needed:
+            size = self.n_audited + self.report.labels_needed
+            lines.append(f"To draw those rows, run again with `audit={size}`.")
         if self.suggestions:
             best = ", ".join(map(str, self.suggestions[:_MOST_SUGGESTIONS_SHOWN]))
             lines.append(f"Most worth labelling next (column pk_{self.target}_next): lines {best}")
