@@ -27,6 +27,7 @@ PARTS = {  # each is a module here, with the folder of DATA that it reads
     "bounds": None,
     "confidence": None,
     "labelling": "tables",
+    "audits": "tables",
     "nodes": "graphs",
     "tagging": "ud",
     "attention": None,

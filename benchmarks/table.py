@@ -40,6 +40,7 @@ MEASURES = {
     "relative RMSE": -1,
     "deviance": -1,
     "width": -1,
+    "relative width": -1,
     "% right": 1,
     "% AUC": 1,
     "% accepted": 1,
