@@ -69,6 +69,15 @@ _METHODS = {
     "--keep", multiple=True, metavar="STATE", help="A state that only looks like a total."
 )
 @click.option(
+    "--out-of", metavar="COLUMN", help="The size of each group, of which the other cells are parts."
+)
+@click.option(
+    "--suppressed", metavar="LIMITS", help="What a mark such as * or [c] hides: '<5', or '1-9'."
+)
+@click.option(
+    "--remainder", is_flag=True, help="Add a state for those whom a table of counts leaves out."
+)
+@click.option(
     "--unit",
     type=click.Choice(["counts", "shares", "percent"]),
     help="What the numbers are, if it cannot be told.",

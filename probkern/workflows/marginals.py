@@ -6,7 +6,10 @@ from collections.abc import Iterable, Mapping
 
 from .._run.checks import check_choice, check_confidence, check_flag
 from .._run.types import FilePath
+from ..bounds.errors import ContradictionError
+from ..bounds.inputs.remainders import Shortfalls
 from ..bounds.marginals import Marginals
+from ..io.crosstabs.cells import limits_in
 from ..io.crosstabs.options import Options
 from ..io.crosstabs.reader import read_crosstabs
 
@@ -26,11 +29,15 @@ def read_marginals(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    out_of: str | None = None,
+    suppressed: str | None = None,
+    remainder: bool = False,
 ) -> Marginals:
     """Read cross-tabulations from CSV, TSV or workbook files, as ``probkern bound`` does.
 
     A file has one row for each cell, or is a grid. Totals are checked and set aside. Names and
-    states are text, and those that differ only in case or spaces are the same.
+    states are text, and those that differ only in case or spaces are the same. A cell may be
+    ``122 (37.5)`` or ``<5``. Beside each group's size, cells may be percentages, shares or events.
 
     Parameters
     ----------
@@ -54,11 +61,18 @@ def read_marginals(
         What the numbers are, if it cannot be told.
     decimal, encoding, sheet : str, optional
         As for `read_table`.
+    out_of : str, optional
+        The column or row of the groups' sizes, if its name does not show it.
+    suppressed : str, optional
+        The limits of the cells that have a mark such as ``*`` or ``[c]``: "<5", or "1-9".
+    remainder : bool, default=False
+        Where a table counts fewer than another, or than its own totals, add the rest as the state
+        "remainder".
 
     Returns
     -------
     Marginals
-        Its ``sources`` has a record for each file: its ``name``; its ``states``, a dict by
+        Its ``sources`` has a record for each table: its file's ``name``; its ``states``, a dict by
         variable; its ``unit``; the ``total`` of its cells; and its ``notes``, each of which prints
         as a sentence. `save` keeps all but the notes.
 
@@ -89,9 +103,11 @@ def read_marginals(
         check_confidence(confidence)
     if unit is not None:
         check_choice(unit, "unit", ("counts", "shares", "percent"))
-    for name, text in {"value": value, "across": across, "down": down}.items():
+    for name, text in {"value": value, "across": across, "down": down, "out_of": out_of}.items():
         if not isinstance(text, str | None):
             raise TypeError(f"`{name}` must be one name, as text; got {text!r}.")
+    if suppressed is not None and not (isinstance(suppressed, str) and limits_in(suppressed)):
+        raise ValueError(f"`suppressed` must be limits such as '<5' or '1-9', got {suppressed!r}.")
     if not isinstance(question, Mapping | None):
         raise TypeError(f"`question` must be a dict such as {{'flu': 'yes'}}, got {question!r}.")
     options = Options(
@@ -105,14 +121,30 @@ def read_marginals(
         decimal=decimal,
         encoding=encoding,
         sheet=sheet,
+        out_of=out_of,
+        suppressed=suppressed,
+        remainder=check_flag(remainder, "remainder"),
     )
     tables = read_crosstabs(_path_list(paths), options)
+    if remainder:
+        tables = Shortfalls(tables).filled()
     for table in tables:
         assert table.source is not None
         for note in table.source.notes:
             warnings.warn(str(note), stacklevel=2)
     if confidence is None:
-        return Marginals(tables, rounded=rounded)
+        margins = [margin for table in tables for margin in table.margin_tables()]
+        try:
+            return Marginals(tables + margins, rounded=rounded)
+        except ContradictionError as error:
+            gaps = Shortfalls(tables).gaps().values()
+            if not gaps:
+                raise
+            # Tables that each fall short somewhere are seldom a whole and its part.
+            widest = max(gaps, key=lambda gap: gap.size)
+            has_whole = len(gaps) < sum(table.counts for table in tables)
+            message = f"{widest} {error}" if has_whole else f"{error} {widest}"
+            raise ContradictionError(message) from None
     if others := [table.name for table in tables if not table.counts]:
         raise ValueError(f"`confidence` needs counts, which {others[0]} does not hold.")
     return Marginals.from_counts(tables, confidence=confidence, same_rows=same_rows)

@@ -1,36 +1,22 @@
 """Tell how a cross-tabulation is laid out, and list its cells one by one."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...bounds.inputs.units import unit_named
 from ...columns.numbers import is_number
 from ...columns.spelling import fold, tidy
 from ...columns.totals import names_total
 from ..tables.reader import unnamed
 from ..tables.sheet import Sheet
+from .cells import Entry, fraction_in, is_meant_for_numbers
+from .headings import PERCENT, bare_label, names_a_unit, paired_counts, size_in_label, unit_of
+from .options import Options
 
 # Each pattern enters a run of spaces only at its start, or a long run would cost its square.
-_PERCENT = re.compile(
-    r"(?<!\s)\s*[(\[]?%[)\]]?$|(?<![\s_(])[\s_(]*\b(per ?cent(age)?|pct)\b\)?$", re.IGNORECASE
-)
 _ASSIGNMENT = re.compile(r"^([^\W\d][\w ]*?)(?<! )\s*[=:]\s*(.+)")
 _CORNER = re.compile(r"(?:(?<!\s)\s+)?(?:\\|/|\s(?:x|×|by)\s)\s*")
-_NIL = ("", "-", "–", "—")
-# What stands where a number is lacking: an error, a formula, or a mark for a cell that is withheld.
-_NO_NUMBER = re.compile(
-    r"#(?:[^\d\s]\S*[!?]|n/?[adv]|#+)|err:\d+|=.+|n[./]?a\.?|nan|null|[.:*…]+|<\s?\d+|\[[a-z]\]|x",
-    re.IGNORECASE,
-)
-
-
-class Entry(NamedTuple):
-    """One cell: its states, of which some may be blank, and its text, or its low and high text."""
-
-    states: tuple[str, ...]
-    texts: tuple[str, ...]
-    line: int
+_DENOMINATOR = "denominator"
 
 
 @dataclass
@@ -39,66 +25,59 @@ class Arrangement:
     entries: list[Entry]
     unit: str | None
     is_grid: bool
+    # The sizes that labels state, as "Men (n=325)" does, by axis and state.
+    sizes: dict[tuple[int, str], str] = field(default_factory=dict)
 
 
-def is_nil(cell: str) -> bool:
-    return tidy(cell) in _NIL
-
-
-def _unit_of(column: str) -> str | None:
-    return unit_named(column) or ("percent" if _PERCENT.search(column) else None)
-
-
-def _names_a_unit(column: str) -> bool:
-    # A grid may have a state "n" or "p" and a "total", so those names prove nothing alone.
-    return _unit_of(column) is not None and fold(column) not in ("n", "p", "total")
-
-
-def _is_meant_for_numbers(cells: list[str]) -> bool:
-    """Whether most cells that say anything are numbers.
-
-    A column of counts with a slip in it must not pass for a variable: it is refused, with the line.
-    """
-    numbers = others = 0
-    for cell in cells:
-        if is_number(cell):
-            numbers += 1
-        elif not is_nil(cell) and not _NO_NUMBER.fullmatch(tidy(cell)):
-            others += 1
-    return numbers > others or not others
-
-
-class _Rows(NamedTuple):
+class Rows(NamedTuple):
     """A sheet's cells under their header."""
 
     sheet: Sheet
     header: list[str]
+    written: list[str]  # the header, with any "n (%)" and "(n=325)"
     cells: list[list[str]]
     lines: list[int]
+    places: list[int]  # the columns that belong to the table
+    numeric: list[int]  # those of them that hold numbers
+    top: str | None  # the variable across the top, if a line of its own names it
 
 
-def find_arrangement(sheet: Sheet, value: str | None, across: str | None) -> Arrangement:
-    """One row a cell, if one column holds the numbers; a grid, if several do."""
-    header = list(sheet.columns)
-    rows = _Rows(sheet, header, sheet.cells.tolist(), sheet.lines.tolist())
-    first = rows.cells[0]
+def read_rows(sheet: Sheet) -> Rows:
+    written, cells, lines = list(sheet.columns), sheet.cells.tolist(), sheet.lines.tolist()
     top = None
-    if len(rows.cells) > 1 and first[0].strip() and not "".join(first[1:]).strip():
+    if len(cells) > 1 and cells[0][0].strip() and not "".join(cells[0][1:]).strip():
         # pandas prints the top's name in the corner, and the side's on a line of its own.
-        top = header[0]
-        header[0] = sheet._spelling.tidy(first[0])
-        rows = _Rows(sheet, header, rows.cells[1:], rows.lines[1:])
+        top = bare_label(written[0])
+        written[0] = sheet._spelling.tidy(cells[0][0])
+        cells, lines = cells[1:], lines[1:]
+    fractions = [fraction_in(row[-1]) for row in cells]
+    has_other_numbers = any(is_number(cell) or fraction_in(cell) for cell in cells[0][1:-1])
+    if len(written) > 1 and all(fractions) and not has_other_numbers:  # "45/120" is two columns
+        written.append(_DENOMINATOR)
+        cells = [[*row[:-1], *(pair or ())] for row, pair in zip(cells, fractions, strict=True)]
+    header = list(map(bare_label, written))
     places = list(range(len(header)))
-    if len(header) > 2 and header[0] == unnamed(0) and _is_row_number(rows):
+    if len(header) > 2 and header[0] == unnamed(0) and _is_row_number(header, cells):
         places = places[1:]
-    numeric = [i for i in places if _is_meant_for_numbers([row[i] for row in rows.cells])]
+    numeric = [i for i in places if is_meant_for_numbers([row[i] for row in cells])]
     if len(places) < 2 or not numeric:
         raise ValueError(
             f"{sheet.name} has no column of counts, shares or percentages beside its states. Give "
             "one row for each cell, or a grid. To count rows of data, use Marginals.from_data."
         )
+    if counts := paired_counts([header[i] for i in numeric]):
+        for place, state in counts.items():
+            header[numeric[place]] = state
+        percentages = {i for place, i in enumerate(numeric) if place not in counts}
+        places, numeric = ([i for i in some if i not in percentages] for some in (places, numeric))
+    return Rows(sheet, header, written, cells, lines, places, numeric, top)
 
-    with_unit = [i for i in numeric if _unit_of(header[i])]
+
+def find_arrangement(rows: Rows, options: Options) -> Arrangement:
+    """One row a cell, if one column holds the numbers; a grid, if several do."""
+    sheet, header, places, numeric = rows.sheet, rows.header, rows.places, rows.numeric
+    value = options.value
+    with_unit = [i for i in numeric if unit_of(header[i])]
     values = [i for i in places if value is not None and fold(header[i]) == fold(value)]
     values = values or _named_values(header, with_unit)
     if values:
@@ -107,7 +86,7 @@ def find_arrangement(sheet: Sheet, value: str | None, across: str | None) -> Arr
         stubs = _stubs(places, numeric, rows)
         values = [i for i in places if i not in stubs]
         if len(values) > 1:
-            return _grid(rows, stubs, values, top or across)
+            return as_grid(rows, stubs, values, options)
     if not stubs or not values:
         raise ValueError(
             f"{sheet.name} needs columns of states, and then a column of counts, shares or "
@@ -115,66 +94,79 @@ def find_arrangement(sheet: Sheet, value: str | None, across: str | None) -> Arr
         )
     entries = [
         Entry(key, tuple(row[i] for i in values), line)
-        for key, row, line in zip(_keys(rows, stubs), rows.cells, rows.lines, strict=True)
+        for key, row, line in zip(row_keys(rows, stubs), rows.cells, rows.lines, strict=True)
     ]
     names = [None if header[i] == unnamed(i) else header[i] for i in stubs]
-    return Arrangement(names, entries, _unit_of(header[values[0]]), is_grid=False)
+    names[0] = names[0] or options.down
+    unit = unit_of(header[values[0]])
+    return Arrangement(names, entries, unit, is_grid=False, sizes=_sizes_in_labels(rows, stubs))
+
+
+def _sizes_in_labels(rows: Rows, stubs: list[int]) -> dict[tuple[int, str], str]:
+    tidy_cell = rows.sheet._spelling.tidy
+    labels = {(axis, tidy_cell(row[i])) for axis, i in enumerate(stubs) for row in rows.cells}
+    return {(axis, bare_label(text)): n for axis, text in labels if (n := size_in_label(text))}
 
 
 def _named_values(header: list[str], with_unit: list[int]) -> list[int]:
     """The column of numbers, or the low and the high one, if the header leaves no doubt."""
-    sure = [i for i in with_unit if _names_a_unit(header[i])]
+    sure = [i for i in with_unit if names_a_unit(header[i])]
     ends = [i for end in ("low", "high") for i in sure if fold(header[i]).rstrip(")").endswith(end)]
     if len(ends) == 2:
         return ends
-    if not sure or len({_unit_of(header[i]) for i in sure}) < len(sure):
+    if not sure or len({unit_of(header[i]) for i in sure}) < len(sure):
         return []
-    counts = [i for i in with_unit if _unit_of(header[i]) == "counts"]
+    counts = [i for i in with_unit if unit_of(header[i]) == "counts"]
     return (counts or with_unit)[:1]
 
 
-def _is_row_number(rows: _Rows) -> bool:
+def _is_row_number(header: list[str], cells: list[list[str]]) -> bool:
     """Whether the nameless first column is the index that pandas or R writes before a long table."""
-    numbers = [tidy(row[0]) for row in rows.cells]
+    numbers = [tidy(row[0]) for row in cells]
     counts_up = any(numbers == [str(i + first) for i in range(len(numbers))] for first in (0, 1))
-    return counts_up and (_names_a_unit(rows.header[-1]) or not is_number(rows.cells[0][1]))
+    return counts_up and (names_a_unit(header[-1]) or not is_number(cells[0][1]))
 
 
-def _stubs(places: list[int], numeric: list[int], rows: _Rows) -> list[int]:
+def _stubs(places: list[int], numeric: list[int], rows: Rows) -> list[int]:
     """The fewest leading columns that include all the text and tell the rows apart."""
     size = max([1, *(n + 1 for n, i in enumerate(places) if i not in numeric)])
     if size == len(places) and len(numeric) == 1:  # the numbers come before the states
         return [i for i in places if i not in numeric]
     fold_cell = rows.sheet._spelling.fold
 
-    def are_distinct(columns: list[int]) -> bool:
-        key = ("",) * len(columns)
-        keys = []
-        for row in rows.cells:
-            key = tuple(fold_cell(row[i]) or above for i, above in zip(columns, key, strict=True))
-            keys.append(key)
-        if len(set(keys)) == len(keys):
-            return True
-        # "Subtotal" may stand on several rows.
-        keys = [key for key in keys if not names_total(key[-1])] or keys
-        return len(set(keys)) == len(keys)
-
     def has_few_values(i: int) -> bool:
         return 2 * len({fold_cell(row[i]) for row in rows.cells}) <= len(rows.cells) + 1
 
     while (
-        size < len(places) - 1 and not are_distinct(places[:size]) and has_few_values(places[size])
+        size < len(places) - 1
+        and not tell_apart(rows, places[:size])
+        and has_few_values(places[size])
     ):
         size += 1
     return places[:size]
 
 
-def _keys(rows: _Rows, stubs: list[int]) -> list[tuple[str, ...]]:
+def tell_apart(rows: Rows, columns: list[int]) -> bool:
+    """Whether no two rows have the same states in these columns."""
+    fold_cell = rows.sheet._spelling.fold
+    key = ("",) * len(columns)
+    keys = []
+    for row in rows.cells:
+        key = tuple(fold_cell(row[i]) or above for i, above in zip(columns, key, strict=True))
+        keys.append(key)
+    if len(set(keys)) == len(keys):
+        return True
+    # "Subtotal" may stand on several rows.
+    keys = [key for key in keys if not names_total(key[-1])] or keys
+    return len(set(keys)) == len(keys)
+
+
+def row_keys(rows: Rows, stubs: list[int]) -> list[tuple[str, ...]]:
     """Each row's states. A leading blank repeats the state above, as under a merged cell."""
     keys = []
     above = [""] * len(stubs)
     for row in rows.cells:
-        states = [rows.sheet._spelling.tidy(row[i]) for i in stubs]
+        states = [bare_label(rows.sheet._spelling.tidy(row[i])) for i in stubs]
         first = next((i for i, state in enumerate(states) if state), 0)
         states[:first] = above[:first]
         keys.append(tuple(states))
@@ -182,12 +174,13 @@ def _keys(rows: _Rows, stubs: list[int]) -> list[tuple[str, ...]]:
     return keys
 
 
-def _grid(rows: _Rows, stubs: list[int], values: list[int], top: str | None) -> Arrangement:
+def as_grid(rows: Rows, stubs: list[int], values: list[int], options: Options) -> Arrangement:
+    top = rows.top or options.across
     sheet, header = rows.sheet, rows.header
     sides: list[str | None] = [header[i] for i in stubs]
-    tops = [_PERCENT.sub("", header[i]) or header[i] for i in values]
-    percent = tops != [header[i] for i in values] or bool(_PERCENT.search(header[stubs[-1]]))
-    corner = _CORNER.split(_PERCENT.sub("", header[stubs[-1]]))
+    tops = [PERCENT.sub("", header[i]) or header[i] for i in values]
+    percent = tops != [header[i] for i in values] or bool(PERCENT.search(header[stubs[-1]]))
+    corner = _CORNER.split(PERCENT.sub("", header[stubs[-1]]))
     assigned = [
         _ASSIGNMENT.fullmatch(cell)
         for cell in tops
@@ -205,14 +198,19 @@ def _grid(rows: _Rows, stubs: list[int], values: list[int], top: str | None) -> 
     elif len(corner) == 2 and all(corner) and top is None:
         sides[-1], top = corner
     if header[stubs[0]] == unnamed(stubs[0]) or fold(header[stubs[0]]) == "row labels":
-        sides[0] = None
+        sides[0] = options.down
     if blank := [i for i in values if header[i] == unnamed(i)]:
         raise ValueError(
             f"{sheet.name}, line {sheet.header_line}: column {blank[0] + 1} has no name."
         )
     entries = [
         Entry((*key, state), (row[i],), line)
-        for key, row, line in zip(_keys(rows, stubs), rows.cells, rows.lines, strict=True)
+        for key, row, line in zip(row_keys(rows, stubs), rows.cells, rows.lines, strict=True)
         for i, state in zip(values, tops, strict=True)
     ]
-    return Arrangement([*sides, top], entries, "percent" if percent else None, is_grid=True)
+    sizes = _sizes_in_labels(rows, stubs)
+    for i, state in zip(values, tops, strict=True):
+        if size := size_in_label(rows.written[i]):
+            sizes[len(stubs), state] = size
+    unit = "percent" if percent else None
+    return Arrangement([*sides, top], entries, unit, is_grid=True, sizes=sizes)

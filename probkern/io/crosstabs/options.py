@@ -18,3 +18,7 @@ class Options:
     decimal: str | None
     encoding: str | None
     sheet: str | None
+    out_of: str | None
+    suppressed: str | None
+    remainder: bool
+    by: str | None = None  # the column that names the groups, as for `bound_groups`

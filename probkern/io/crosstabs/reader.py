@@ -15,8 +15,9 @@ from ...bounds.sources import Source
 from ...columns.spelling import fold
 from ..tables.reader import read_holding
 from ..tables.sheet import Sheet
-from .arrangement import Arrangement, find_arrangement
+from .arrangement import find_arrangement, read_rows
 from .options import Options
+from .parts import read_parts
 from .values import Numbers, read_numbers
 
 
@@ -55,35 +56,40 @@ class _Vocabulary:
 def read_crosstabs(paths: Sequence[FilePath], options: Options) -> list[NamedTable]:
     """Each file's table. Spellings that differ in case or spaces are one."""
     sheets = [_read_sheet(path, options) for path in paths]
-    arrangements = [find_arrangement(sheet, options.value, options.across) for sheet in sheets]
     columns = {fold(column) for sheet in sheets for column in sheet.columns}
     if options.value is not None and fold(options.value) not in columns:
         sheets[0].position(options.value)  # raises, and lists the columns
+    if options.out_of is not None and fold(options.out_of) not in columns:
+        sides = (cell for sheet in sheets for cell in sheet.cells[:, 0].tolist())
+        if fold(options.out_of) not in map(fold, sides):
+            sheets[0].position(options.out_of)
 
     vocabulary = _Vocabulary()
-    contents = []
-    for sheet, arrangement in zip(sheets, arrangements, strict=True):
-        arrangement.variables[0] = arrangement.variables[0] or options.down
-        numbers = read_numbers(sheet, arrangement, options)
-        numbers.notes[:0] = sheet.notes
-        contents.append(numbers)
-        for name, states in zip(numbers.table.over, numbers.table.labels or (), strict=True):
-            if name is not None:
-                vocabulary.adopt(name, states)
+    files, contents, are_grids = [], [], []
+    for sheet in sheets:
+        found, is_grid = _read_tables(sheet, options)
+        found[0].notes[:0] = sheet.notes
+        for numbers in found:
+            files.append(sheet)
+            contents.append(numbers)
+            are_grids.append(is_grid)
+            for name, states in zip(numbers.table.over, numbers.table.labels or (), strict=True):
+                if name is not None:
+                    vocabulary.adopt(name, states)
     variables = [
-        _variables(sheet.name, arrangement, numbers, vocabulary, options)
-        for sheet, arrangement, numbers in zip(sheets, arrangements, contents, strict=True)
+        _variables(sheet.name, is_grid, numbers, vocabulary, options)
+        for sheet, is_grid, numbers in zip(files, are_grids, contents, strict=True)
     ]
 
     all_are_counts = all(numbers.unit == "counts" for numbers in contents)
     tables = []
-    for sheet, numbers, names in zip(sheets, contents, variables, strict=True):
+    for sheet, numbers, names in zip(files, contents, variables, strict=True):
         table = numbers.table
         over, labels = zip(*map(vocabulary.adopt, names, table.labels or ()), strict=True)
         if len(set(over)) < len(over):
             raise ValueError(f"{sheet.name} has the same variable twice: {listing(over)}.")
-        total = float(table.low.sum())
-        if options.rounded:
+        total = float(table.sums_by(())[0])
+        if options.rounded and not numbers.allows_for_rounding:
             step = count_step(table, all_are_counts)
             if step > 1:
                 numbers.notes.append(RoundedCounts(sheet.name, step))
@@ -95,6 +101,15 @@ def read_crosstabs(paths: Sequence[FilePath], options: Options) -> list[NamedTab
         source = Source(sheet.name, states_by_name, numbers.unit, total, tuple(numbers.notes))
         tables.append(replace(table, over=over, labels=labels, low=low, high=high, source=source))
     return tables
+
+
+def _read_tables(sheet: Sheet, options: Options) -> tuple[list[Numbers], bool]:
+    """A file's tables, and whether it is a grid."""
+    rows = read_rows(sheet)
+    if tables := read_parts(rows, options):
+        return tables, True
+    arrangement = find_arrangement(rows, options)
+    return [read_numbers(sheet, arrangement, options)], arrangement.is_grid
 
 
 def _read_sheet(path: FilePath, options: Options) -> Sheet:
@@ -111,31 +126,30 @@ def _read_sheet(path: FilePath, options: Options) -> Sheet:
 
 
 def _variables(
-    file: str, arrangement: Arrangement, numbers: Numbers, vocabulary: _Vocabulary, options: Options
+    file: str, is_grid: bool, numbers: Numbers, vocabulary: _Vocabulary, options: Options
 ) -> list[Hashable]:
     """A table's variables, of which only the top of a grid can be inferred."""
     *sides, top = numbers.table.over
-    if None in sides or (top is None and not arrangement.is_grid):
+    if None in sides or (top is None and not is_grid):
         raise ValueError(
             f"{file} does not name the variable in its first column. Write the name above that "
             "column, or give it with `down`."
         )
     if top is None:
         states = [str(state) for state in (numbers.table.labels or ())[-1]]
-        top = _infer_top(file, arrangement, states, vocabulary, options.question)
+        top = _infer_top(file, sides, states, vocabulary, options.question)
         numbers.notes.append(InferredTop(file, states, top))
     return [*sides, top]
 
 
 def _infer_top(
     file: str,
-    arrangement: Arrangement,
+    sides: Sequence[Hashable],
     states: Sequence[str],
     vocabulary: _Vocabulary,
     question: Mapping[str, Sequence[str]],
 ) -> str:
     """The variable across a grid: the queried one if its states fit, or else the only one that fits."""
-    sides = arrangement.variables[:-1]
     own_names = {fold(str(side)) for side in sides}
     own_states = set(map(fold, states))
     # A wrong guess at a variable of another table is caught when their margins are compared.
@@ -154,9 +168,11 @@ def _infer_top(
     if queried:
         return queried[0]
     if len(fits) != 1:
+        side = sides[-1] if sides else "SIDE"
         raise ValueError(
             f"{file} is a grid that does not name the variable across its top, whose states are "
-            f"{listing(states)}. Write the corner as '{sides[-1] or 'SIDE'} \\ NAME', or give the name "
-            "with `across`. If the file has one row for each cell, name its numbers with `value`."
+            f"{listing(states)}. Write the corner as '{side} \\ NAME', or give the name "
+            "with `across`. If the file has one row for each cell, name its numbers with `value`. "
+            "If one column has the number at risk, name it with `out_of`."
         )
     return fits[0]

@@ -1,6 +1,6 @@
 """Turn the cells of a cross-tabulation into numbers: their unit, their digits and their totals."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
@@ -9,6 +9,7 @@ import numpy as np
 
 from ...bounds.inputs.named_table import Blank, NamedTable, check_size
 from ...bounds.inputs.rounding import rounding_steps, widened
+from ...bounds.inputs.total_notes import Finding
 from ...bounds.inputs.totals import (
     Body,
     Listing,
@@ -21,8 +22,11 @@ from ...columns.numbers import decimal_evidence, parse_number
 from ...columns.spelling import fold
 from ...columns.totals import may_name_total
 from ..tables.sheet import Sheet
-from .arrangement import Arrangement, Entry, is_nil
+from .arrangement import Arrangement
+from .cells import CellReader, Entry, is_nil, last_place, numbers_in, pair_in
+from .count_and_percent import check_percentages, separate
 from .options import Options
+from .suppression import SuppressedCells, UnusedTotals, narrowed, published_margins
 
 
 class BlankCells(NamedTuple):
@@ -44,6 +48,7 @@ class Numbers(NamedTuple):
     step: float  # the last digit that is written
     digits: int  # the most significant digits that a cell has
     notes: list[object]
+    allows_for_rounding: bool = False  # the table has been widened already, if that was asked for
 
     def with_rounding(self, count_step: int) -> NamedTable:
         """Widen each cell to the values that round to it."""
@@ -57,21 +62,39 @@ class Numbers(NamedTuple):
 
 
 def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> Numbers:
-    entries = arrangement.entries
-    mark = options.decimal or _decimal_mark(sheet, entries)
-    numbers = [[_number(sheet, entry, text, mark) for text in entry.texts] for entry in entries]
-    ends = np.array(numbers, float).T  # the values, or the low and the high ones
-    step = 10.0 ** min(0, *(int(number.as_tuple().exponent) for row in numbers for number in row))
-    is_blank = np.array([is_nil(entry.texts[0]) for entry in entries])
-    listing = _listing(sheet, arrangement, np.where(is_blank, np.nan, ends[0]), step)
-
+    reader = cell_reader(sheet, arrangement.entries, options)
+    entries, percentages = separate(arrangement.entries, reader.decimal)
     unit = options.unit
-    if unit is None:
+    if percentages:
+        unit = "counts"
+    elif unit is None:
         unit = "percent" if _has_percent_signs(entries) else arrangement.unit
+    numbers = [_ends(reader, entry, is_count=False) for entry in entries]
+    step = last_place([number for pair in numbers for number in pair])
+    if unit == "counts" or (unit is None and step == 1):
+        numbers = [
+            (low, high) if low == high else _ends(reader, entry, is_count=True)
+            for entry, (low, high) in zip(entries, numbers, strict=True)
+        ]
+    ends = np.array(numbers, float).T
+    is_interval = len(entries[0].texts) > 1  # it has a column of low ends, and one of high ends
+    widths = np.zeros(len(entries)) if is_interval else ends[1] - ends[0]
+    is_blank = np.array([is_nil(entry.texts[0]) for entry in entries])
+    values = np.where(is_blank, np.nan, ends[0] + widths / 2)
+    listing = listing_of(sheet, arrangement.variables, entries, values, step)
+
     may_be_conditional = options.unit is None and unit != "counts"
     if may_be_conditional:
         _refuse_conditional(listing, None)
-    body = without_totals(listing, _policy(listing, options, is_interval=len(ends) > 1))
+    policy = policy_for(listing, options, is_interval)
+    if widths.any():  # the middle of a suppressed cell is like a number that was rounded
+        coarse = replace(listing, step=max(step, widths.max()))
+        body = without_totals(coarse, replace(policy, is_rounded=True))
+        if np.nanmax(values) < 10 * coarse.step:  # so small that any state is near a sum of others
+            doubts = (Finding.EQUAL, Finding.NEAR)
+            body = body._replace(notes=[note for note in body.notes if note.finding not in doubts])
+    else:
+        body = without_totals(listing, policy)
     if may_be_conditional:
         _refuse_conditional(listing, body)
     notes: list[object] = list(body.notes)
@@ -81,7 +104,10 @@ def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> Nu
         notes.append(BlankCells(sheet.name, blank.size, entries[blank[0]].line))
 
     low = body.cells(ends[0])
-    high = body.cells(ends[1]) if len(ends) > 1 else low
+    hidden = kept[widths[kept] > 0]
+    high = body.cells(ends[1]) if is_interval or hidden.size else low
+    if percentages and options.unit != "counts":
+        notes += check_percentages(reader, entries, percentages, body, low, high)
     unit = unit or _unit_by_sum(low)
     _check_sum(sheet.name, low, high, unit, options.rounded)
     table = NamedTable(
@@ -93,14 +119,37 @@ def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> Nu
         counts=unit == "counts",
         totals_are_off=body.totals_are_off,
     )
+    if hidden.size:
+        notes.append(SuppressedCells(sheet.name, hidden.size, entries[hidden[0]].line))
+    if hidden.size and table.counts and not options.rounded:
+        margins = published_margins(listing, body, *ends)
+        cells = narrowed(low, high, margins)
+        if cells is None:
+            notes.append(UnusedTotals(sheet.name))
+        else:
+            low, high = cells
+            high = low if np.array_equal(low, high) else high
+            table = replace(table, low=low, high=high).with_margins(margins)
     digits = max(len(n.as_tuple().digits) for entry in kept.tolist() for n in numbers[entry])
     return Numbers(table, unit, step, digits, notes)
 
 
-def _listing(sheet: Sheet, arrangement: Arrangement, values: np.ndarray, step: float) -> Listing:
+def _ends(reader: CellReader, entry: Entry, is_count: bool) -> tuple[Decimal, Decimal]:
+    if len(entry.texts) == 1:
+        return reader.ends(entry.texts[0], entry.line, is_count)
+    return reader.number(entry.texts[0], entry.line), reader.number(entry.texts[1], entry.line)
+
+
+def listing_of(
+    sheet: Sheet,
+    variables: Sequence[str | None],
+    entries: Sequence[Entry],
+    values: np.ndarray,
+    step: float,
+) -> Listing:
     """The entries, with one spelling for each state."""
     labels, codes = [], []
-    for states in zip(*(entry.states for entry in arrangement.entries), strict=True):
+    for states in zip(*(entry.states for entry in entries), strict=True):
         spelling = sheet._spelling.commonest(state for state in states if state)
         known: dict[Hashable, int] = {}
         spelt = (spelling[state] if state else Blank.STATE for state in states)
@@ -109,16 +158,16 @@ def _listing(sheet: Sheet, arrangement: Arrangement, values: np.ndarray, step: f
     check_size(list(map(len, labels)), f"table {sheet.name}")
     return Listing(
         sheet.name,
-        arrangement.variables,
+        variables,
         labels,
         codes,
         values,
         step,
-        place_of=lambda entry: f"line {arrangement.entries[entry].line}",
+        place_of=lambda entry: f"line {entries[entry].line}",
     )
 
 
-def _policy(listing: Listing, options: Options, is_interval: bool) -> Policy:
+def policy_for(listing: Listing, options: Options, is_interval: bool) -> Policy:
     kept = []
     for variable, labels in zip(listing.variables, listing.labels, strict=True):
         is_asked = fold(str(variable)) in map(fold, options.question)
@@ -146,11 +195,19 @@ def _has_percent_signs(entries: list[Entry]) -> bool:
     return 2 * len(signed) > len(entries) or any(map(_is_inner, signed))
 
 
-def _decimal_mark(sheet: Sheet, entries: list[Entry]) -> str:
+def cell_reader(sheet: Sheet, entries: Sequence[Entry], options: Options) -> CellReader:
+    mark = options.decimal or _decimal_mark(sheet, entries)
+    return CellReader(sheet.name, mark, options.suppressed)
+
+
+def _decimal_mark(sheet: Sheet, entries: Sequence[Entry]) -> str:
     """The mark of these cells. Where it is in doubt, as in 1.234, their sum may settle it."""
-    if sheet.delimiter is None:  # a workbook
+    texts = [text for entry in entries for text in entry.texts]
+    if sheet.delimiter is None:  # a workbook, where only text can have a decimal comma
+        texts = [text for text in texts if parse_number(text, ".") is None]
+    mark = decimal_evidence(number for text in texts for number in numbers_in(text))
+    if sheet.delimiter is None and not any(map(pair_in, texts)):
         return "."
-    mark = decimal_evidence(text for entry in entries for text in entry.texts)
     if mark is not None:
         return mark
     doubtful = [
@@ -171,27 +228,15 @@ def _decimal_mark(sheet: Sheet, entries: list[Entry]) -> str:
     )
 
 
-def _number(sheet: Sheet, entry: Entry, text: str, mark: str) -> Decimal:
-    number = Decimal(0) if is_nil(text) else parse_number(text, mark)
-    if number is not None and 0 <= number < 1e100:
-        return number
-    if number is not None:
-        fault = "is negative" if number < 0 else "is too large"
-    elif text.strip().startswith("="):
-        fault = "is a formula with no value. Open the file in a spreadsheet program, and save it"
-    else:
-        fault = "is not a number"
-    raise ValueError(f"{sheet.name}, line {entry.line}: {text.strip()!r} {fault}.")
-
-
 def _refuse_conditional(listing: Listing, body: Body | None) -> None:
     found = percentages_within(listing, body)
     if found is not None:
         variable, whole = found
         raise ValueError(
             f"{listing.name} sums to {whole:g} across {variable or 'each row or column'}, within "
-            "each group. Such percentages do not say how large the groups are: give counts, "
-            "or percentages of the whole. If these are counts, add `unit='counts'`."
+            "each group. Such percentages do not say how large the groups are: add a column "
+            "or row 'N' that does, or give counts or percentages of the whole. If these "
+            "are counts, add `unit='counts'`."
         )
 
 

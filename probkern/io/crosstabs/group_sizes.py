@@ -1,0 +1,202 @@
+"""Find the size of each group in a table that gives parts of it: percentages, shares or events."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from ...bounds.inputs.units import unit_named
+from ...columns.numbers import is_number, parse_number
+from ...columns.spelling import fold
+from ...columns.totals import may_name_total, names_total
+from .arrangement import Arrangement, Rows, as_grid, find_arrangement, row_keys, tell_apart
+from .cells import Entry, numbers_in
+from .headings import size_in_label, unit_of
+from .options import Options
+
+_PEOPLE = (
+    "people|persons|patients|participants|subjects|respondents|residents|inhabitants|individuals"
+    "|voters|votes|ballots|pupils|students|households|births|tested|enrolled|randomi[sz]ed"
+    "|examined|screened|surveyed|eligible|registered|treated|attempts|size"
+)
+_SURE_SIZE = re.compile(
+    r"(?:.* )?(?:population|pop|at ?risk|denominator|trials|sample size|group size|electorate"
+    r"|einwohner|bevölkerung|población|popolazione|população|habitants)(?: (?:n|size|total|\d{4}))?"
+)
+_POSSIBLE_SIZE = re.compile(
+    rf"(?:(?:n|no|num|number|total|all)(?: of)? )?(?:{_PEOPLE})(?: n| total| cast)?"
+    r"|(?:(?:un)?weighted |total |row |sample )?(?:n|base)(?: n| total| 100%)?|total \w+"
+)
+# Numbers in such columns name a group. They count nothing.
+_CODE = re.compile(
+    r"(?:.* )?(?:year|month|week|age|id|code|fips|geoid|zip|precinct|ward|district|tract|area)"
+    r"(?: no| number)?"
+)
+_WHICH_PERCENTAGE = re.compile(r"\b(?:row|col|column|valid|cum|cumulative|of|total|weighted)\b")
+
+
+class Certainty(IntEnum):
+    """How surely a name is that of the groups' sizes."""
+
+    NONE = 0
+    TOTAL = 1  # more often the sum of the other cells
+    POSSIBLE = 2  # "N" or "patients", which may be states too
+    SURE = 3
+    STATED = 4  # by the user
+
+
+class Groups(NamedTuple):
+    """A table as groups, each with its size and a cell for each part."""
+
+    variables: list[str | None]
+    axis: int  # the place among `variables` of the one whose states are the parts
+    sizes: list[Entry]  # with the states of the other variables
+    size_name: str
+    certainty: Certainty
+    parts: list[str]
+    cells: list[list[Entry]]  # for each group and part
+    headings: list[str] | None = None  # as written, if the parts are columns beside the sizes
+
+
+def _words(name: str) -> str:
+    return " ".join(re.sub(r"[._,:=()\[\]-]", " ", fold(name)).split())
+
+
+def _certainty(name: str, options: Options) -> Certainty:
+    if options.out_of is not None and fold(name) == fold(options.out_of):
+        return Certainty.STATED
+    words = _words(name)
+    if fold(name) in map(fold, options.keep):
+        return Certainty.NONE
+    if _SURE_SIZE.fullmatch(words) and not re.search(r"%|\b(?:per|pct|percent|share)\b", words):
+        return Certainty.SURE
+    if _POSSIBLE_SIZE.fullmatch(words):
+        return Certainty.POSSIBLE
+    return Certainty.TOTAL if names_total(name) else Certainty.NONE
+
+
+def is_bare_percentage(heading: str) -> bool:
+    """Whether it says "percent" or "row %", and not of what."""
+    rest = _WHICH_PERCENTAGE.sub("", _words(heading))
+    return unit_named(rest) in ("percent", "shares") and fold(heading) != "p"
+
+
+def possible_groups(rows: Rows, options: Options) -> Iterator[Groups]:
+    """Each way in which the file may give its groups' sizes. The numbers must bear one out."""
+    yield from _with_size_column(rows, options)
+    labels = {row[i] for row in rows.cells for i in rows.places if i not in rows.numeric[1:]}
+    if any(size_in_label(text) or _certainty(text, options) for text in {*labels, *rows.written}):
+        yield from _with_size_labels(find_arrangement(rows, options), options)
+
+
+def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:
+    def rank(column: int) -> tuple[Certainty, float]:
+        texts = [text for row in rows.cells for text in numbers_in(row[column])[:1]]
+        sizes = [parse_number(text, ".") or parse_number(text, ",") or 0 for text in texts]
+        if "%" in "".join(texts) or unit_of(rows.header[column]) == "percent":
+            return Certainty.NONE, 0
+        return _certainty(rows.header[column], options), float(sum(sizes))
+
+    named = [i for i in rows.numeric if _certainty(rows.header[i], options)]
+    size = max(named, key=rank, default=None)
+    if size is None or not rank(size)[0]:
+        return
+    name, certainty = rows.header[size], rank(size)[0]
+    stubs = [i for i in rows.places if i not in rows.numeric]
+    values = [i for i in rows.numeric if i != size]
+    asked = {fold(options.by or "")}
+    while values and (
+        not stubs
+        or (values[0] < size and _CODE.fullmatch(_words(rows.header[values[0]])))
+        or fold(rows.header[values[0]]) in asked
+        or not tell_apart(rows, stubs)
+    ):
+        stubs = sorted([*stubs, values.pop(0)])
+    if options.value is not None and fold(options.value) in map(fold, rows.header):
+        values = [i for i in values if fold(rows.header[i]) == fold(options.value)]
+    counts_named = [i for i in values if unit_named(rows.header[i]) == "counts" and i not in named]
+    if not values or (counts_named and certainty < Certainty.SURE):
+        return
+    keys = row_keys(rows, stubs)
+    sizes = [
+        Entry(key, (row[size],), line)
+        for key, row, line in zip(keys, rows.cells, rows.lines, strict=True)
+    ]
+    if len(values) == 1 and is_bare_percentage(rows.header[values[0]]):
+        variables: list[str | None] = [rows.header[i] for i in stubs]
+        cells = [s._replace(texts=(r[values[0]],)) for s, r in zip(sizes, rows.cells, strict=True)]
+        for axis in reversed(range(len(stubs))):
+            by_group = {_without(size.states, axis): size for size in sizes}
+            if all(size.texts == by_group[_without(size.states, axis)].texts for size in sizes):
+                yield from _pivoted(variables, cells, axis, by_group, name, certainty)
+        return
+    grid = as_grid(rows, stubs, values, options)
+    n = len(values)
+    yield Groups(
+        variables=grid.variables,
+        axis=len(stubs),
+        sizes=sizes,
+        size_name=name,
+        certainty=certainty,
+        parts=[entry.states[-1] for entry in grid.entries[:n]],
+        cells=[grid.entries[start : start + n] for start in range(0, len(grid.entries), n)],
+        headings=[rows.header[i] for i in values],
+    )
+
+
+def _with_size_labels(table: Arrangement, options: Options) -> Iterator[Groups]:
+    """The sizes are a row such as "N", or stand in the labels, as in "Men (n=325)"."""
+    n_axes = len(table.variables)
+    for axis in range(n_axes if n_axes > 1 else 0):
+        labels = dict.fromkeys(entry.states[axis] for entry in table.entries)
+        name = max(labels, key=lambda label: _certainty(label, options))
+        sizes = {_without(e.states, axis): e for e in table.entries if e.states[axis] == name}
+        certainty = _certainty(name, options)
+        if certainty and all(
+            is_number(e.texts[0]) and "%" not in e.texts[0] for e in sizes.values()
+        ):
+            cells = [entry for entry in table.entries if entry.states[axis] != name]
+            yield from _pivoted(table.variables, cells, axis, sizes, name, certainty)
+        sizes = {
+            _without(entry.states, axis): entry._replace(texts=(table.sizes[other, state],))
+            for entry in table.entries
+            for other, state in enumerate(entry.states)
+            if n_axes == 2 and other != axis and (other, state) in table.sizes
+        }
+        yield from _pivoted(table.variables, table.entries, axis, sizes, "n", Certainty.POSSIBLE)
+
+
+def _without(states: tuple[str, ...], axis: int) -> tuple[str, ...]:
+    return states[:axis] + states[axis + 1 :]
+
+
+def _pivoted(
+    variables: list[str | None],
+    entries: list[Entry],
+    axis: int,
+    sizes: dict[tuple[str, ...], Entry],
+    size_name: str,
+    certainty: Certainty,
+) -> Iterator[Groups]:
+    """Group the entries by their states on the other axes, if each such group has a size."""
+    parts = list(dict.fromkeys(entry.states[axis] for entry in entries))
+    found: dict[tuple[str, ...], dict[str, Entry]] = {}
+    for entry in entries:
+        key = _without(entry.states, axis)
+        if key in sizes or not any(map(may_name_total, key)):
+            cells = found.setdefault(key, {})
+            if key not in sizes or cells.setdefault(entry.states[axis], entry) is not entry:
+                return
+    if found and len(parts) > 1 and len(found) * len(parts) <= 100 * len(entries):
+        yield Groups(
+            variables=variables,
+            axis=axis,
+            sizes=[sizes[key]._replace(states=key) for key in found],
+            size_name=size_name,
+            certainty=certainty,
+            parts=parts,
+            cells=[
+                [cells.get(part, sizes[key]._replace(texts=("0",))) for part in parts]
+                for key, cells in found.items()
+            ],
+        )
