@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel
 
 from ...._run.types import Matrix
-from ....columns.design.matrix import Design
+from ....columns.design.layout import Layout
 from ....kernels.deep.kernel import DeepKernel
 from ....kernels.gradients import gram_and_pullback
 from ....kernels.mondrian.kernel import MondrianKernel
@@ -41,7 +41,7 @@ class _Parts(NamedTuple):
 class LearntPrior:
     """A feature that is 0 in every training row is left out of the search, and takes its column's scale."""
 
-    def __init__(self, design: Design, X: np.ndarray, *, tune: bool) -> None:
+    def __init__(self, design: Layout, X: np.ndarray, *, tune: bool) -> None:
         self.tune = tune
         self.active = np.count_nonzero(X, axis=0) > 0
         self.active[0] |= not self.active.any()
@@ -120,7 +120,7 @@ class LearntPrior:
         return float(value), np.r_[0, self._freedom, -deviations / _DEVIATION]
 
 
-def _scale_groups(design: Design, active: np.ndarray) -> np.ndarray:
+def _scale_groups(design: Layout, active: np.ndarray) -> np.ndarray:
     """For each feature, the number of its scale."""
     sizes = [size for term in design.terms for size in term.group_sizes] or [1]
     groups = np.repeat(np.arange(len(sizes)), sizes)
