@@ -86,9 +86,9 @@ class KernelEstimator(BaseEstimator):
     def set_params(self, **params: object) -> Self:
         """Set parameters, as in scikit-learn. ``kernel__bias`` and the like reach into the kernel."""
         inner = [name for name in params if name.startswith("kernel__")]
-        if inner and params.get("kernel", self.kernel) is None:
+        if inner and params.get("kernel", self.kernel) in (None, "auto"):
             raise ValueError(
-                f"{inner[0]} cannot be set on the default kernel, which is chosen while fitting. "
+                f'{inner[0]} cannot be set on the default kernel or "auto", which are chosen while fitting. '
                 f"Give one, as in {type(self).__name__}(pk.DeepKernel(bias=1.0))."
             )
         return super().set_params(**params)

@@ -36,7 +36,7 @@ class Exact:
         return factor_of(self.kernel, self.signal, self.rows, self.variances)
 
     def means(self, X: Matrix) -> np.ndarray:
-        return self.signal * (self.kernel(X, self.rows) @ self.coefficients)
+        return (self.signal * self.kernel(X, self.rows)) @ self.coefficients
 
     def marginals(self, X: Matrix) -> Marginals:
         K = self.signal * self.kernel(X, self.rows)

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.gaussian_process.kernels import RBF
+from sklearn.metrics import root_mean_squared_error as rmse
+
+import probkern as pk
+
+X = np.array([[0.0], [0.5], [1.0], [1.5], [2.5]])
+
+
+def by_importance(log_likelihood):
+    """Draws of f at X from the prior, their posterior shares, and the log marginal likelihood."""
+    f = np.random.default_rng(0).multivariate_normal(np.zeros(5), RBF()(X), 200_000)
+    likelihoods = np.exp(log_likelihood(f).sum(axis=1))
+    return f, likelihoods / likelihoods.sum(), np.log(likelihoods.mean())
+
+
+def fixed(likelihood, noise):
+    options = {"scale": 1.0, "tune_kernel": False, "center": False}
+    return pk.GPRegressor(RBF(), noise=noise, likelihood=likelihood, **options)
+
+
+@pytest.mark.parametrize("exposures", [np.ones(5), np.array([0.5, 2, 1.5, 4, 1])])
+def test_poisson_matches_the_exact_posterior(exposures):
+    counts = np.array([0, 1, 4, 6, 0])
+    f, shares, evidence = by_importance(
+        lambda f: stats.poisson.logpmf(counts, exposures * np.exp(f))
+    )
+    gp = fixed("poisson", 0).fit(X, counts / exposures, sample_weight=exposures)
+    mean, std = gp.predict(X, return_std=True, include_noise=False)
+    assert gp.log_marginal_likelihood_ == pytest.approx(evidence, abs=0.05)
+    np.testing.assert_allclose(mean, shares @ np.exp(f), rtol=0.03)
+    np.testing.assert_allclose(std, np.sqrt(shares @ (np.exp(f) - mean) ** 2), rtol=0.15)
+
+
+def test_student_is_near_the_exact_posterior():
+    y = np.array([0.2, 0.6, 9.0, 0.7, -0.5])
+    f, shares, evidence = by_importance(lambda f: stats.t.logpdf(y, 4, f, 0.4 / 2**0.5))
+    gp = fixed("student", 0.4).fit(X, y)
+    np.testing.assert_allclose(gp.predict(X), shares @ f, atol=0.03)
+    assert gp.log_marginal_likelihood_ == pytest.approx(evidence, abs=0.3)
+
+
+@pytest.mark.parametrize("likelihood", ["student", "poisson"])
+@pytest.mark.parametrize("include_noise", [True, False])
+def test_samples_have_the_stated_moments(likelihood, include_noise):
+    gp = fixed(likelihood, 0.3).fit(X, [2, 3, 4, 6, 3])
+    mean, covariance = gp.predict(X, return_cov=True, include_noise=include_noise)
+    std = gp.predict(X, return_std=True, include_noise=include_noise)[1]
+    draws = gp.sample_y(X, 20_000, include_noise=include_noise)
+    np.testing.assert_allclose(std**2, covariance.diagonal())
+    np.testing.assert_allclose(draws.mean(axis=1), mean, rtol=0.03)
+    np.testing.assert_allclose(np.cov(draws), covariance, atol=0.1 * covariance.max())
+
+
+@pytest.mark.parametrize(("kernel", "size"), [("auto", 5), ("auto", 1e12), (None, 20)])
+def test_student_passes_outliers_by(kernel, size):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (650, 2))
+    y = np.sin(2 * X[:, 0]) + X[:, 1] + 0.1 * rng.normal(size=650)
+    dirty = y[:150] + size * (np.arange(150) % 20 == 0)
+    clean = pk.GPRegressor(kernel).fit(X[:150], y[:150])
+    student = pk.GPRegressor(kernel, likelihood="student").fit(X[:150], dirty)
+    mean, std = student.predict(X[150:], return_std=True)
+    assert rmse(y[150:], mean) < 1.2 * rmse(y[150:], clean.predict(X[150:]))
+    assert np.mean(abs(y[150:] - mean) < 1.96 * std) > 0.9
+
+
+@pytest.mark.parametrize(("level", "spread"), [(0.5, 0), (20, 0), (20, 0.5), (1e6, 0.1)])
+def test_poisson_finds_the_rate_and_its_overdispersion(level, spread):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (200, 2))
+    rates = level * np.exp(np.sin(X[:, 0]))
+    y = rng.poisson(rates * rng.lognormal(-(spread**2) / 2, spread, 200))
+    gp = pk.GPRegressor("auto", likelihood="poisson").fit(X, y)
+    assert np.median(abs(gp.predict(X) / rates - 1)) < (0.25 if level < 1 else 0.1)
+    mean, std = gp.leave_one_out()
+    assert np.std((y - mean) / std) == pytest.approx(1, abs=0.2)
+
+
+def test_bad_arguments():
+    with pytest.raises(ValueError, match=r"counts.*-1.0 at row 3"):
+        pk.GPRegressor(likelihood="poisson").fit(X, [1, 2, 0, -1, 1])
+    with pytest.raises(ValueError, match=r"likelihood.*student"):
+        pk.GPRegressor(likelihood="t").fit(X, np.arange(5))
+    with pytest.raises(TypeError, match='"auto"'):
+        pk.GPRegressor("rbf").fit(X, np.arange(5))
