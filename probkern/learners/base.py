@@ -88,7 +88,7 @@ class KernelEstimator(BaseEstimator):
         inner = [name for name in params if name.startswith("kernel__")]
         if inner and params.get("kernel", self.kernel) in (None, "auto"):
             raise ValueError(
-                f'{inner[0]} cannot be set on the default kernel or "auto", which are chosen while fitting. '
+                f"{inner[0]} cannot be set on the default kernel, or on one that is learnt. "
                 f"Give one, as in {type(self).__name__}(pk.DeepKernel(bias=1.0))."
             )
         return super().set_params(**params)

@@ -108,8 +108,9 @@ class GPRegressor(RegressorMixin, GPLearner):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
         tags.target_tags.positive_only = self.likelihood == "poisson"
+        # Counts may have several columns too, but scikit-learn would try that on negative ones.
+        tags.target_tags.multi_output = not tags.target_tags.positive_only
         return tags
 
     @all_or_nothing

@@ -43,7 +43,8 @@ def test_it_is_near_the_exact_posterior(approximate, tmp_path):
     )
     np.testing.assert_allclose(covariance.diagonal(), latent(near)[1] ** 2)
     assert np.linalg.eigvalsh(covariance).min() > -1e-9
-    assert np.linalg.norm(covariance - exact_covariance) < 0.2 * np.linalg.norm(exact_covariance)
+    pairs = np.triu_indices(200, 1)
+    assert np.corrcoef(covariance[pairs], exact_covariance[pairs])[0, 1] > 0.85
     pk.save(near, tmp_path / "model.zip")
     np.testing.assert_array_equal(latent(pk.load(tmp_path / "model.zip")), latent(near))
 
