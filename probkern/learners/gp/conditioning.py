@@ -15,7 +15,8 @@ from .observations import Observations
 from .solvers.exact import Exact, factor_of
 from .solvers.neighbours import Neighbours
 from .tuning.blocks import MOST_ROWS_IN_A_BLOCK, partition, tuning_blocks
-from .tuning.learnt_prior import LearntPrior, LearntSearch
+from .tuning.learnt_prior import LearntPrior
+from .tuning.learnt_search import LearntSearch
 from .tuning.objective import Block, Peak
 from .tuning.search import Search
 

@@ -12,7 +12,6 @@ from ..observations import Observations
 from ..solvers.linear_algebra import factor_with_noise, precision_diagonal
 from ..solvers.marginals import Marginals, left_out
 from .noise import MatchedSites, SiteModel, Sites
-from .student import StudentNoise
 
 JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
 _SCALES, _NOISES = (1e-4, 1e5), (1e-5, 1e1)
@@ -126,16 +125,10 @@ class GaussianLikelihood:
                 return sweep > 0
         return True
 
-    def keep_gross_outliers(self, own: np.ndarray) -> bool:
-        """If there are any, believe all other rows again. A poor fit may have made them look wrong."""
-        if not isinstance(self.model, StudentNoise):
-            return False
+    def keep_gross_outliers(self, own: np.ndarray) -> None:
+        """Believe all other rows again, since a poor fit may have made them look wrong."""
         is_gross = self.sites.extras > _GROSS * self._noises(own)
-        if is_gross.any():
-            self.sites = Sites.plain(self.sites.targets)._replace(
-                extras=self.sites.extras * is_gross
-            )
-        return bool(is_gross.any())
+        self.sites = Sites.plain(self.sites.targets)._replace(extras=self.sites.extras * is_gross)
 
     def settle(self, K: np.ndarray, own: np.ndarray) -> Conditioned:
         """Take the sites from their start to their fixed point, and condition on them.

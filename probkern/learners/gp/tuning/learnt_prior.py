@@ -6,7 +6,7 @@ scale for each column, which the marginal likelihood chooses.
 """
 
 import math
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel
@@ -17,15 +17,11 @@ from ....kernels.deep.kernel import DeepKernel
 from ....kernels.gradients import gram_and_pullback
 from ....kernels.mondrian.kernel import MondrianKernel
 from ....kernels.scaled.kernel import ScaledKernel
-from ..likelihoods.gaussian import GaussianLikelihood
 from .gap_variance import GapVariance
-from .objective import Block, Objective, Peak, Pullback, Start
-from .pace import Pace
+from .objective import Pullback, Start
 
 _DEVIATION = 1.5  # of the prior on each log scale, about their own mean
 _FREEDOM_PER_SCALE = 0.2
-_PACE = Pace(tolerance=2e-4, memory=30, noise_step=0.125, patience=3)
-_MOST_ROWS_FOR_TWO_STARTS = 400  # few rows leave more local maxima, and a climb is cheap
 _REACH = 12  # how far a logarithm may move from its start
 
 
@@ -66,6 +62,12 @@ class LearntPrior:
         start, (scales, _, rates, gaps) = self.start(), self._first
         parts = _Parts(scales / 5, np.array([1.0, 3.0]), rates / 2, gaps)
         return start._replace(theta=np.log(np.concatenate(parts)))
+
+    def with_forest_held(self) -> Start:
+        start = self.start()
+        forest = slice(self._ends[1] - 1, self._ends[2])
+        start.bounds[forest] = start.theta[forest, None]
+        return start
 
     def _parts(self, theta: np.ndarray) -> _Parts:
         return _Parts(*np.split(np.exp(theta), self._ends)) if theta.size else self._first
@@ -139,30 +141,3 @@ def _network(scales: np.ndarray) -> Kernel:
 
 def _forest(rates: np.ndarray) -> Kernel:
     return ScaledKernel(MondrianKernel(rate_bounds="fixed"), rates)
-
-
-class LearntSearch:
-    def __init__(self, prior: LearntPrior, blocks: list[Block]) -> None:
-        self.prior = prior
-        self._likelihoods = [cast(GaussianLikelihood, block.likelihood) for block in blocks]
-        self.objective = Objective(prior, blocks, _PACE)
-
-    def run(self) -> Peak:
-        # Once it has freed a block this large, glibc keeps each step's matrices for the next.
-        np.empty(4_000_000)
-        peak = self._highest_peak()
-        # Gross outliers hid the detail from that search. Without them, it begins again.
-        if sum(likelihood.keep_gross_outliers(peak.own) for likelihood in self._likelihoods):
-            peak = self._highest_peak()
-        return peak._replace(stopped=np.empty(0, int))  # its bounds are wide, and not the user's
-
-    def _highest_peak(self) -> Peak:
-        objective, starts = self.objective, [self.prior.start()]
-        n_rows = sum(likelihood.observed.size for likelihood in self._likelihoods)
-        if self.prior.tune and n_rows <= _MOST_ROWS_FOR_TWO_STARTS:
-            starts.append(self.prior.forest_first())
-        peaks = [objective.climb(objective.best_own(start.theta), start) for start in starts]
-        peak = max(
-            peaks, key=lambda peak: peak.gain + self.prior.log_prior(peak.own, peak.theta)[0]
-        )
-        return objective.with_sites_refined(peak, starts[0].bounds)
