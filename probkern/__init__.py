@@ -33,6 +33,8 @@ _HOMES = {
     "bounds.sequences": ("SequenceMarginals",),
     "bounds.tables": ("Bounds",),
     "bounds.results": ("Interval",),
+    "bounds.facts.quantities": ("P", "E", "Quantity", "Fact"),
+    "bounds.facts.estimate": ("Estimate",),
     "bounds.witness": ("Witness",),
     "bounds.errors": ("ContradictionError", "ImpossibleEvidenceError"),
     "labelling.labeller": ("Labeller",),

@@ -5,6 +5,11 @@ from .attention.functions import multifocal_attention_vjp as multifocal_attentio
 from .attention.functions import soft_top_k as soft_top_k
 from .bounds.errors import ContradictionError as ContradictionError
 from .bounds.errors import ImpossibleEvidenceError as ImpossibleEvidenceError
+from .bounds.facts.estimate import Estimate as Estimate
+from .bounds.facts.quantities import E as E
+from .bounds.facts.quantities import Fact as Fact
+from .bounds.facts.quantities import P as P
+from .bounds.facts.quantities import Quantity as Quantity
 from .bounds.marginals import Marginals as Marginals
 from .bounds.results import Interval as Interval
 from .bounds.sequences import SequenceMarginals as SequenceMarginals

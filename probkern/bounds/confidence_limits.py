@@ -127,3 +127,15 @@ def interval_tables(tables: list[Table], delta: float) -> list[Table]:
         low, high = _lower_limit(hits, misses, each), _upper_limit(hits, misses, each)
         widened.append(replace(table, low=low, high=high))
     return widened
+
+
+def population_tables(
+    tables: list[Table], delta: float, sizes: list[int], chosen_tree: bool
+) -> list[Table]:
+    """`interval_tables`, which for a tree chosen on the sample also pays for the tables passed over."""
+    if chosen_tree and len(tables) > 1:
+        common = set.intersection(*(set(table.over) for table in tables))
+        labels = max((sizes[v] for v in common), default=1)
+        all_pairs = labels * (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
+        delta *= min(sum(table.low.size for table in tables) / all_pairs, 1)
+    return interval_tables(tables, delta) if tables else []

@@ -84,6 +84,13 @@ class Domain:
         ]
         return abridged(parts)
 
+    def named(self, event: Event) -> dict[Hashable, list[Hashable]]:
+        """The inverse of `event`."""
+        return {
+            self.names[v]: [self.states[v][s] for s in np.flatnonzero(mask)]
+            for v, mask in event.items()
+        }
+
     def cell(self, over: Iterable[int], index: Iterable[int]) -> dict[Hashable, Hashable]:
         return {self.names[v]: self.states[v][s] for v, s in zip(over, index, strict=True)}
 

@@ -19,7 +19,7 @@ class Advice(Enum):
 
 
 class ContradictionError(ValueError):
-    """No joint distribution agrees with all of the tables.
+    """No joint distribution agrees with all of the tables and facts.
 
     Examples
     --------

@@ -1,5 +1,6 @@
 """The public face of a set of marginal tables."""
 
+import copy
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -15,6 +16,11 @@ from .agreement import Slack, check_agreement
 from .confidence_limits import check_counts, interval_tables
 from .domain import Spellings
 from .errors import Advice
+from .facts.entropy import max_entropy
+from .facts.estimate import Estimate
+from .facts.knowledge import Knowledge
+from .facts.notation import as_facts, as_question
+from .facts.quantities import Fact, P, Quantity
 from .inputs.alignment import align, borrowed_orders, declared_states, find_domain
 from .inputs.counting import count_tables
 from .inputs.graphs import graph_tables
@@ -27,7 +33,7 @@ from .rows import Request, bound_block
 from .solvers.solver import METHODS, Solver
 from .sources import Source
 from .tables import Event
-from .witness import Witness, peel_witness
+from .witness import Witness
 
 
 class Marginals:
@@ -45,6 +51,7 @@ class Marginals:
     states : dict, optional
         The names of a variable's states, in the order of an array's axis. By default they are the
         labels of the crosstabs, or 0, 1, 2, … A state that is named here is never taken for a total.
+        A variable may be in no table, for facts to speak of; `tables` may then be empty.
     target : hashable, optional
         The label: the default for `conditional_bounds`, and left out of `graph`.
     rounded : bool or int, default=False
@@ -58,6 +65,8 @@ class Marginals:
         Each variable's states.
     target : hashable or None
     confidence : float or None
+    facts : tuple of Fact
+        What `assuming` has added.
 
     Raises
     ------
@@ -99,8 +108,10 @@ class Marginals:
         same_rows: bool = False,
         order: Iterable = (),
     ) -> None:
-        if not given:
-            raise ValueError("tables is empty: give at least one table.")
+        if not given and not states:
+            raise ValueError(
+                "tables is empty: give at least one table, or `states` for facts alone."
+            )
         confidence = None if confidence is None else check_confidence(confidence)
         domain = find_domain(given, states, order)
         if target is not None:
@@ -121,6 +132,8 @@ class Marginals:
                 advice.append(Advice.SAMPLES)
             slack = check_agreement(tables, domain, [*advice, *doubts])
         self._solver = Solver(tables, domain, slack, confidence, separate)
+        self.facts: tuple[Fact, ...] = ()
+        self._chosen_tree = False
         self.variables = domain.names
         self.target = target
         self.confidence = confidence
@@ -268,6 +281,7 @@ class Marginals:
         self = cls.__new__(cls)
         counts, states, target = count_tables(frame, tables, graph, target, declared_states(states))
         self._set_up(counts, states, target, confidence=confidence, same_rows=True, order=states)
+        self._chosen_tree = tables is None and graph is None
         return self
 
     @property
@@ -311,16 +325,67 @@ class Marginals:
             return name
         return Spellings(self.states.get(name, ())).match(state)
 
-    def bounds(
-        self, query: Mapping, given: Mapping | None = None, *, method: str = "auto"
-    ) -> Interval:
-        """Find the least and greatest p(query | given) that the tables allow.
+    def assuming(self, *facts: Fact | str | Iterable[Fact | str]) -> Self:
+        """Give new marginals that also take these facts as certain.
 
         Parameters
         ----------
-        query, given : dict
-            A state for each of some variables; a list stands for any one of its states. With no
-            `given`, the bounds are on the joint probability of `query`.
+        *facts : Fact or str
+            Comparisons of `P` and `E`, or text such as ``"P(y=1 | a=0) <= 0.4"``, or lists of them.
+
+        Returns
+        -------
+        Marginals
+
+        Raises
+        ------
+        ContradictionError
+            If the facts contradict each other or the tables. It names a smallest such set.
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> m = pk.Marginals({("a",): [0.5, 0.5], ("y",): [0.8, 0.2]})
+        >>> treated, untreated = (pk.P({"y": 1}, given={"a": a}) for a in (1, 0))
+        >>> m.assuming(treated >= untreated).bounds(treated)
+        [0.2, 0.4] (linear program)
+        """
+        new = copy.copy(self)
+        if added := as_facts(facts, self._solver.domain):
+            new.facts = (*self.facts, *added)
+            new._knowledge.check()
+        return new
+
+    def max_entropy(self) -> Estimate:
+        """Find the distribution of greatest entropy that agrees with the tables and facts.
+
+        It is one guess among the distributions that `bounds` ranges over: an estimate, not a bound.
+
+        Returns
+        -------
+        Estimate
+
+        Examples
+        --------
+        >>> import probkern as pk
+        >>> m = pk.Marginals({("a", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
+        >>> round(m.max_entropy().probability({"y": 1}, given={"a": 1, "b": 1}), 4)
+        0.9412
+        """
+        return max_entropy(self._knowledge)
+
+    def bounds(
+        self, query: Mapping | Quantity | str, given: Mapping | None = None, *, method: str = "auto"
+    ) -> Interval:
+        """Find the least and greatest p(query | given), or other quantity, that tables and facts allow.
+
+        Parameters
+        ----------
+        query : dict, Quantity or str
+            A state for each of some variables; a list stands for any one of its states. Or a
+            question made of `P` and `E`, or as text: ``"P(y=1 | a=1) - P(y=1 | a=0)"``.
+        given : dict, optional
+            The evidence, for a `query` that is a dict. Without it, the probability is a joint one.
         method : {"auto", "lp", "best_tree"}, default="auto"
             "auto" takes the cheapest exact method, or "best_tree" if the tables are too densely
             linked for any. "lp" forces the linear program. "best_tree" is a quick outer bound, from
@@ -345,7 +410,9 @@ class Marginals:
         [0.6, 0.7] (closed form)
         """
         check_choice(method, "method", METHODS)
-        return self._solver.bounds(*self._events(query, given), method)
+        if isinstance(query, Quantity | Fact | str):
+            return self._knowledge.bounds(self._question(query, given), method)
+        return self._knowledge.probability_bounds(*self._events(query, given), method)
 
     def conditional_bounds(
         self,
@@ -419,13 +486,13 @@ class Marginals:
         return self._bound_rows(rows, target, columns, method, joint=True)
 
     def witness(
-        self, query: Mapping, given: Mapping | None = None, *, end: str = "lower"
+        self, query: Mapping | Quantity | str, given: Mapping | None = None, *, end: str = "lower"
     ) -> Witness:
-        """Find a joint distribution that agrees with every table and attains a bound.
+        """Find a joint distribution that agrees with every table and fact, and attains a bound.
 
         Parameters
         ----------
-        query, given : dict
+        query, given
             As for `bounds`.
         end : {"lower", "upper"}, default="lower"
 
@@ -447,11 +514,27 @@ class Marginals:
                 "An interval with a confidence allows for sampling error, so no distribution that "
                 "matches the counts attains it. For a witness, leave confidence out."
             )
-        program, point = self._solver.attain(*self._events(query, given), end == "upper")
-        return peel_witness(program.stages, point.masses, self._solver.domain)
+        return self._knowledge.witness(self._question(query, given), end == "upper")
 
     def __repr__(self) -> str:
-        return f"<Marginals: {len(self._solver.tables):,} tables over {len(self.variables):,} variables>"
+        known = f"{len(self._solver.tables):,} tables"
+        if self.facts:
+            known += f" and {len(self.facts):,} facts"
+        return f"<Marginals: {known} over {len(self.variables):,} variables>"
+
+    @property
+    def _knowledge(self) -> Knowledge:
+        return Knowledge(self._solver, self.facts, self._chosen_tree)
+
+    def _question(self, query: Mapping | Quantity | str, given: Mapping | None) -> Quantity:
+        if isinstance(query, Fact):
+            raise TypeError(f"{query} is a fact, not a question. Facts go to assuming().")
+        if not isinstance(query, Quantity | str):
+            self._events(query, given)
+            return P(query, given)
+        if given is not None:
+            raise TypeError(f"given cannot go with the question {query}: put it inside P or E.")
+        return as_question(query, self._solver.domain)
 
     def _events(self, query: Mapping, given: Mapping | None) -> tuple[Event, Event]:
         domain = self._solver.domain
@@ -474,7 +557,7 @@ class Marginals:
         if target is None:
             raise ValueError("Name the variable to bound with `target`.")
         label = self._solver.domain.variable(target)
-        request = Request(self._solver, label, columns, joint, method)
+        request = Request(self._knowledge, label, columns, joint, method)
         if not is_lazy(rows):
             return bound_block(request, rows)
         blocks = Partitions.of(rows).map(bound_block, request)

@@ -15,8 +15,11 @@ METHOD_NAMES = {
     "closed_form": "closed form",
     "max_flow": "maximum flow",
     "lp": "linear program",
+    "branch_and_bound": "branch and bound",
+    "relaxation": "linear relaxation",
     "best_tree": "best tree",
 }
+_OUTER = ("relaxation", "best_tree")
 
 
 def costliest(*methods: str) -> str:
@@ -41,12 +44,12 @@ class Interval(tuple):
     ----------
     lower, upper : float or ndarray
         For many rows, arrays with a column for each state of the target.
-    method : {"closed_form", "max_flow", "lp", "best_tree"}
+    method : {"closed_form", "max_flow", "lp", "branch_and_bound", "relaxation", "best_tree"}
         For many rows, the last of this list that any row needed. For a Dask collection, reading it or
         `exact` bounds every row.
     exact : bool
-        True if distributions that agree with the tables attain both ends. False marks an outer
-        bound, which is valid but may be wider, or an interval with a `confidence`.
+        True if distributions that agree with the tables and facts attain both ends. False marks an
+        outer bound, which is valid but may be wider, or an interval with a `confidence`.
     confidence : float or None
         For counts, the probability with which the interval holds for the population.
 
@@ -94,7 +97,7 @@ class Interval(tuple):
 
     @property
     def exact(self) -> bool:
-        return self.method != "best_tree" and self.confidence is None
+        return self.method not in _OUTER and self.confidence is None
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -103,6 +106,7 @@ class Interval(tuple):
         Each is a named tuple: its ``table``; its ``states``, a dict; its value, from ``low`` to
         ``high``; the ``end`` that it decides, "lower" or "upper"; and its ``effect``, "raises" if
         that end grows with the cell and "lowers" if it falls. An end of 0 or 1 may need no cells.
+        Facts may take part as well. Branch and bound, and its relaxation, name no cells.
         """
         if self._explained_by is not None:
             return self._explained_by().cells
@@ -132,7 +136,7 @@ class Interval(tuple):
 
     def __repr__(self) -> str:
         notes = [METHOD_NAMES[self.method]]
-        if self.method == "best_tree":
+        if self.method in _OUTER:
             notes.append("an outer bound")
         if self.confidence is not None:
             notes.append(f"{100 * self.confidence:g}% confidence")

@@ -14,6 +14,7 @@ from .._run.progress import progress
 from .._run.types import TableLike
 from . import confidence_limits
 from .errors import ImpossibleEvidenceError
+from .facts.knowledge import Knowledge
 from .inputs.observations import encode_rows
 from .results import Interval, costliest
 from .solvers import structure
@@ -27,7 +28,7 @@ Masses = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 class Request(NamedTuple):
     """What is asked about each row."""
 
-    solver: Solver
+    knowledge: Knowledge
     target: int
     columns: Sequence[Hashable] | None
     joint: bool
@@ -36,9 +37,9 @@ class Request(NamedTuple):
 
 def bound_block(request: Request, rows: TableLike) -> Interval:
     """`bound_rows` for a user's rows, or for one partition of them."""
-    solver, target, columns, joint, method = request
-    features, codes = encode_rows(rows, columns, solver.domain, target)
-    result = bound_rows(solver, features, codes, target, joint, method)
+    knowledge, target, columns, joint, method = request
+    features, codes = encode_rows(rows, columns, knowledge.domain, target)
+    result = bound_rows(knowledge, features, codes, target, joint, method)
     impossible = np.flatnonzero(np.isnan(result.lower[:, 0]))
     if impossible.size:
         warnings.warn(
@@ -50,16 +51,23 @@ def bound_block(request: Request, rows: TableLike) -> Interval:
 
 
 def bound_rows(
-    solver: Solver, features: list[int], codes: np.ndarray, target: int, joint: bool, method: str
+    knowledge: Knowledge,
+    features: list[int],
+    codes: np.ndarray,
+    target: int,
+    joint: bool,
+    method: str,
 ) -> Interval:
     """Bound p(x, y) or p(y | x) for each row x and each state y of the target."""
     n = codes.shape[0]
+    solver = knowledge.solver
     labels = solver.domain.sizes[target]
     require_memory(16 * n * labels, f"The bounds of {n:,} rows", "Pass fewer rows at a time.")
     lower, upper = np.empty((n, labels)), np.empty((n, labels))
     used = set()
     rest = np.arange(n)
-    formula = _formula(solver, features, codes, target, method)
+    is_plain = knowledge.is_plain([*features, target])
+    formula = _formula(solver, features, codes, target, method) if is_plain else None
     if formula is not None:
         name, masses, rest = formula
 
@@ -73,7 +81,7 @@ def bound_rows(
         distinct, where = np.unique(codes[rest], axis=0, return_inverse=True)
         ends = np.full((2, len(distinct), labels), np.nan)
         for i in progress(range(len(distinct)), "Bounding rows"):
-            results = _one_row(solver, features, distinct[i], target, joint, method)
+            results = _one_row(knowledge, features, distinct[i], target, joint, method)
             if results:
                 ends[:, i] = np.transpose(results)
                 used |= {result.method for result in results}
@@ -82,19 +90,24 @@ def bound_rows(
 
 
 def _one_row(
-    solver: Solver, features: list[int], row: np.ndarray, target: int, joint: bool, method: str
+    knowledge: Knowledge,
+    features: list[int],
+    row: np.ndarray,
+    target: int,
+    joint: bool,
+    method: str,
 ) -> list[Interval]:
     """A result for each label, or none if the row is impossible."""
-    sizes = solver.domain.sizes
+    sizes, bounds = knowledge.domain.sizes, knowledge.probability_bounds
     x = {v: np.arange(sizes[v]) == s for v, s in zip(features, row, strict=True) if s >= 0}
     labels = [{target: np.arange(sizes[target]) == y} for y in range(sizes[target])]
     if joint:
-        return [solver.bounds(x | y, {}, method) for y in labels]
+        return [bounds(x | y, {}, method) for y in labels]
     try:
         if len(labels) == 2:  # p(second | x) = 1 − p(first | x)
-            first = solver.bounds(labels[0], x, method)
+            first = bounds(labels[0], x, method)
             return [first, Interval(1 - first.upper, 1 - first.lower, first.method)]
-        return [solver.bounds(y, x, method) for y in labels]
+        return [bounds(y, x, method) for y in labels]
     except ImpossibleEvidenceError:
         return []
 

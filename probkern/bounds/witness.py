@@ -8,6 +8,8 @@ import numpy as np
 from .._run.memory import require_memory
 from .domain import Domain
 from .errors import ImpossibleEvidenceError
+from .facts.notation import as_question
+from .facts.quantities import Quantity, value_of
 from .solvers.stages import StageTree
 from .tables import Event, both
 
@@ -75,12 +77,29 @@ class Witness:
         float
         """
         evidence = self._domain.event(given, "given")
+        return self._conditional(self._domain.event(query, "query"), evidence)
+
+    def evaluate(self, question: Quantity | str) -> float:
+        """Compute a sum, difference, ratio or mean under this distribution.
+
+        Parameters
+        ----------
+        question : Quantity or str
+            As for `Marginals.bounds`.
+
+        Returns
+        -------
+        float
+        """
+        return value_of(as_question(question, self._domain), self._domain, self._conditional)
+
+    def _conditional(self, query: Event, evidence: Event) -> float:
         total = self._mass(evidence)
         if not total:
             raise ImpossibleEvidenceError(
                 f"The evidence {self._domain.describe(evidence)} is impossible under this witness."
             )
-        return self._mass(both(self._domain.event(query, "query"), evidence)) / total
+        return self._mass(both(query, evidence)) / total
 
     def _mass(self, event: Event) -> float:
         holds = np.ones(self.probabilities.size, bool)

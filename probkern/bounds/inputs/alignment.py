@@ -20,10 +20,9 @@ def find_domain(tables: list[NamedTable], declared: Mapping, first: Iterable = (
     """Variables in the order of `first` and then of appearance; numbered ones by their number."""
     names = dict.fromkeys([*first, *(name for table in tables for name in table.over)])
     for name, labels in declared.items():
-        if name not in names:
-            raise ValueError(
-                f"states has unknown variable {name!r}. The tables have {listing(names, 30)}."
-            )
+        if name not in names and not labels:
+            raise ValueError(f"states gives {name!r} no states.")
+        names.setdefault(name)
         if len(set(labels)) < len(labels):
             raise ValueError(f"states lists a state of {name!r} twice: {listing(labels)}.")
     seen: dict[Hashable, dict] = {}
@@ -48,7 +47,7 @@ def find_domain(tables: list[NamedTable], declared: Mapping, first: Iterable = (
     numbered = [name for name in order if isinstance(name, Integral)]
     if len(numbered) >= max(len(order) - 1, 2):
         order = [*sorted(numbered), *(name for name in order if not isinstance(name, Integral))]
-    return Domain({name: declared.get(name, seen[name]) for name in order})
+    return Domain({name: declared.get(name) or seen[name] for name in order})
 
 
 def declared_states(states: Mapping | None) -> dict[Hashable, tuple]:

@@ -25,8 +25,8 @@ RESOLUTION = 1e-13  # a smaller probability cannot be told from 0
 TIME_LIMIT = 300.0  # seconds for all the solves of one query
 
 # HiGHS's tolerances are absolute, so a total mass of a million keeps rare evidence above them.
-_TOTAL = 1e6
-_MOST_UNKNOWNS_SOLVED_AT_ONCE = 3_000  # so few take well under a second, and a thread costs a tenth
+TOTAL = 1e6
+MOST_UNKNOWNS_SOLVED_AT_ONCE = 3_000  # so few take well under a second, and a thread costs a tenth
 _HIGHS = {
     "solver": "HIGHS",
     "primal_feasibility_tolerance": 1e-8,
@@ -60,6 +60,33 @@ def solver_failure(cause: str) -> RuntimeError:
     )
 
 
+def cell_limits(tables: list[Table], slack: Slack) -> tuple[np.ndarray, np.ndarray]:
+    """The least and greatest value of every cell, one table after another."""
+    low = np.concatenate([[], *(table.low.ravel() for table in tables)])
+    high = np.concatenate([[], *(table.high.ravel() for table in tables)])
+    if slack.absolute <= RESOLUTION / 30:
+        return low, high
+    # The tables disagree in their last digits, and the solver would notice.
+    room = 2 * (slack.relative * high if slack.relative < 1e-5 else slack.absolute)
+    return low - room, high + room
+
+
+def _by_table(tables: list[Table], values: np.ndarray) -> list[tuple[Table, np.ndarray]]:
+    parts = np.split(values, np.cumsum([t.low.size for t in tables], dtype=int))[:-1]
+    return [(t, part.reshape(t.low.shape)) for t, part in zip(tables, parts, strict=True)]
+
+
+def deciding_cells(tables: list[Table], prices: np.ndarray) -> list[Term]:
+    """The cells whose price is not 0: by duality, they alone imply the optimum."""
+    terms = []
+    for table, part in _by_table(tables, prices.round(12)):
+        if part.any():
+            if table.exact:  # it sums to 1, so its commonest price can be taken off them all
+                part = part - Counter(part.ravel().tolist()).most_common(1)[0][0]
+            terms += [Term(table, part > 0, 1), Term(table, part < 0, -1)]
+    return terms
+
+
 class Program:
     """Every joint distribution that agrees with the tables, seen through one query."""
 
@@ -72,12 +99,7 @@ class Program:
         self._advice = advice
         self._balance = stages.balance()
         self._seconds_spent = 0.0
-        self._low = np.concatenate([table.low.ravel() for table in tables])
-        self._high = np.concatenate([table.high.ravel() for table in tables])
-        if slack.absolute > RESOLUTION / 30:
-            # The tables disagree in their last digits, and the solver would notice.
-            room = 2 * (slack.relative * self._high if slack.relative < 1e-5 else slack.absolute)
-            self._low, self._high = self._low - room, self._high + room
+        self._low, self._high = cell_limits(tables, slack)
         root = stages.root
         self._a = root.unknowns[root.status == BOTH_HOLD]
         self._b = root.unknowns[root.status == ONLY_EVIDENCE]
@@ -85,7 +107,7 @@ class Program:
     def vertex(self, a_cost: float, b_cost: float) -> Point:
         """The least a_cost · A + b_cost · B, to rounding, by HiGHS's simplex method."""
         status, masses, prices, _ = self._minimise(
-            self._costs(a_cost, b_cost), _TOTAL, _HIGHS, imposed=True
+            self._costs(a_cost, b_cost), TOTAL, _HIGHS, imposed=True
         )
         if status.startswith("infeasible"):
             raise self._contradiction()
@@ -94,7 +116,7 @@ class Program:
                 f"it passed {TIME_LIMIT:g} s" if status == "user_limit" else status
             )
         a, b = self._totals(masses)
-        return Point(a, b, a_cost * a + b_cost * b, masses, self._terms(prices))
+        return Point(a, b, a_cost * a + b_cost * b, masses, deciding_cells(self.tables, prices))
 
     def interior(self, a_cost: float, b_cost: float) -> Point:
         """The same by Clarabel, whose time is about linear in the bags but which has fewer digits.
@@ -188,7 +210,7 @@ class Program:
                 settings.pop("solver"), solver_opts=settings
             )
             solve = partial(chain.solve_via_data, problem, data, solver_opts=settings)
-            found = solve() if x.size <= _MOST_UNKNOWNS_SOLVED_AT_ONCE else interruptible(solve)
+            found = solve() if x.size <= MOST_UNKNOWNS_SOLVED_AT_ONCE else interruptible(solve)
             problem.unpack(chain.invert(found, inverse))
         except (cp.SolverError, ValueError) as error:
             return f"error: {error}", np.empty(0)
@@ -199,33 +221,19 @@ class Program:
             return status, -joins[0].dual_value
         return status, np.empty(0)
 
-    def _by_table(self, values: np.ndarray) -> list[tuple[Table, np.ndarray]]:
-        parts = np.split(values, np.cumsum([t.low.size for t in self.tables[:-1]], dtype=int))
-        return [(t, part.reshape(t.low.shape)) for t, part in zip(self.tables, parts, strict=True)]
-
-    def _terms(self, prices: np.ndarray) -> list[Term]:
-        """The cells whose price is not 0: by duality, they alone imply the optimum."""
-        terms = []
-        for table, part in self._by_table(prices.round(12)):
-            if part.any():
-                if table.exact:  # it sums to 1, so its commonest price can be taken off them all
-                    part = part - Counter(part.ravel().tolist()).most_common(1)[0][0]
-                terms += [Term(table, part > 0, 1), Term(table, part < 0, -1)]
-        return terms
-
     def _contradiction(self) -> Exception:
         """Find how far the cells must move for a solution to exist, and which tables force that."""
         import cvxpy as cp
 
         x, gap = cp.Variable(self.stages.size, nonneg=True), cp.Variable(nonneg=True)
         cells = self.stages.cells @ x
-        limits = [cells >= _TOTAL * self._low - gap, cells <= _TOTAL * self._high + gap]
-        status, _ = self._solve(gap, x, limits, _TOTAL, _HIGHS)
-        size = np.asarray(gap.value).item() / _TOTAL if status == "optimal" else 0.0
+        limits = [cells >= TOTAL * self._low - gap, cells <= TOTAL * self._high + gap]
+        status, _ = self._solve(gap, x, limits, TOTAL, _HIGHS)
+        size = np.asarray(gap.value).item() / TOTAL if status == "optimal" else 0.0
         if size < RESOLUTION / 100:
             return solver_failure("it found no solution, and no contradiction either")
         prices = abs(limits[0].dual_value) + abs(limits[1].dual_value)
-        guilty = [table for table, part in self._by_table(prices) if part.max() > 1e-9]
+        guilty = [table for table, part in _by_table(self.tables, prices) if part.max() > 1e-9]
         variables = [self._domain.names[v] for v in shared_variables(guilty)]
         names = abridged([table.name for table in guilty])
         return ContradictionError(

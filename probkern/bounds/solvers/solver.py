@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from ..._run.state import cached_property
 from .. import confidence_limits
 from ..agreement import Slack
 from ..domain import Domain
 from ..errors import Advice, ContradictionError, ImpossibleEvidenceError
 from ..results import Interval
-from ..tables import Event, Mass, Numbers, Table, negated
+from ..tables import Event, Mass, Numbers, Table, both, negated
 from . import flow, frechet, structure
 from .extremes import Extremes, Pieces, combine, has_closed_form, ratio_bounds, split
 from .program import RESOLUTION, Imprecise, Point, Program
@@ -35,6 +36,11 @@ class Solver:
     @property
     def exact(self) -> bool:
         return all(table.exact for table in self.tables)
+
+    @cached_property
+    def free(self) -> set[int]:
+        """The variables that are in no table, which this solver cannot be asked about."""
+        return set(range(len(self.domain.sizes))).difference(*(t.over for t in self.tables))
 
     @property
     def advice(self) -> Advice:
@@ -63,7 +69,7 @@ class Solver:
             tables = confidence_limits.interval_tables(tables, 1 - self.confidence)
         program = None if method == "best_tree" else self._program(tables, query, evidence)
         if program is None and method == "lp":
-            raise _too_wide("The linear program")
+            raise too_wide("The linear program")
         if program is None:
             return self._from_extremes(tables, evidence, "best_tree", _outer(tables, pieces))
         if program.stages.size > INTERIOR_FROM:
@@ -78,7 +84,7 @@ class Solver:
         """A solution of the program over all tables that attains one end."""
         program = self._program(self.tables, query, evidence)
         if program is None:
-            raise _too_wide("A witness")
+            raise too_wide("A witness")
         return program, self._end(Search(program, interior=False), evidence, upper)[1]
 
     def _by_program(self, program: Program, evidence: Event, interior: bool) -> Interval:
@@ -124,7 +130,7 @@ class Solver:
         bags = structure.decompose([table.over for table in tables], self.domain.sizes)
         if bags is None:
             return None
-        stages = stage_tree(tables, bags, self.domain.sizes, query, evidence)
+        stages = stage_tree(tables, bags, self.domain.sizes, [both(query, evidence), evidence])
         return Program(tables, stages, self.domain, self.slack, self.advice)
 
     def _end(self, search: Search, evidence: Event, upper: bool) -> tuple[Mass, Point]:
@@ -192,7 +198,7 @@ def _outer(tables: list[Table], pieces: Pieces) -> Extremes:
     return combine(tables, pieces, least, partial(frechet.greatest, tables))
 
 
-def _too_wide(what: str) -> ValueError:
+def too_wide(what: str) -> ValueError:
     return ValueError(
         f"{what} is out of reach for these tables. The limits are a tree width of "
         f"{structure.MAX_TREE_WIDTH}, {structure.MAX_BAG_CELLS:,} cells in a bag, "

@@ -1,8 +1,8 @@
 """The unknowns of the linear program, on a tree decomposition.
 
-Each cell of each bag has up to three masses, by what has happened in its subtree. Children are
-merged one at a time, by a stage of masses w(cell, status so far, child's status) whose new status
-is the larger of the two. Only combinations that can occur get an unknown.
+Each cell of each bag has a mass for each status, whose bits say which of some events are broken in
+its subtree. Children are merged one at a time, by a stage of masses w(cell, status so far, child's
+status) whose new status is the union of the two. Only combinations that can occur get an unknown.
 """
 
 import math
@@ -14,7 +14,11 @@ from scipy import sparse
 from ..tables import Event, Table, allowed
 from .structure import Scope, holders_of, junction_tree
 
-BOTH_HOLD, ONLY_EVIDENCE, BROKEN = 0, 1, 2  # a key is 3 · cell + status
+BOTH_HOLD, ONLY_EVIDENCE = 0, 1  # statuses, if the events are (query and evidence, evidence)
+
+
+class TooManyUnknowns(Exception):
+    """The stages would pass their limit."""
 
 
 class Stage(NamedTuple):
@@ -46,6 +50,7 @@ class StageTree(NamedTuple):
     root: Stage
     joins: list[Join]  # from the leaves to the root
     cells: sparse.csr_array  # from the unknowns to the cells of the tables, one after another
+    first: dict[Scope, Stage]  # a stage of each bag
 
     @property
     def starts(self) -> list[int]:
@@ -72,8 +77,13 @@ def _matrix(entries: list, shape: tuple[int, int]) -> sparse.csr_array:
 
 
 def stage_tree(
-    tables: list[Table], bags: list[Scope], sizes: list[int], query: Event, evidence: Event
+    tables: list[Table],
+    bags: list[Scope],
+    sizes: list[int],
+    events: list[Event],
+    most: float = math.inf,
 ) -> StageTree:
+    width = 1 << len(events)  # a key is width · cell + status
     links = junction_tree(bags)
     assert links is not None
     children: list[list[int]] = [[] for _ in links]
@@ -93,8 +103,9 @@ def stage_tree(
     for place in reversed(range(len(links))):
         bag = bags[links[place].scope]
         shape = tuple(sizes[v] for v in bag)
-        status = np.where(allowed(bag, shape, query), BOTH_HOLD, ONLY_EVIDENCE)
-        status[~allowed(bag, shape, evidence)] = BROKEN
+        status = np.zeros(shape, np.int64)
+        for bit, event in enumerate(events):
+            status[~allowed(bag, shape, event)] += 1 << bit
         stage = Stage(bag, size, np.arange(status.size), status.ravel())
         if not children[place]:
             first[bag] = stage
@@ -102,14 +113,19 @@ def stage_tree(
         for child in children[place]:
             below = last[child]
             separator = links[child].separator
-            below_keys = 3 * margin(below, separator) + below.status
-            states = np.unique(3 * stage.cell + stage.status)
-            keys = 3 * margin(stage._replace(cell=states // 3), separator)[:, None] + np.arange(3)
+            below_keys = width * margin(below, separator) + below.status
+            own_keys = width * stage.cell + stage.status
+            states = np.unique(own_keys)
+            cells, statuses = np.divmod(states, width)
+            options = np.arange(width) if width <= 4 else np.unique(below.status)
+            if size + states.size * options.size > most:
+                raise TooManyUnknowns
+            keys = width * margin(stage._replace(cell=cells), separator)[:, None] + options
             which, theirs = np.nonzero(np.isin(keys, below_keys))
-            merged = Stage(bag, size, states[which] // 3, np.maximum(states[which] % 3, theirs))
+            merged = Stage(bag, size, cells[which], statuses[which] | options[theirs])
             joins.append(Join(merged, keys[which, theirs], below, below_keys))
             if first.setdefault(bag, merged) is not merged:
-                joins.append(Join(merged, states[which], stage, 3 * stage.cell + stage.status))
+                joins.append(Join(merged, states[which], stage, own_keys))
             stage = merged
             size += which.size
         last[place] = stage
@@ -122,4 +138,4 @@ def stage_tree(
         stage = first[next(bags[i] for i in near if set(table.over).issubset(bags[i]))]
         entries.append((top + margin(stage, table.over), stage.unknowns, np.ones(stage.cell.size)))
         top += table.low.size
-    return StageTree(size, last[0], joins, _matrix(entries, (top, size)))
+    return StageTree(size, last[0], joins, _matrix(entries, (top, size)), first)

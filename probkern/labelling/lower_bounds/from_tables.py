@@ -121,7 +121,7 @@ def bound_from_tables(marginals: Marginals, X: TableLike) -> TableSupport:
     codes = np.column_stack(coded)
     domain = marginals._solver.domain
     features, target = [domain.variable(name) for name in found], domain.variable(marginals.target)
-    lower, upper = bound_rows(marginals._solver, features, codes, target, False, "auto")
+    lower, upper = bound_rows(marginals._knowledge, features, codes, target, False, "auto")
     for row in np.flatnonzero(np.isnan(lower[:, 0])).tolist():
         unbounded.setdefault(row, RuledOut())
     lower, upper = np.nan_to_num(lower), np.nan_to_num(upper)

@@ -4,12 +4,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..kind import Kind, is_array
+from ..kind import Kind, find, is_array
 
 if TYPE_CHECKING:
     from ....bounds.domain import Domain
+    from ....bounds.facts.quantities import Fact
+    from ....bounds.marginals import Marginals
     from ....bounds.solvers.solver import Solver
     from ....bounds.tables import Table
+
+_QUANTITIES = "probkern.bounds.facts.quantities"
 
 
 def _domain_is_sound(domain: "Domain") -> bool:
@@ -35,16 +39,35 @@ def _solver_is_sound(solver: "Solver") -> bool:
     return all(map(fits, solver.tables))
 
 
+def _fact_is_sound(fact: "Fact") -> bool:
+    quantity = find(f"{_QUANTITIES}:Quantity")
+    are_quantities = isinstance(fact.left, quantity) and isinstance(fact.right, quantity)
+    return are_quantities and fact.relation in ("<=", ">=", "==")
+
+
+def _marginals_are_sound(marginals: "Marginals") -> bool:
+    return all(isinstance(fact, find(f"{_QUANTITIES}:Fact")) for fact in marginals.facts)
+
+
 KINDS = {
     "Marginals": Kind(
         "probkern.bounds.marginals:Marginals",
-        state="variables states target confidence _files _solver",
-        format_1_defaults={"_files": ()},
+        state="variables states target confidence facts _chosen_tree _files _solver",
+        format_1_defaults={"_files": (), "facts": (), "_chosen_tree": True},
+        is_sound=_marginals_are_sound,
     ),
     "SequenceMarginals": Kind(
         "probkern.bounds.sequences:SequenceMarginals",
         state="words tags _domain _word_tag _by_words _pairs",
     ),
+    "Estimate": Kind(
+        "probkern.bounds.facts.estimate:Estimate", arguments="domain bags parents conditionals"
+    ),
+    "P": Kind(f"{_QUANTITIES}:P", arguments="event given"),
+    "E": Kind(f"{_QUANTITIES}:E", arguments="variable given values"),
+    "Fact": Kind(f"{_QUANTITIES}:Fact", arguments="left relation right", is_sound=_fact_is_sound),
+    "quantity_sum": Kind(f"{_QUANTITIES}:Sum", arguments="terms constant"),
+    "quantity_ratio": Kind(f"{_QUANTITIES}:Ratio", arguments="numerator denominator"),
     "solver": Kind(
         "probkern.bounds.solvers.solver:Solver",
         arguments="tables domain slack confidence separate=separate_samples",

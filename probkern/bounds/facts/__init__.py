@@ -1,0 +1,1 @@
+"""Facts beyond the tables, and questions beyond one probability."""
