@@ -1,6 +1,8 @@
 """`probkern bound`."""
 
 import json
+import math
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,10 +20,15 @@ if TYPE_CHECKING:
 _CELLS_SHOWN = 8
 _CELL_FIELDS = ("table", "states", "low", "high", "end", "effect")  # the keys of a cell in JSON
 _STATES_SHOWN = 6
+_NOTHING_RULED_OUT = (
+    "The tables rule nothing out here. Fewer conditions, or a table that joins them, may help."
+)
 _METHODS = {
     "closed_form": "closed form",
     "max_flow": "maximum flow",
     "lp": "linear program",
+    "branch_and_bound": "branch and bound",
+    "relaxation": "linear relaxation",
     "best_tree": "best tree",
 }
 
@@ -32,12 +39,25 @@ _METHODS = {
     "-q",
     "--query",
     multiple=True,
-    required=True,
     metavar="NAME=STATE",
     help="What to bound. Repeat it for more variables; NAME=A,B means either state.",
 )
 @click.option(
     "-g", "--given", multiple=True, metavar="NAME=STATE", help="The evidence, written likewise."
+)
+@click.option(
+    "--ask",
+    metavar="QUESTION",
+    help='In place of --query: a sum, difference, ratio or mean, such as "P(y=yes | a=1) - P(y=yes | a=0)".',
+)
+@click.option(
+    "--assume",
+    multiple=True,
+    metavar="FACT",
+    help='Take this as certain, such as "P(y=yes | a=1) <= 0.4". Repeat it for more facts.',
+)
+@click.option(
+    "--estimate", is_flag=True, help="Add the maximum-entropy estimate: a guess, not a bound."
 )
 @click.option("--rounded", is_flag=True, help="The cells were rounded: allow for their last digit.")
 @click.option(
@@ -91,6 +111,9 @@ def bound(
     tables: tuple[str, ...],
     query: tuple[str, ...],
     given: tuple[str, ...],
+    ask: str | None,
+    assume: tuple[str, ...],
+    estimate: bool,
     same_rows: bool,
     method: str,
     as_json: bool,
@@ -103,24 +126,39 @@ def bound(
 
     \b
     probkern bound cough.csv fever.csv --query flu=yes --given cough=yes --given fever=yes
+    probkern bound cough.csv fever.csv --ask "P(flu=yes | cough=yes) - P(flu=yes | cough=no)"
     """
-    from .. import read_marginals
+    from .. import P, read_marginals
 
+    if ask is not None and (query or given):
+        raise ValueError("--ask holds the whole question, so it cannot go with --query or --given.")
+    if ask is None and not query:
+        raise ValueError('Say what to bound, with --query NAME=STATE or --ask "P(NAME=STATE)".')
     query_pairs = [_split(text) for text in query]
     given_pairs = [_split(text) for text in given]
     question: dict[str, list[str]] = {}
     for name, value in query_pairs + given_pairs:
         question.setdefault(name, []).append(value.split(",")[0])
+    for name, states in _mentions(ask or "", *assume):
+        question.setdefault(name, states)
     with _saying_notes():
         marginals = read_marginals(tables, same_rows=same_rows, question=question, **reading)
     wanted = _event(query_pairs, marginals)
     evidence = _event(given_pairs, marginals)
-    result = marginals.bounds(wanted, evidence, method=method)
+    marginals = marginals.assuming(*assume)
+    asked = P(wanted, evidence) if ask is None else ask
+    result = marginals.bounds(asked, method=method)
+    guess = marginals.max_entropy().evaluate(asked) if estimate else None
     if as_json:
-        click.echo(_json(wanted, evidence, result))
+        heading = {"query": wanted, "given": evidence} if ask is None else {"ask": ask}
+        click.echo(_json(heading, marginals, result, guess))
     else:
-        lines = _answer(wanted, evidence, result, same_rows) + _tables(marginals) + _cells(result)
-        click.echo("\n".join(lines))
+        title = _title(wanted, evidence) if ask is None else ask.strip()
+        lines = _answer(title, result, guess, same_rows)
+        if ask is None and result == (0, 1):
+            lines.append(_NOTHING_RULED_OUT)
+        lines += _facts(marginals)
+        click.echo("\n".join(lines + _tables(marginals) + _cells(result)))
 
 
 @contextmanager
@@ -141,6 +179,19 @@ def _split(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
+def _mentions(*texts: str) -> Iterator[tuple[str, list[str]]]:
+    """The names and states in questions and facts, roughly: a grid may need them to name its top."""
+    for text in texts:
+        for letter, inside in re.findall(r"([PpEe])r?\s*\(((?:[^()]|\([^()]*\))*)", text):
+            if letter in "Ee":
+                yield re.split("[:|]", inside)[0].strip(" '\""), []
+                inside = inside.partition("|")[2]
+            for part in re.split(r"[,|&]|\s(?:and|or)\s", inside):
+                name, equals, state = part.partition("=")
+                if equals:
+                    yield name.strip(" !'\""), [state.strip(" ='\"")]
+
+
 def _event(pairs: list[tuple[str, str]], marginals: "Marginals") -> dict[str, list[str]]:
     """A comma separates states, unless it is part of one. A repeated name adds states too."""
 
@@ -157,12 +208,18 @@ def _event(pairs: list[tuple[str, str]], marginals: "Marginals") -> dict[str, li
     return event
 
 
-def _json(query: dict, given: dict, result: "Interval") -> str:
-    facts = {
+def _json(heading: dict, marginals: "Marginals", result: "Interval", guess: float | None) -> str:
+    answer = {
         name: getattr(result, name) for name in ("lower", "upper", "method", "exact", "confidence")
     }
+    if guess is not None:
+        answer["estimate"] = None if math.isnan(guess) else guess
+    if marginals.facts:
+        answer["facts"] = [str(fact) for fact in marginals.facts]
     cells = [{name: getattr(cell, name) for name in _CELL_FIELDS} for cell in result.cells]
-    return json.dumps({"query": query, "given": given, **facts, "cells": cells}, indent=2)
+    text = json.dumps({**heading, **answer, "cells": cells}, indent=2)
+    # JSON has no word for infinity, but its readers take this number for it.
+    return re.sub(r"Infinity(?=,?$)", "1e999", text, flags=re.MULTILINE)
 
 
 def _outward(value: float, rounding: str) -> str:
@@ -175,14 +232,21 @@ def _spell(states: dict) -> str:
     return ", ".join(f"{name}={state}" for name, state in states.items())
 
 
-def _answer(query: dict, given: dict, result: "Interval", same_rows: bool) -> list[str]:
+def _title(query: dict, given: dict) -> str:
     parts = [
         _spell({name: " or ".join(states) for name, states in event.items()})
         for event in (query, given)
         if event
     ]
+    return f"p({' | '.join(parts)})"
+
+
+def _answer(title: str, result: "Interval", guess: float | None, same_rows: bool) -> list[str]:
     lower, upper = _outward(result.lower, ROUND_FLOOR), _outward(result.upper, ROUND_CEILING)
-    lines = [f"p({' | '.join(parts)}) is between {lower} and {upper}", ""]
+    lines = [f"{title} is between {lower} and {upper}"]
+    if guess is not None:
+        lines.append(f"Maximum-entropy estimate: {round(guess, 9) + 0:.6g} (a guess, not a bound)")
+    lines.append("")
     quality = (
         "exact" if result.exact else "an outer bound: valid, but the exact one may be narrower"
     )
@@ -193,11 +257,12 @@ def _answer(query: dict, given: dict, result: "Interval", same_rows: bool) -> li
             f"if the tables count {samples} of one population"
         )
     lines.append(f"Method: {_METHODS[result.method]} ({quality})")
-    if result.lower == 0 and result.upper == 1:
-        lines.append(
-            "The tables rule nothing out here. Fewer conditions, or a table that joins them, may help."
-        )
     return lines
+
+
+def _facts(marginals: "Marginals") -> list[str]:
+    facts = [f"  {fact}" for fact in marginals.facts]
+    return ["Facts, taken as certain:", *facts] if facts else []
 
 
 def _tables(marginals: "Marginals") -> list[str]:

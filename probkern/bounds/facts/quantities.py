@@ -148,7 +148,7 @@ class P(Quantity):
         return {"event": self._event, "given": self._given}
 
     def _events(self, domain: Domain) -> tuple[Event, Event]:
-        return domain.event(self._event, "event"), domain.event(self._given, "given")
+        return domain.event(self._event, "the event"), domain.event(self._given, "given")
 
     def _numbered(self, domain: Domain) -> Expectation:
         event, evidence = self._events(domain)

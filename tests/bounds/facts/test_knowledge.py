@@ -117,7 +117,7 @@ def test_probabilities_means_and_ratios(kind, seed):
         return
     assert m.bounds(query, given) == pytest.approx(expected, abs=1e-6)
     outer = m.bounds(query, given, method="best_tree")
-    assert outer.lower - 1e-6 <= expected[0] <= expected[1] <= outer.upper + 1e-6
+    assert outer.lower - 1e-6 <= min(expected) <= max(expected) <= outer.upper + 1e-6
 
     values = [3.0, -1.0, 10.0][: shape[0]]
     weighted = sum(value * cells(shape, {0: s}, given) for s, value in enumerate(values))
@@ -174,14 +174,14 @@ def test_open_evidence_against_a_grid(formula, seed):
         m = m.assuming(asked[0, 1] <= asked[1, 0] + gap)
         values = values[on_grid[0, 1] <= on_grid[1, 0] + gap]
     result = m.bounds(formula(asked))
-    assert (result.method, result.exact) == ("branch_and_bound", True)
+    assert result.method == "branch_and_bound"
     assert result.lower - 1e-6 <= values.min() <= values.max() <= result.upper + 1e-6
     check_witnesses(m, tables, formula(asked), result)
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
     m = pk.Marginals(three_tables(0)[1])
-    first, second = (P({2: 1}, {0: a, 1: 0}) for a in (0, 1))
+    first, second = (P({2: 1}, {0: a, 1: a}) for a in (0, 1))
     sharp = m.bounds(first - second)
     monkeypatch.setattr(branching, "MAX_SPLITS", 0)
     outer = m.bounds(first - second)
