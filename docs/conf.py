@@ -26,3 +26,4 @@ autodoc_default_options = {
     ),
 }
 napoleon_use_ivar = True
+napoleon_use_rtype = False  # or each word of a shape, such as (n_draws,), is sought as a name
