@@ -52,6 +52,10 @@ class StatusesAstray:
         )
 
 
+def _letters_and_digits(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
 class LabelSheet:
     """The rows of a sheet that are data. Every array here has an entry for each of them."""
 
@@ -169,6 +173,13 @@ class LabelSheet:
     def _read_statuses(self) -> np.ndarray:
         sheet = self.sheet
         status, guess = self.added_columns["status"], self.added_columns["guess"]
+        if not sheet._has(status):
+            for name in sheet.columns:
+                if _letters_and_digits(name) == _letters_and_digits(status):
+                    raise ValueError(
+                        f"{sheet.name}: column {name!r} seems to be {status!r}, renamed. Give the "
+                        "pk_ columns their names back, or filled labels would pass for yours."
+                    )
         if sheet._has(status) != sheet._has(guess):
             raise ValueError(
                 f"{sheet.name} has only one of the columns {status!r} and {guess!r}. Both are needed "

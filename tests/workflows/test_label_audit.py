@@ -177,6 +177,26 @@ def test_labels_copied_from_the_audit_do_not_flatter_it():
     assert any("are copies of others" in warning for warning in summary.warnings)
 
 
+def test_renamed_columns_do_not_lose_the_audit_silently(model):
+    _, rows = run(parcels(200, labelled=0)[0], model=model, audit=50)
+    rows[0] = [name.replace("_", " ").title() for name in rows[0]]
+    with pytest.raises(ValueError, match="'Pk Kind Status' seems to be"):
+        run(rows, model=model)
+
+
+def test_an_audit_of_linked_rows():
+    n, rng = 500, np.random.default_rng(0)
+    truth = ["kind", *(["box", "letter"][i % 2] for i in range(n))]
+    ends = [(i, (i + 2 * step) % n) for i in range(n) for step in rng.integers(1, n // 2, 4)]
+    write([("from", "to"), *ends], "links.csv")
+    rows = [["node", "kg", "kind"], *([i, i % 97, truth[i + 1] * (i < 60)] for i in range(n))]
+    _, rows = run(rows, edges="links.csv", node="node", audit=100, save_model="m.zip")
+    summary, rows = run(answer(rows, truth), model="m.zip")
+    assert "the audit rows" in summary.promise
+    assert summary.n_filled > 250
+    assert_shares_hold(summary, truth)
+
+
 def test_an_audit_by_bounds():
     rows, truth = parcels()
     _, rows = run(rows, method="bounds", precision=0.8, audit=200)
