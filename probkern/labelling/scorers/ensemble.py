@@ -1,4 +1,4 @@
-"""The default scorer: a weighted geometric mean of five models, each fitted on every fold."""
+"""The default scorer: a weighted geometric mean of several models, each fitted on every fold."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -13,28 +13,33 @@ from ...columns.encoders import CategoryEncoder, Encoder, NumberEncoder
 from ...learners.cross_fitted.folds import CrossFitted, Training
 from ...learners.cross_fitted.forest import fit_forests
 from ...learners.cross_fitted.linear import fit_logistic, fit_naive_bayes
-from ...learners.cross_fitted.metric_ridge import fit_metric_ridge
 from ...learners.cross_fitted.principal_axes import principal_axes
+from ...learners.cross_fitted.processes import Processes, fit_processes
 from ...learners.cross_fitted.propagation import fit_propagation
 
 FLOOR = 1e-3  # no one member can veto a class
 MOST_FOR_WEIGHTS = 4_000
 
+Member = CrossFitted | Processes
+
 
 class Ensemble(NamedTuple):
-    members: list[CrossFitted]
+    members: list[Member]
     weights: np.ndarray
 
     def probabilities(self, X: TableLike, folds: np.ndarray) -> np.ndarray:
-        """From the mean of the folds' models; from one fold's alone where `folds` is not −1."""
+        """From the models of each row's fold, or from all labelled rows where `folds` is −1."""
         logs = _logs(self.members, np.asarray(X), folds)
         return special.softmax(np.tensordot(self.weights, logs, 1), axis=1)
 
 
-def _logs(members: list[CrossFitted], X: np.ndarray, folds: np.ndarray) -> np.ndarray:
+def _logs(members: list[Member], X: np.ndarray, folds: np.ndarray) -> np.ndarray:
     own = np.flatnonzero(folds >= 0)
     logs = []
     for member in members:
+        if isinstance(member, Processes):
+            logs.append(np.log(member.probabilities(X, folds) + FLOOR))
+            continue
         each = np.log(member.probabilities(X) + FLOOR)
         logs.append(each.mean(axis=0))
         logs[-1][own] = each[folds[own], own]
@@ -48,15 +53,15 @@ def fit_ensemble(data: Training, encoders: Sequence[Encoder]) -> Ensemble:
     starts_group = np.repeat([not isinstance(e, CategoryEncoder) for e in encoders], widths)
     starts_group[np.cumsum([0, *widths[:-1]])] = True
     space = principal_axes(data)
-    steps: list[Callable[[], CrossFitted]] = [
-        lambda: fit_forests(data),
-        lambda: fit_logistic(data, np.cumsum(starts_group) - 1),
-        lambda: fit_metric_ridge(data, space),
-        lambda: fit_propagation(data, space),
+    steps: list[Callable[[], Sequence[Member]]] = [
+        lambda: [fit_forests(data)],
+        lambda: [fit_logistic(data, np.cumsum(starts_group) - 1)],
+        lambda: fit_processes(data, widths, space),
+        lambda: [fit_propagation(data, space)],
     ]
     if is_indicator.any():
-        steps.append(lambda: fit_naive_bayes(data, is_indicator))
-    members = [step() for step in progress(steps, "Fitting")]
+        steps.append(lambda: [fit_naive_bayes(data, is_indicator)])
+    members = [member for step in progress(steps, "Fitting") for member in step()]
     n = min(data.labels.size, MOST_FOR_WEIGHTS)
     logs = map_blocks(lambda s: _logs(members, data.features[s], data.folds[s]), spans(n, 256))
     return Ensemble(members, weigh(np.concatenate(logs, axis=1), data.indicators(np.arange(n))))

@@ -76,9 +76,15 @@ KINDS = {
     "linear": Kind("probkern.learners.cross_fitted.linear:Linear", "slopes intercepts"),
     "axes": Kind("probkern.learners.cross_fitted.principal_axes:Axes", "mean axes variances"),
     "ridge": Kind(
-        "probkern.learners.cross_fitted.metric_ridge:MetricRidge",
+        "probkern.learners.cross_fitted.format_1_ridge:MetricRidge",
         "space centres metrics coefficients intercepts",
     ),
+    "processes": Kind(
+        "probkern.learners.cross_fitted.processes:Processes",
+        "inputs centres priors prior_of coefficients",
+    ),
+    "process_inputs": Kind("probkern.learners.cross_fitted.processes:Inputs", "mean axes"),
+    "process_prior": Kind("probkern.learners.cross_fitted.processes:Prior", "kernel metric"),
     "spread": Kind(
         "probkern.learners.cross_fitted.propagation:LabelPropagation",
         arguments="space nodes masses",
