@@ -9,7 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from probkern._core.learners.nearest import nearest
 from probkern.columns.cells import Cells
 from probkern.columns.encoders import CategoryEncoder, NumberEncoder
-from probkern.labelling.scorers.ensemble import fit_ensemble
+from probkern.labelling.scorers.ensemble import Ensemble, fit_ensemble
 from probkern.learners.cross_fitted.folds import Training, stratified
 from probkern.learners.cross_fitted.forest import fit_forests
 
@@ -36,8 +36,10 @@ def test_no_model_sees_the_labels_of_its_own_fold():
     data = DATA._replace(features=np.c_[X[:, :9], X[:, 9:] > 0].astype(np.float32))
     other = data._replace(labels=np.where(data.folds == 0, (data.labels + 1) % 3, data.labels))
     first, second = (fit_ensemble(d, columns).members for d in (data, other))
-    assert len(first) == 5
+    assert len(first) == 6
+    own, another = np.zeros(300, int), np.ones(300, int)
     for a, b in zip(first, second, strict=True):
-        p, q = (member.probabilities(data.features[:300]) for member in (a, b))
-        assert p[0] == pytest.approx(q[0], abs=1e-9)
-        assert abs(p[1] - q[1]).max() > 0.001
+        p, q = (Ensemble([member], np.ones(1)).probabilities for member in (a, b))
+        rows = data.features[:300]
+        assert p(rows, own) == pytest.approx(q(rows, own), abs=1e-9)
+        assert abs(p(rows, another) - q(rows, another)).max() > 0.001
