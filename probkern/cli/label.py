@@ -38,6 +38,12 @@ from .options import given_options, goal_options
 @click.option(
     "--edges-sheet", metavar="SHEET", help="The worksheet of the links, if there are several."
 )
+@click.option(
+    "--embed",
+    metavar="MODEL",
+    help="Read free text with a sentence-embedding model too: its name or folder.",
+)
+@click.option("--guess", metavar="COLUMN", help="A column of another model's answers, as evidence.")
 @click.option("--sheet", help="The worksheet, if several have the target.")
 @click.option("--encoding", help="The file's encoding, if not Unicode or Windows-1252.")
 @click.option("--delimiter", help="The separator, if not a comma, semicolon, tab or |.")

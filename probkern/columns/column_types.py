@@ -8,7 +8,7 @@ import numpy as np
 
 from .cells import Cells, as_numbers, holds_ordered_codes
 from .identifiers import FEWEST_ROWS, numbers_identify
-from .words import sample_of_texts, vocabulary
+from .texts.words import common_words, sample_of_texts
 
 MAX_CATEGORIES = 100
 _DATE = re.compile(
@@ -59,7 +59,7 @@ def column_type(name: Hashable, cells: Cells, *, is_only_column: bool = False) -
         return column_type(name, as_numbers(name, cells, []), is_only_column=is_only_column)
     n_distinct = np.count_nonzero(counts)
     if data.size >= FEWEST_ROWS and (n_distinct > MAX_CATEGORIES or 2 * n_distinct > data.size):
-        words, words_per_text = vocabulary(sample)
+        words, words_per_text = common_words(sample)
         if len(words) > 1 and words_per_text >= 1.5:
             return ColumnType.FREE_TEXT
         if n_distinct >= 0.9 * data.size:

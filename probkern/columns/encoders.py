@@ -4,6 +4,7 @@ An encoder is fitted on a column. It `encode`s cells as one value a row, which i
 makes features or histogram bins from any rows of those.
 """
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,22 +12,37 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
+from .._run.blocks import spans
 from .cells import Cells, Rows, as_numbers, as_text
 from .column_types import MAX_CATEGORIES, ColumnType, commonest_categories
 from .identifiers import is_serial
 from .notices import ColumnNotice
-from .words import sample_of_texts, vocabulary, words_of
+from .spelling import fold
+from .texts.embedding import Embedder, Embedding
+from .texts.ngrams import LatentAxes, NGrams
+from .texts.words import bags_of, common_words, distinct_texts, sample_of_texts
 
 _MOST_KNOTS = 64
+_MOST_GUESSES = 250  # a bin is one byte
+_OLD_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_]{2,}")
+
+
+class Texts(NamedTuple):
+    """A column's distinct texts."""
+
+    strings: list[str]
+    embedded: np.ndarray | None
+    ngrams: sparse.csr_array | None = None  # see `TextEncoder.with_ngrams`
 
 
 class EncodedColumn(NamedTuple):
     # A number, a category's index (one past the last for any other), or a text's row in `bags`.
     values: np.ndarray
-    bags: sparse.csr_array | None = None  # the words of each distinct text
+    bags: sparse.csr_array | None = None  # the common words of each distinct text
+    texts: Texts | None = None
 
     def take(self, rows: Rows) -> "EncodedColumn":
-        return EncodedColumn(self.values[rows], self.bags)
+        return EncodedColumn(self.values[rows], self.bags, self.texts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,19 +160,34 @@ class CategoryEncoder:
 
 
 @dataclass(frozen=True, eq=False)
-class WordsEncoder:
-    """Free text as an indicator for each of its commonest words."""
-
-    name: Hashable
-    words: list[str]
+class GuessEncoder(CategoryEncoder):
+    """Another model's answers, as categories. `guess_key` gives each of them one spelling."""
 
     @classmethod
-    def fit(cls, name: Hashable, cells: Cells) -> "WordsEncoder":
-        return cls(name, vocabulary(sample_of_texts(cells))[0])
+    def fit(cls, name: Hashable, cells: Cells, most: int = _MOST_GUESSES) -> "CategoryEncoder":
+        return super().fit(name, keyed_guesses(cells), most)
 
-    @property
-    def width(self) -> int:
-        return len(self.words)
+    def conform(self, cells: Cells, notices: list[ColumnNotice]) -> Cells:
+        return cells
+
+    def encode(self, cells: Cells) -> EncodedColumn:
+        return super().encode(keyed_guesses(cells))
+
+
+def guess_key(text: str) -> str:
+    """Equal for Joy, "joy" and joy., and for 1 and 1.0."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(text).strip("\"'`").rstrip(".")) or fold(text)
+
+
+def keyed_guesses(cells: Cells) -> Cells:
+    codes, texts = cells.coded()
+    keys = list(map(guess_key, texts))
+    index = {key: i for i, key in enumerate(sorted(set(keys) - {""}))}
+    return Cells(np.array([*(index.get(key, -1) for key in keys), -1])[codes], list(index))
+
+
+class _FreeText:
+    name: Hashable
 
     @property
     def n_bins(self) -> int:
@@ -165,30 +196,88 @@ class WordsEncoder:
     def conform(self, cells: Cells, notices: list[ColumnNotice]) -> Cells:
         return as_text(self.name, cells, notices)
 
-    def encode(self, cells: Cells) -> EncodedColumn:
-        codes, texts = cells.coded()
-        index = {word: i for i, word in enumerate(self.words)}
-        # The last bag, which is empty, is that of a missing text.
-        bags = [sorted(index[w] for w in words_of(text) if w in index) for text in (*texts, "")]
-        starts = np.cumsum([0, *map(len, bags)])
-        words = np.fromiter((word for bag in bags for word in bag), np.int32, starts[-1])
-        ones = np.ones(words.size, np.float32)
-        matrix = sparse.csr_array((ones, words, starts), shape=(len(bags), len(index)))
-        return EncodedColumn(np.where(codes < 0, len(texts), codes), matrix)
-
     def bins(self, column: EncodedColumn) -> np.ndarray:
         return np.zeros(column.values.size, np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class TextEncoder(_FreeText):
+    """Free text as TF-IDF of n-grams. Its dense features are their latent axes, or an embedding."""
+
+    name: Hashable
+    ngrams: NGrams
+    dense: LatentAxes | Embedding
+    common_words: list[str]  # which the test for shift counts
+
+    @classmethod
+    def fit(cls, name: Hashable, cells: Cells, embedder: Embedder | None = None) -> "TextEncoder":
+        embedding = embedder and Embedding.fit(embedder, sorted(sample_of_texts(cells, 2_000)))
+        ngrams, vectors = NGrams.fit(cells)
+        words = common_words(sample_of_texts(cells))[0]
+        return cls(name, ngrams, embedding or LatentAxes.fit(vectors), words)
+
+    @property
+    def width(self) -> int:
+        return self.dense.width
+
+    def encode(self, cells: Cells) -> EncodedColumn:
+        places, strings = distinct_texts(cells)
+        embedded = self.dense.features(strings) if isinstance(self.dense, Embedding) else None
+        return EncodedColumn(places, bags_of(strings, self.common_words), Texts(strings, embedded))
+
+    def with_ngrams(self, column: EncodedColumn) -> EncodedColumn:
+        """These rows with their TF-IDF, which is too large to keep for a whole file."""
+        assert column.bags is not None
+        assert column.texts is not None
+        if column.texts.ngrams is not None:
+            return column
+        used, places = np.unique(column.values.astype(np.int64), return_inverse=True)
+        strings, embedded = [column.texts.strings[i] for i in used], column.texts.embedded
+        embedded = None if embedded is None else embedded[used]
+        texts = Texts(strings, embedded, self.ngrams.vectors(strings))
+        return EncodedColumn(places, column.bags[used], texts)
+
+    def tfidf(self, column: EncodedColumn) -> sparse.csr_array:
+        places, _, texts = self.with_ngrams(column)
+        assert texts is not None
+        assert texts.ngrams is not None
+        return texts.ngrams[places.astype(np.int64)]
+
+    def write_features(self, column: EncodedColumn, out: np.ndarray) -> None:
+        if isinstance(self.dense, LatentAxes):
+            for span in spans(len(out), 4_096):
+                out[span] = self.dense.project(self.tfidf(column.take(span)))
+        else:
+            assert column.texts is not None
+            assert column.texts.embedded is not None
+            out[:] = column.texts.embedded[column.values.astype(np.int64)]
+
+
+@dataclass(frozen=True, eq=False)
+class WordsEncoder(_FreeText):
+    """Free text as models of format 1 read it: an indicator for each of some words."""
+
+    name: Hashable
+    words: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.words)
+
+    def encode(self, cells: Cells) -> EncodedColumn:
+        places, strings = distinct_texts(cells)
+        bags = bags_of(strings, self.words, lambda text: set(_OLD_WORD.findall(text.casefold())))
+        return EncodedColumn(places, bags)
 
     def write_features(self, column: EncodedColumn, out: np.ndarray) -> None:
         assert column.bags is not None
         out[:] = column.bags[column.values.astype(np.int64)].toarray()
 
 
-Encoder = NumberEncoder | CategoryEncoder | WordsEncoder
+Encoder = NumberEncoder | CategoryEncoder | TextEncoder | WordsEncoder
 
-# A column of any other type is set aside.
+# Free text has `TextEncoder`, which may take an embedder too. A column of any other type is set aside.
 FIT_ENCODER: dict[ColumnType, Callable[[Hashable, Cells], Encoder]] = {
     ColumnType.NUMBER: NumberEncoder.fit,
     ColumnType.CATEGORY: CategoryEncoder.fit,
-    ColumnType.FREE_TEXT: WordsEncoder.fit,
 }

@@ -1,21 +1,25 @@
 """64 bits for each row, which are equal for duplicates. Stored models hold them, so they never change."""
 
+import hashlib
 import zlib
 from collections.abc import Iterable
 
 import numpy as np
 
 from .cells import Cells
+from .spelling import fold
 from .table import EncodedRows
 
 
 def fingerprints(rows: EncodedRows, columns: Iterable[int]) -> np.ndarray:
     """Equal for rows which these columns, as they are encoded, do not tell apart."""
     keys = np.zeros(len(rows.values), np.uint64)
-    for values, bags in map(rows.column, columns):
-        if bags is not None:
-            texts = np.split(bags.indices.astype("<i4"), bags.indptr[1:-1])
-            sums = np.array([zlib.crc32(words.tobytes()) for words in texts], float)
+    for values, bags, texts in map(rows.column, columns):
+        if texts is not None:
+            values = np.array(list(map(_digest, texts.strings)), float)[values.astype(int)]
+        elif bags is not None:
+            each = np.split(bags.indices.astype("<i4"), bags.indptr[1:-1])
+            sums = np.array([zlib.crc32(words.tobytes()) for words in each], float)
             values = sums[values.astype(int)]
         keys = _mixed(keys, values)
     return keys
@@ -31,6 +35,12 @@ def cell_fingerprints(columns: Iterable[Cells]) -> np.ndarray:
             values = np.array([*sums, np.nan])[values]
         keys = _mixed(keys, values)
     return keys
+
+
+def _digest(text: str) -> int:
+    """48 bits, which a float holds."""
+    data = fold(text).encode(errors="replace")
+    return int.from_bytes(hashlib.blake2b(data, digest_size=6).digest())
 
 
 def _mixed(keys: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .cells import Cells, Rows
-from .encoders import EncodedColumn, Encoder
+from .encoders import EncodedColumn, Encoder, TextEncoder, Texts
 
 
 class EncodedRows(NamedTuple):
@@ -15,24 +15,40 @@ class EncodedRows(NamedTuple):
 
     values: np.ndarray
     bags: dict[int, sparse.csr_array]
+    texts: dict[int, Texts]
 
     def column(self, j: int) -> EncodedColumn:
-        return EncodedColumn(self.values[:, j], self.bags.get(j))
+        return EncodedColumn(self.values[:, j], self.bags.get(j), self.texts.get(j))
 
     def take(self, rows: Rows) -> "EncodedRows":
-        return EncodedRows(self.values[rows], self.bags)
+        return EncodedRows(self.values[rows], self.bags, self.texts)
 
 
 def encode(columns: Iterable[Cells], encoders: Sequence[Encoder], n_rows: int) -> EncodedRows:
     """The cells are typed, and may come one column at a time to save memory."""
     values = np.empty((n_rows, len(encoders)), order="F")
-    bags = {}
+    bags, texts = {}, {}
     for j, (cells, encoder) in enumerate(zip(columns, encoders, strict=True)):
         encoded = encoder.encode(cells)
         values[:, j] = encoded.values
         if encoded.bags is not None:
             bags[j] = encoded.bags
-    return EncodedRows(values, bags)
+        if encoded.texts is not None:
+            texts[j] = encoded.texts
+    return EncodedRows(values, bags, texts)
+
+
+def with_ngrams(rows: EncodedRows, encoders: Sequence[Encoder]) -> EncodedRows:
+    """A block of rows with their texts' TF-IDF, so that all who need it share one computation."""
+    if not rows.texts:
+        return rows
+    values, bags, texts = rows.values.copy(), dict(rows.bags), dict(rows.texts)
+    for j, encoder in enumerate(encoders):
+        if isinstance(encoder, TextEncoder):
+            values[:, j], bags[j], own = encoder.with_ngrams(rows.column(j))
+            assert own is not None
+            texts[j] = own
+    return EncodedRows(values, bags, texts)
 
 
 def n_features(encoders: Sequence[Encoder]) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .._run.memory import require_memory
-from ..columns.table import features, n_features
+from ..columns.table import features, n_features, with_ngrams
 from ..graphs.nodes.cross_fitted import NodeFolds
 from ..kernels.nodes.smoothing import Smoother
 from ..learners.cross_fitted.folds import Training, shuffled, stratified
@@ -16,6 +16,7 @@ from .links.scores import fit_link_scores
 from .rule import Batch, DuplicatePolicy, Rule
 from .sample import Sample
 from .scorers.ensemble import MOST_FOR_WEIGHTS, Ensemble, fit_ensemble
+from .scorers.evidence import evidence_columns, fit_evidence
 from .scorers.user_estimator import UserEstimators, fit_user_estimators
 
 _MOST_TRAINING_ROWS = 20_000
@@ -50,11 +51,13 @@ def train(
     elif estimator is None:
         n = sample.labels.size
         others = n + np.unique(batch.keys[n:], return_index=True)[1][:_MOST_UNLABELLED_ROWS]
-        X = features(sample.rows.take(np.r_[rows[kept], others]), sample.encoders)
+        learnt = with_ngrams(sample.rows.take(np.r_[rows[kept], others]), sample.encoders)
+        X = features(learnt, sample.encoders)
         data = Training(X, labels[kept], folds[kept], n_folds, n_classes, goal.seed)
         scorer = fit_ensemble(data, sample.encoders)
     else:
         part = batch.take(rows)
+        learnt = part.rows
         given = features(part.rows, sample.encoders) if part.raw is None else part.raw
         scorer = fit_user_estimators(estimator, given, labels, folds, sample.classes)
     unreachable = np.full(n_classes, np.inf)
@@ -68,6 +71,19 @@ def train(
         policy=DuplicatePolicy.VETO,
         vote_thresholds=unreachable,
     )
+    if columns := evidence_columns(sample.encoders, with_texts=estimator is None):
+        first = batch.take(rows[:MOST_FOR_WEIGHTS])
+        evidence = fit_evidence(
+            columns,
+            learnt,
+            sample.encoders,
+            keys=batch.keys[rows[kept]],
+            labels=labels[kept],
+            folds=folds[kept],
+            classes=sample.classes,
+            main=np.concatenate(rule.each_block(first, lambda p, _: p)),
+        )
+        rule = rule._replace(evidence=evidence)
     if smoother is None or sample.nodes is None:
         return rule
     by_columns = None

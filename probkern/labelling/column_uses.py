@@ -8,7 +8,8 @@ import numpy as np
 
 from ..columns.cells import Cells
 from ..columns.column_types import ColumnType, column_type
-from ..columns.encoders import FIT_ENCODER, CategoryEncoder, Encoder, WordsEncoder
+from ..columns.encoders import FIT_ENCODER, CategoryEncoder, Encoder, TextEncoder
+from ..columns.texts.embedding import Embedder
 from .guards.leaks import is_leak
 
 
@@ -20,6 +21,7 @@ class Override(Enum):
     IGNORED = auto()
     PASSED_RAW = auto()
     NODE = auto()
+    GUESS = auto()
 
 
 _PHRASES = {
@@ -42,8 +44,20 @@ class ColumnUse:
     kind: ColumnType | Override
     n_told_apart: int = 0  # of its categories or words
     n_categories: int = 0
+    n_ngrams: int | None = None  # None in models of format 1, which counted words
+    is_embedded: bool = False
+    n_guessed: int = 0  # the labelled rows that have a guess
+    n_agreed: int = 0
 
     def __str__(self) -> str:
+        if self.kind is Override.GUESS:
+            return (
+                f"a model's guess, which agreed with {self.n_agreed:,} of {self.n_guessed:,} given "
+                f"labels ({self.n_agreed / self.n_guessed:.0%})"
+            )
+        if self.kind is ColumnType.FREE_TEXT and self.n_ngrams is not None:
+            embedding = "its embedding and " if self.is_embedded else ""
+            return f"free text, by {embedding}{self.n_ngrams:,} word and character n-grams"
         if self.kind is ColumnType.FREE_TEXT:
             return f"free text, by its {self.n_told_apart} commonest words"
         if self.kind is not ColumnType.CATEGORY:
@@ -54,7 +68,7 @@ class ColumnUse:
 
 
 def choose_use(
-    name: Hashable, cells: Cells, n_labelled: int, is_only_column: bool
+    name: Hashable, cells: Cells, n_labelled: int, is_only_column: bool, embedder: Embedder | None
 ) -> tuple[ColumnUse, Encoder | None]:
     """The cells are the labelled rows first, with no row twice, and then the rest."""
     present = cells.present
@@ -63,10 +77,18 @@ def choose_use(
     if present.any() and not present[:n_labelled].any():
         return ColumnUse(Override.EMPTY_WHERE_LABELLED), None
     kind = column_type(name, cells, is_only_column=is_only_column)
+    if kind is ColumnType.FREE_TEXT:
+        return use_as_text(name, cells, embedder)
     encoder = FIT_ENCODER[kind](name, cells) if kind in FIT_ENCODER else None
     if isinstance(encoder, CategoryEncoder):
         n_categories = int(np.count_nonzero(np.bincount(cells.data[present])))
         return ColumnUse(kind, len(encoder.categories), n_categories), encoder
-    if isinstance(encoder, WordsEncoder):
-        return ColumnUse(kind, len(encoder.words)), encoder
     return ColumnUse(kind), encoder
+
+
+def use_as_text(
+    name: Hashable, cells: Cells, embedder: Embedder | None
+) -> tuple[ColumnUse, Encoder]:
+    encoder = TextEncoder.fit(name, cells, embedder)
+    size, is_embedded = encoder.ngrams.size, embedder is not None
+    return ColumnUse(ColumnType.FREE_TEXT, n_ngrams=size, is_embedded=is_embedded), encoder

@@ -169,7 +169,11 @@ def fit(
     report = replace(report, suspects=[s for s in report.suspects if s[0] >= 0])
     report = with_column_uses(report, sample.uses)
     if passes_raw:
-        passed = [name for name, use in sample.uses.items() if use.kind is not Override.NODE]
+        passed = [
+            name
+            for name, use in sample.uses.items()
+            if use.kind not in (Override.NODE, Override.GUESS)
+        ]
         report = with_column_uses(report, dict.fromkeys(passed, ColumnUse(Override.PASSED_RAW)))
     return fitted, fitted.judge(report, histograms_of(slice(n_labelled, None)), other_keys.size)
 
@@ -194,6 +198,10 @@ def _takes_raw_rows(estimator: BaseEstimator | None, sample: Sample, given: Argu
         if sample.nodes is not None and not sample.encoders:
             raise ValueError("estimator has no column to learn from. For the links alone, drop it.")
         return False
+    if any(use.is_embedded for use in sample.uses.values()):
+        raise ValueError(
+            "estimator takes the rows as they are, so it would not see `embed`. Drop one."
+        )
     if leaks := _leaks(sample):
         raise ValueError(
             f"Column {listing(leaks)} is filled only on labelled rows. Your estimator would learn "

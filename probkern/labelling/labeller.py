@@ -1,6 +1,7 @@
 """Label the rows of a table at a stated precision."""
 
 import copy
+import os
 import warnings
 from collections.abc import Hashable, Sized
 from functools import partial
@@ -19,6 +20,7 @@ from .._run.state import all_or_nothing
 from .._run.types import TableLike
 from ..bounds.marginals import Marginals
 from ..columns.encoders import Encoder
+from ..columns.texts.embedding import Embedder, EmbedLike, check_embed
 from ..kernels.graph.arcs import GraphLike
 from ..selective.guarantee import Goal, Guarantee, Source, check_goal
 from ..selective.report import Report, shift_in
@@ -65,6 +67,13 @@ class Labeller(ClassifierMixin, BaseEstimator):
         "weight". The graph may have nodes with no row, but every row's node must be in it.
     node : column, optional
         With `graph`: the column that names each row's node. A matrix's nodes are 0, 1, 2, …
+    embed : str, path or function, optional
+        Adds sentence embeddings to each column of free text. It is a model's name, such as
+        "sentence-transformers/all-MiniLM-L6-v2", or its folder: both need ``probkern[embed]``. Or it
+        is a function from a list of texts to an array with a row for each.
+    guess : column, optional
+        The column of another model's answers. They are evidence, whose reliability is learnt from
+        your labels for each class.
 
     Attributes
     ----------
@@ -97,6 +106,8 @@ class Labeller(ClassifierMixin, BaseEstimator):
         random_state: int = 0,
         graph: "GraphLike | None" = None,
         node: Hashable | None = None,
+        embed: EmbedLike | None = None,
+        guess: Hashable | None = None,
     ) -> None:
         self.precision = precision
         self.confidence = confidence
@@ -107,11 +118,14 @@ class Labeller(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.graph = graph
         self.node = node
+        self.embed = embed
+        self.guess = guess
 
     def _arguments(self) -> dict[str, object]:
-        """What is saved: the graph as arrays."""
+        """What is saved: the graph as arrays, and a folder as text."""
         graph = None if self.graph is None else weighted(self.graph)
-        return self.get_params(deep=False) | {"graph": graph}
+        embed = os.fspath(self.embed) if isinstance(self.embed, os.PathLike) else self.embed
+        return self.get_params(deep=False) | {"graph": graph, "embed": embed}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -135,6 +149,16 @@ class Labeller(ClassifierMixin, BaseEstimator):
             raise TypeError(f"node must be the name of a column, got a {type(self.node).__name__}.")
         if self.graph is not None and goal.by_bounds:
             raise ValueError("Links score rows for `method='calibrated'`, not for 'bounds'.")
+        if self.embed is not None:
+            check_embed(self.embed)
+            if goal.by_bounds:
+                raise ValueError("`embed` scores rows for `method='calibrated'`, not for 'bounds'.")
+        if not isinstance(self.guess, Hashable):
+            raise TypeError(
+                f"guess must be the name of a column of X, got a {type(self.guess).__name__}."
+            )
+        if self.guess is not None and self.marginals is not None:
+            raise ValueError("guess is weighed on labelled rows, so it cannot go with marginals.")
         return goal
 
     @all_or_nothing
@@ -182,7 +206,16 @@ class Labeller(ClassifierMixin, BaseEstimator):
         warn_if_out_of_order(X, y)
         given = Arguments(X, calibration_rows, unlabelled)
         links = None if self.graph is None else prepare_links(self.graph, self.node)
-        sample = gather(given, y, calibration_labels, suggested, links and links.column)
+        embedder = None if self.embed is None else Embedder(self.embed)
+        sample = gather(
+            given,
+            y,
+            calibration_labels,
+            suggested,
+            links and links.column,
+            guess=self.guess,
+            embedder=embedder,
+        )
         self._fitted, self.report_ = fitting.fit(sample, given, goal, self.estimator, links)
         self.classes_ = sample.classes
         self.n_features_in_ = len(sample.uses)

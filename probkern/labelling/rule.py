@@ -11,12 +11,13 @@ from .._run.blocks import map_blocks, spans
 from .._run.progress import progress
 from .._run.types import TableLike
 from ..columns.encoders import Encoder
-from ..columns.table import EncodedRows, features, n_features
+from ..columns.table import EncodedRows, features, n_features, with_ngrams
 from ..selective.duplicates import LabelCounts, agreement
 from ..selective.held_out import top_two
 from ..selective.shares import ProbabilitySums
 from .links.scores import LinkScores
 from .scorers.ensemble import Ensemble
+from .scorers.evidence import Evidence
 from .scorers.user_estimator import UserEstimators, rows_of
 
 T = TypeVar("T")
@@ -75,6 +76,7 @@ class Rule(NamedTuple):
     policy: DuplicatePolicy
     vote_thresholds: np.ndarray
     links: LinkScores | None = None
+    evidence: Evidence | None = None
 
     @property
     def accepts_any(self) -> bool:
@@ -83,8 +85,13 @@ class Rule(NamedTuple):
     def _model_probabilities(self, batch: Batch, folds: np.ndarray) -> np.ndarray:
         p = None
         if self.scorer is not None:
-            X = features(batch.rows, self.encoders) if batch.raw is None else batch.raw
+            rows, X = batch.rows, batch.raw
+            if X is None:
+                rows = with_ngrams(rows, self.encoders)
+                X = features(rows, self.encoders)
             p = self.scorer.probabilities(X, folds)
+            if self.evidence is not None:
+                p = self.evidence.probabilities(rows, self.encoders, batch.keys, p)
         if self.links is not None:
             p = self.links.probabilities(batch.keys, p)
         assert p is not None

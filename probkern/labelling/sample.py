@@ -15,10 +15,12 @@ from ..columns.fingerprints import cell_fingerprints
 from ..columns.frames import Frame, n_rows, read_frame, read_like
 from ..columns.notices import ColumnNotice
 from ..columns.table import EncodedRows, encode, n_features
+from ..columns.texts.embedding import Embedder
 from ..selective.held_out import check_suggested
-from .column_uses import ColumnUse, Override, choose_use
+from .column_uses import ColumnUse, Override, choose_use, use_as_text
 from .guards.shift import dates_differ
 from .links.node_column import NodeColumn
+from .named_uses import check_guess_column, phrases_to_embed, use_as_guess
 from .targets import (
     LabelsLike,
     MayMeanNoLabel,
@@ -72,6 +74,9 @@ def gather(
     calibration_labels: LabelsLike | None,
     suggested: ArrayLike | None,
     node_column: NodeColumn | None = None,
+    *,
+    guess: Hashable | None = None,
+    embedder: Embedder | None = None,
 ) -> Sample:
     frame, named = read_frame(given.X, "X")
     names = list(frame)
@@ -86,6 +91,8 @@ def gather(
     classes, labels = find_classes(y)
     nodes = None if node_column is None else _nodes(node_column, given, names, named, has_label)
     columns = [name for name in names if node_column is None or name != node_column.name]
+    if guess is not None:
+        check_guess_column(guess, columns)
 
     notices: list[ColumnNotice] = []
     whole: Frame = {}
@@ -94,7 +101,7 @@ def gather(
         parts = [own.take(has_label), *(part[name] for part in calibration)]
         parts += [own.take(~has_label), *(part[name] for part in unlabelled)]
         # A file's columns come typed already, and pass through unchanged.
-        whole[name] = typed(name, joined(parts), notices)
+        whole[name] = joined(parts) if name == guess else typed(name, joined(parts), notices)
     n_labelled, total = labels.size, (n_rows(whole) if nodes is None else nodes.size)
 
     # Columns are judged with each labelled row once, so that copies of it change nothing.
@@ -104,13 +111,19 @@ def gather(
         keys = nodes[:n_labelled]
     distinct = np.unique(keys, return_index=True)[1]
     judged = np.r_[distinct, n_labelled:total]
-    uses, encoders = dict.fromkeys(names, ColumnUse(Override.NODE)), []
+    uses = dict.fromkeys(names, ColumnUse(Override.NODE))
+    chosen: dict[Hashable, Encoder | None] = {}
     for name in columns:
-        uses[name], encoder = choose_use(
-            name, whole[name].take(judged), distinct.size, len(names) == 1
-        )
-        if encoder is not None:
-            encoders.append(encoder)
+        if name == guess:
+            uses[name], chosen[name] = use_as_guess(name, whole[name], labels, classes)
+        else:
+            uses[name], chosen[name] = choose_use(
+                name, whole[name].take(judged), distinct.size, len(names) == 1, embedder
+            )
+    if embedder is not None:
+        for name in phrases_to_embed(uses, whole):
+            uses[name], chosen[name] = use_as_text(name, whole[name], embedder)
+    encoders = [encoder for encoder in chosen.values() if encoder is not None]
     _check_width(encoders)
 
     if calibration:
@@ -165,7 +178,7 @@ def _check_width(encoders: list[Encoder]) -> None:
     if n_features(encoders) > MAX_FEATURES:
         widest = sorted(encoders, key=lambda encoder: -encoder.width)
         raise ValueError(
-            f"The columns give {n_features(encoders):,} features, one for each number, category and "
-            f"word, past the limit of {MAX_FEATURES:,}. The widest are "
+            f"The columns give {n_features(encoders):,} features, one for each number and category and "
+            f"some hundreds for each text, past the limit of {MAX_FEATURES:,}. The widest are "
             f"{listing((encoder.name for encoder in widest), 5)}."
         )

@@ -59,7 +59,7 @@ def fisher_on_each(a: np.ndarray, b: np.ndarray) -> float:
 
     Each side counts the items that have each trait, and last all its items.
     """
-    if a[-1] == 0 or b[-1] == 0:
+    if a.size == 1 or a[-1] == 0 or b[-1] == 0:
         return 1.0
     law = stats.hypergeom(int(a[-1] + b[-1]), (a + b)[:-1].astype(np.int64), int(a[-1]))
     return float(2 * (a.size - 1) * np.minimum(law.cdf(a[:-1]), law.sf(a[:-1] - 1)).min())

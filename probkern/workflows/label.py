@@ -9,6 +9,7 @@ import numpy as np
 from .._run.checks import check_flag, check_integer
 from .._run.types import FilePath
 from ..columns.frames import Frame, take
+from ..columns.texts.embedding import EmbedLike
 from ..columns.values import spell
 from ..io.links import LinksFile
 from ..io.output import replacing
@@ -55,6 +56,8 @@ def label_file(
     edges: FilePath | None = None,
     node: str | None = None,
     edges_sheet: str | None = None,
+    embed: EmbedLike | None = None,
+    guess: str | None = None,
 ) -> LabelSummary:
     """Fill a table's missing labels as far as a stated precision allows, as ``probkern label`` does.
 
@@ -97,6 +100,10 @@ def label_file(
         With `edges`: the column that names each row's node.
     edges_sheet : str, optional
         The worksheet of the links, if `edges` is a workbook with several.
+    embed : str, path or function, optional
+        As for `Labeller`: a sentence-embedding model for the free text.
+    guess : str, optional
+        The column of another model's answers, which are taken as evidence.
 
     Returns
     -------
@@ -130,7 +137,9 @@ def label_file(
         "seed": seed,
     }
     if model is None:
-        labeller = new_model(Labeller, goal)
+        labeller = new_model(Labeller, goal | {"embed": embed})
+        if callable(embed) and save_model is not None:
+            raise ValueError("`save_model` stores no code, so `embed` must be a name or a folder.")
         _check_link_options(edges, node, edges_sheet, check_goal(labeller))
     else:
         settled = {
@@ -138,6 +147,8 @@ def label_file(
             "edges": edges,
             "edges_sheet": edges_sheet,
             "node": node,
+            "embed": embed if embed is None or callable(embed) else as_path(embed, "embed"),
+            "guess": guess,
         }
         labeller = stored_model(model, Labeller, goal | settled)
 
@@ -161,6 +172,8 @@ def label_file(
                 links = LinksFile(edges, edges_sheet, encoding, delimiter, decimal)
                 nodes = give_graph(labeller, label_sheet, node, links)
             predictors = label_sheet.predictors(ignore, nodes)
+            if guess is not None:
+                labeller.guess = _guess_column(guess, label_sheet, predictors)
             _fit(labeller, predictors, label_sheet, use_audit)
         else:
             predictors = label_sheet.predictors_for(encoders)
@@ -216,6 +229,19 @@ def _check_link_options(edges: str | None, node: str | None, sheet: str | None, 
         raise TypeError(f"`node` must be the name of a column, got {node!r}.")
     elif goal.by_bounds:
         raise ValueError("`edges` cannot go with `method='bounds'`, which counts columns alone.")
+
+
+def _guess_column(guess: str, label_sheet: LabelSheet, predictors: Frame) -> str:
+    """Its name, as the file spells it."""
+    if not isinstance(guess, str):
+        raise TypeError(f"`guess` must be the name of a column, got {guess!r}.")
+    name = label_sheet.sheet.columns[label_sheet.sheet.position(guess)]
+    if name not in predictors:
+        raise ValueError(
+            f"Column {name!r} cannot be `guess`: it is the target, is in `ignore`, or was added by "
+            "an earlier run."
+        )
+    return name
 
 
 def _fit(labeller: Labeller, predictors: Frame, label_sheet: LabelSheet, use_audit: bool) -> None:

@@ -291,7 +291,9 @@ def test_how_columns_are_used():
     assert all(
         word in use for word, use in zip(expected, model.report_.columns.values(), strict=True)
     )
-    assert model.label(frame[150:]).labels.tolist() == labels[150:].tolist()
+    result = model.label(frame[150:])
+    assert result.guesses.tolist() == labels[150:].tolist()
+    assert result.accepted.mean() > 0.95
 
 
 @pytest.mark.parametrize(

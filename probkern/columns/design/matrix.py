@@ -18,7 +18,7 @@ from .dates import DateTerm
 from .imputation import MOST_FEATURES_IMPUTED, Imputer
 from .numbers import NumberTerm
 from .term import Term
-from .texts import CategoryTerm, WordsTerm
+from .texts import CategoryTerm, TextTerm
 
 MAX_FEATURES = 10_000
 
@@ -28,7 +28,7 @@ _FIT_TERM: dict[ColumnType, Callable[[Hashable, Cells], Term]] = {
     ColumnType.IDENTIFIER: NumberTerm.fit,
     ColumnType.CATEGORY: CategoryTerm.fit,
     ColumnType.DATE: DateTerm.fit,
-    ColumnType.FREE_TEXT: WordsTerm.fit,
+    ColumnType.FREE_TEXT: TextTerm.fit,
 }
 
 
@@ -81,7 +81,7 @@ class Design:
         """Which features say that a value is missing. An empty text just has no words."""
         marks = np.zeros(self.width, bool)
         for term, place in zip(self.terms, self.places, strict=True):
-            marks[place.stop - 1] = not isinstance(term, WordsTerm)
+            marks[place.stop - 1] = not isinstance(term, TextTerm)
         return marks
 
     def read(self, X: TableLike, reader: str) -> Frame:

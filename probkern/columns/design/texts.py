@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..._run.blocks import spans
 from ..cells import Cells
-from ..encoders import CategoryEncoder, WordsEncoder
+from ..encoders import CategoryEncoder
 from ..notices import ColumnNotice
+from ..texts.ngrams import LatentAxes, NGrams
+from ..texts.words import distinct_texts
 
 MAX_CATEGORIES = 255
 
@@ -36,24 +39,23 @@ class CategoryTerm:
 
 
 @dataclass(frozen=True, eq=False)
-class WordsTerm:
-    """The commonest words of a text, as a vector of length 1."""
+class TextTerm:
+    """The latent axes of a text's TF-IDF, as a vector of length 1."""
 
-    encoder: WordsEncoder
+    name: Hashable
+    ngrams: NGrams
+    latent: LatentAxes
 
     @classmethod
-    def fit(cls, name: Hashable, cells: Cells) -> "WordsTerm":
-        return cls(WordsEncoder.fit(name, cells))
-
-    @property
-    def name(self) -> Hashable:
-        return self.encoder.name
+    def fit(cls, name: Hashable, cells: Cells) -> "TextTerm":
+        ngrams, vectors = NGrams.fit(cells)
+        return cls(name, ngrams, LatentAxes.fit(vectors))
 
     @property
     def group_sizes(self) -> list[int]:
-        return [self.encoder.width]
+        return [self.latent.width]
 
     def features(self, cells: Cells, notices: list[ColumnNotice]) -> np.ndarray:
-        bags = np.empty((cells.data.size, self.encoder.width))
-        self.encoder.write_features(self.encoder.encode(cells), bags)
-        return bags / np.sqrt(np.maximum(bags.sum(axis=1, keepdims=True), 1))
+        places, texts = distinct_texts(cells)
+        blocks = (self.ngrams.vectors(texts[span]) for span in spans(len(texts), 4_096))
+        return np.concatenate(list(map(self.latent.project, blocks)))[places]

@@ -8,13 +8,22 @@ import numpy as np
 
 from ..._run.listed import Listed
 from ...columns.cells import Cells
-from ...columns.encoders import CategoryEncoder, Encoder, NumberEncoder, WordsEncoder
+from ...columns.encoders import (
+    CategoryEncoder,
+    Encoder,
+    GuessEncoder,
+    NumberEncoder,
+    TextEncoder,
+    WordsEncoder,
+)
 from ...columns.table import EncodedRows
 from ...selective.shift import Shift, chi_squared, fisher_on_each, kolmogorov_smirnov, significant
 
 _TESTS = {
     NumberEncoder: kolmogorov_smirnov,  # a missing number counts as the largest
     CategoryEncoder: chi_squared,
+    GuessEncoder: chi_squared,
+    TextEncoder: fisher_on_each,
     WordsEncoder: fisher_on_each,
 }
 
@@ -37,7 +46,7 @@ def histograms(
     """The rows in each bin of each column. For free text: those with each word, and then all."""
     found = []
     for j, encoder in enumerate(encoders):
-        values, bags = rows.column(j)
+        values, bags, _ = rows.column(j)
         if bags is None:
             found.append(np.bincount(binned[:, j], minlength=encoder.n_bins))
         else:
@@ -50,7 +59,7 @@ def strangely_empty(rows: EncodedRows, labelled: list[np.ndarray]) -> np.ndarray
     """The rows with no value at all, if the labelled rows' histograms show that none of them is so."""
     gaps = [histogram[-1] for j, histogram in enumerate(labelled) if j not in rows.bags]
     empty = np.full(len(rows.values), 0 in gaps)
-    for values, bags in map(rows.column, range(len(labelled))):
+    for values, bags, _ in map(rows.column, range(len(labelled))):
         empty &= np.isnan(values) if bags is None else np.diff(bags.indptr)[values.astype(int)] == 0
     return empty
 

@@ -9,7 +9,7 @@ from scipy import optimize, special
 from ..._run.blocks import map_blocks, spans
 from ..._run.progress import progress
 from ..._run.types import TableLike
-from ...columns.encoders import CategoryEncoder, Encoder, NumberEncoder
+from ...columns.encoders import CategoryEncoder, Encoder
 from ...learners.cross_fitted.folds import CrossFitted, Training
 from ...learners.cross_fitted.forest import fit_forests
 from ...learners.cross_fitted.linear import fit_logistic, fit_naive_bayes
@@ -48,7 +48,7 @@ def _logs(members: list[Member], X: np.ndarray, folds: np.ndarray) -> np.ndarray
 
 def fit_ensemble(data: Training, encoders: Sequence[Encoder]) -> Ensemble:
     widths = [encoder.width for encoder in encoders]
-    is_indicator = np.repeat([not isinstance(e, NumberEncoder) for e in encoders], widths)
+    is_indicator = np.repeat([isinstance(e, CategoryEncoder) for e in encoders], widths)
     # The indicators of one category stand or fall together; every other feature stands alone.
     starts_group = np.repeat([not isinstance(e, CategoryEncoder) for e in encoders], widths)
     starts_group[np.cumsum([0, *widths[:-1]])] = True

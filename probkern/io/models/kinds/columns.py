@@ -9,6 +9,12 @@ KINDS = {
     "category_encoder": Kind(
         "probkern.columns.encoders:CategoryEncoder", "name categories has_gaps"
     ),
+    "guess_encoder": Kind("probkern.columns.encoders:GuessEncoder", "name categories has_gaps"),
+    "text_encoder": Kind("probkern.columns.encoders:TextEncoder", "name ngrams dense common_words"),
+    "ngrams": Kind("probkern.columns.texts.ngrams:NGrams", "terms idf"),
+    "latent_axes": Kind("probkern.columns.texts.ngrams:LatentAxes", "axes"),
+    "embedding": Kind("probkern.columns.texts.embedding:Embedding", "embedder mean spread"),
+    "embedder": Kind("probkern.columns.texts.embedding:Embedder", "model probe"),
     "words_encoder": Kind("probkern.columns.encoders:WordsEncoder", "name words"),
     # Format 1 alone has this kind, for all three.
     "column": Kind(
@@ -23,7 +29,7 @@ KINDS = {
         "probkern.columns.design.dates:DateTerm", "name centre spread periods day_first"
     ),
     "category_term": Kind("probkern.columns.design.texts:CategoryTerm", "encoder"),
-    "words_term": Kind("probkern.columns.design.texts:WordsTerm", "encoder"),
+    "text_term": Kind("probkern.columns.design.texts:TextTerm", "name ngrams latent"),
     "not_a_number": Kind("probkern.columns.notices:NotANumber", "column text row count"),
     "several_units": Kind("probkern.columns.notices:SeveralUnits", "column units"),
     "merged_spellings": Kind("probkern.columns.notices:MergedSpellings", "column spellings values"),

@@ -27,10 +27,11 @@ def _propagation_is_sound(model: "LabelPropagation") -> bool:
 KINDS = {
     "Labeller": Kind(
         "probkern.labelling.labeller:Labeller",
-        arguments="precision confidence method estimator marginals per_class random_state graph node",
+        arguments="precision confidence method estimator marginals per_class random_state graph node "
+        "embed guess",
         state="classes_ n_features_in_ report_ _fitted",
         optional="feature_names_in_",
-        format_1_defaults={"graph": None, "node": None},
+        format_1_defaults={"graph": None, "node": None, "embed": None, "guess": None},
     ),
     "fitted_labeller": Kind(
         "probkern.labelling.fitting:Fitted",
@@ -49,8 +50,8 @@ KINDS = {
     "rule": Kind(
         "probkern.labelling.rule:Rule",
         arguments="ranker=scorer columns=encoders copies=labelled folds precision cuts=thresholds "
-        "matches=policy copy_cuts=vote_thresholds links",
-        format_1_defaults={"links": None},
+        "matches=policy copy_cuts=vote_thresholds links evidence",
+        format_1_defaults={"links": None, "evidence": None},
         from_format_1="probkern.io.models.format_1:rule",
     ),
     "counted": Kind(
@@ -90,6 +91,13 @@ KINDS = {
         arguments="space nodes masses",
         is_sound=_propagation_is_sound,
     ),
+    "evidence": Kind(
+        "probkern.labelling.scorers.evidence:Evidence", "members weights keys held_out"
+    ),
+    "ngram_scores": Kind("probkern.labelling.scorers.evidence:NGramScores", "column slopes"),
+    "guess_scores": Kind(
+        "probkern.labelling.scorers.guesses:GuessScores", "column log_likelihoods"
+    ),
     # Links.
     "fitted_links": Kind("probkern.labelling.links.graph:FittedLinks", "column traits"),
     "node_column": Kind("probkern.labelling.links.node_column:NodeColumn", "name nodes"),
@@ -98,7 +106,8 @@ KINDS = {
     ),
     # What a report says.
     "column_use": Kind(
-        "probkern.labelling.column_uses:ColumnUse", "kind n_told_apart n_categories"
+        "probkern.labelling.column_uses:ColumnUse",
+        "kind n_told_apart n_categories n_ngrams is_embedded n_guessed n_agreed",
     ),
     "copied_rows": Kind("probkern.labelling.guards.duplicates:CopiedRows", "count"),
     "leak": Kind("probkern.labelling.guards.leaks:Leak", "column"),
@@ -119,7 +128,7 @@ CODES = {
     "override": Codes(
         "probkern.labelling.column_uses:Override",
         "leak=LEAK empty_where_labelled=EMPTY_WHERE_LABELLED ignored=IGNORED passed_raw=PASSED_RAW "
-        "node=NODE",
+        "node=NODE guess=GUESS",
     ),
     "trait": Codes("probkern.labelling.links.shift:Trait", "degree=DEGREE nearness=NEARNESS"),
 }

@@ -1,0 +1,1 @@
+"""Free text as vectors: TF-IDF of its n-grams, and sentence embeddings."""
