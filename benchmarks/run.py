@@ -27,6 +27,7 @@ PARTS = {  # each is a module here, with the folder of DATA that it reads
     "bounds": None,
     "confidence": None,
     "labelling": "tables",
+    "texts": "text",
     "audits": "tables",
     "nodes": "graphs",
     "tagging": "ud",
