@@ -10,6 +10,7 @@ from .bounds.facts.quantities import E as E
 from .bounds.facts.quantities import Fact as Fact
 from .bounds.facts.quantities import P as P
 from .bounds.facts.quantities import Quantity as Quantity
+from .bounds.groups.results import GroupBounds as GroupBounds
 from .bounds.marginals import Marginals as Marginals
 from .bounds.results import Interval as Interval
 from .bounds.sequences import SequenceMarginals as SequenceMarginals
@@ -58,6 +59,7 @@ __version__: str
 from .graphs.cascades.model import CascadeModel as CascadeModel
 from .graphs.nodes.classifier import NodeClassifier as NodeClassifier
 from .kernels.nodes.kernel import NodeKernel as NodeKernel
+from .workflows.groups import bound_groups as bound_groups
 from .workflows.label import label_file as label_file
 from .workflows.label_summary import LabelSummary as LabelSummary
 from .workflows.marginals import read_marginals as read_marginals

@@ -1,4 +1,4 @@
-"""The two errors that say something about the tables, and that callers may want to catch."""
+"""The errors that say something about the tables, and that callers may want to catch."""
 
 from enum import Enum
 
@@ -45,3 +45,7 @@ class ImpossibleEvidenceError(ValueError):
     ...     print(error)
     The evidence a=0 is impossible: ...
     """
+
+
+class NoValueError(ValueError):
+    """A ratio's denominator is 0 in every distribution that agrees with the tables."""

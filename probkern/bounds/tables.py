@@ -41,6 +41,9 @@ class Table:
     high: np.ndarray
     name: str
     total: float | None = None  # the sample's size, if the cells were counts
+    # The low and the high counts, if their total is unknown. All cells share that total, which
+    # `low` and `high` cannot say: they are valid, but allow more.
+    counts: np.ndarray | None = None
 
     @property
     def exact(self) -> bool:

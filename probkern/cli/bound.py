@@ -15,7 +15,7 @@ from .messages import say
 from .options import Share
 
 if TYPE_CHECKING:
-    from .. import Interval, Marginals
+    from .. import GroupBounds, Interval, Marginals
 
 _CELLS_SHOWN = 8
 _CELL_FIELDS = ("table", "states", "low", "high", "end", "effect")  # the keys of a cell in JSON
@@ -59,6 +59,14 @@ _METHODS = {
 @click.option(
     "--estimate", is_flag=True, help="Add the maximum-entropy estimate: a guess, not a bound."
 )
+@click.option(
+    "--by", metavar="COLUMN", help="Bound each area or group, and all together, in a table."
+)
+@click.option(
+    "-o", "--output", metavar="FILE", help="With --by: the table. By default, standard output."
+)
+@click.option("--plot", metavar="FILE", help="With --by: draw the intervals (.png, .svg, .pdf).")
+@click.option("--overwrite", is_flag=True, help="Let the output take the place of an input.")
 @click.option("--rounded", is_flag=True, help="The cells were rounded: allow for their last digit.")
 @click.option(
     "--confidence",
@@ -114,6 +122,10 @@ def bound(
     ask: str | None,
     assume: tuple[str, ...],
     estimate: bool,
+    by: str | None,
+    output: str | None,
+    plot: str | None,
+    overwrite: bool,
     same_rows: bool,
     method: str,
     as_json: bool,
@@ -128,19 +140,39 @@ def bound(
     probkern bound cough.csv fever.csv --query flu=yes --given cough=yes --given fever=yes
     probkern bound cough.csv fever.csv --ask "P(flu=yes | cough=yes) - P(flu=yes | cough=no)"
     """
-    from .. import P, read_marginals
+    from .. import P, bound_groups, read_marginals
 
     if ask is not None and (query or given):
         raise ValueError("--ask holds the whole question, so it cannot go with --query or --given.")
     if ask is None and not query:
         raise ValueError('Say what to bound, with --query NAME=STATE or --ask "P(NAME=STATE)".')
+    if by is None and (output or plot):
+        raise ValueError("--output and --plot show the bounds of each group, so they need --by.")
+    if as_json and output == "-":
+        raise ValueError("--json goes to standard output, so name a file for --output.")
     query_pairs = [_split(text) for text in query]
     given_pairs = [_split(text) for text in given]
-    question: dict[str, list[str]] = {}
-    for name, value in query_pairs + given_pairs:
-        question.setdefault(name, []).append(value.split(",")[0])
-    for name, states in _mentions(ask or "", *assume):
-        question.setdefault(name, states)
+    firsts = [{name: value.split(",")[0]} for name, value in query_pairs + given_pairs]
+    question = [*firsts, ask, *assume]
+    if by is not None:
+        with _saying_notes():
+            found = bound_groups(
+                tables,
+                by,
+                _grouped(query_pairs) if ask is None else ask,
+                _grouped(given_pairs) or None,
+                assume=assume,
+                estimate=estimate,
+                method=method,
+                output=output if as_json else output or "-",
+                plot=plot,
+                overwrite=overwrite,
+                same_rows=same_rows,
+                question=question,
+                **reading,
+            )
+        _report_groups(found, as_json, same_rows)
+        return
     with _saying_notes():
         marginals = read_marginals(tables, same_rows=same_rows, question=question, **reading)
     wanted = _event(query_pairs, marginals)
@@ -179,17 +211,33 @@ def _split(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
-def _mentions(*texts: str) -> Iterator[tuple[str, list[str]]]:
-    """The names and states in questions and facts, roughly: a grid may need them to name its top."""
-    for text in texts:
-        for letter, inside in re.findall(r"([PpEe])r?\s*\(((?:[^()]|\([^()]*\))*)", text):
-            if letter in "Ee":
-                yield re.split("[:|]", inside)[0].strip(" '\""), []
-                inside = inside.partition("|")[2]
-            for part in re.split(r"[,|&]|\s(?:and|or)\s", inside):
-                name, equals, state = part.partition("=")
-                if equals:
-                    yield name.strip(" !'\""), [state.strip(" ='\"")]
+def _grouped(pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
+    return {name: [value for other, value in pairs if other == name] for name, _ in pairs}
+
+
+def _report_groups(found: "GroupBounds", as_json: bool, same_rows: bool) -> None:
+    if not as_json:
+        title = f"Over all {len(found.groups):,} groups by {found.by}, {found.question}"
+        say(
+            "\n".join(
+                filter(None, _answer(title, found.overall, found.overall_estimate, same_rows))
+            )
+        )
+        return
+    columns = found.to_dict()
+    names = ["group", *list(columns)[1:]]
+    *groups, overall = (
+        {name: None if _is_nan(value) else value for name, value in zip(names, row, strict=True)}
+        for row in zip(*columns.values(), strict=True)
+    )
+    del overall["group"], overall["weight"]
+    method = {"method": found.overall.method, "confidence": found.overall.confidence}
+    heading = {"ask": str(found.question), "by": found.by}
+    click.echo(_dumps({**heading, **overall, **method, "groups": groups}))
+
+
+def _is_nan(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)
 
 
 def _event(pairs: list[tuple[str, str]], marginals: "Marginals") -> dict[str, list[str]]:
@@ -217,7 +265,11 @@ def _json(heading: dict, marginals: "Marginals", result: "Interval", guess: floa
     if marginals.facts:
         answer["facts"] = [str(fact) for fact in marginals.facts]
     cells = [{name: getattr(cell, name) for name in _CELL_FIELDS} for cell in result.cells]
-    text = json.dumps({**heading, **answer, "cells": cells}, indent=2)
+    return _dumps({**heading, **answer, "cells": cells})
+
+
+def _dumps(answer: dict) -> str:
+    text = json.dumps(answer, indent=2)
     # JSON has no word for infinity, but its readers take this number for it.
     return re.sub(r"Infinity(?=,?$)", "1e999", text, flags=re.MULTILINE)
 

@@ -1,6 +1,7 @@
 """Pictures of the library's results. These need matplotlib (the ``plot`` extra)."""
 
 from .adoption import cascade
+from .areas import groups
 from .bounds import graph, intervals
 from .cascades import reach
 from .linking import attention
@@ -12,6 +13,7 @@ __all__ = [
     "attention",
     "cascade",
     "graph",
+    "groups",
     "intervals",
     "node_classes",
     "precision_coverage",

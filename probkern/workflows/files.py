@@ -1,15 +1,18 @@
 """The steps that labelling a table and tagging a corpus share: their files, and their model."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
-from typing import NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from .._run.types import FilePath
 from ..io.models.files import load, write_model
 from ..io.output import check_destination, replacing, same_file
 from ..selective.report import Report
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 M = TypeVar("M")
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
@@ -75,14 +78,21 @@ class Outputs(NamedTuple):
         if self.model is not None:
             write_model(model, files.enter_context(replacing(self.model)))
         if self.plot is not None:
-            from matplotlib.figure import Figure
-
             from ..plot import precision_coverage
 
-            figure = Figure(figsize=(6, 3.6), layout="constrained")
-            precision_coverage(model.report_, ax=figure.subplots())
-            file = files.enter_context(replacing(self.plot))
-            figure.savefig(file, format=self.plot[-3:].lower(), dpi=150)
+            write_plot(
+                lambda ax: precision_coverage(model.report_, ax=ax), (6, 3.6), self.plot, files
+            )
+
+
+def write_plot(
+    draw: Callable[["Axes"], object], size: tuple[float, float], path: str, files: ExitStack
+) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=size, layout="constrained")
+    draw(figure.subplots())
+    figure.savefig(files.enter_context(replacing(path)), format=path[-3:].lower(), dpi=150)
 
 
 def _argument(option: str) -> str:

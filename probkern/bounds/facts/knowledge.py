@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import confidence_limits
 from ..domain import Domain, abridged
-from ..errors import ContradictionError, ImpossibleEvidenceError
+from ..errors import ContradictionError, ImpossibleEvidenceError, NoValueError
 from ..results import Interval
 from ..solvers.program import RESOLUTION, deciding_cells, solver_failure
 from ..solvers.solver import Solver, too_wide
@@ -45,6 +45,8 @@ class Knowledge:
 
     def is_plain(self, variables: Iterable[int]) -> bool:
         """Whether the tables' own solver can answer about these variables."""
+        if any(table.counts is not None for table in self.solver.tables):
+            return False
         return (
             not self.facts and bool(self.solver.tables) and self.solver.free.isdisjoint(variables)
         )
@@ -194,7 +196,7 @@ class Knowledge:
                     f"that agrees with {sources} gives it a probability above {RESOLUTION:g}."
                 )
         zero = quantity.denominator if isinstance(quantity, Ratio) else "a denominator"
-        return ValueError(
+        return NoValueError(
             f"{quantity} has no value: {zero} is 0 in every distribution that agrees with {sources}."
         )
 
@@ -241,5 +243,5 @@ def _margins(tables: list[Table], events: Sequence[Event]) -> list[Table]:
             axes = table.axes_outside(variables)
             low = table.low.sum(axes)
             high = low if table.exact else table.high.sum(axes)
-            margins[over] = replace(table, over=over, low=low, high=high)
+            margins[over] = replace(table, over=over, low=low, high=high, counts=None)
     return list(margins.values())

@@ -12,7 +12,7 @@ Names and states are matched against those of the tables, so they may hold any c
 
 import difflib
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NoReturn
 
 from ..._run.checks import listing
@@ -52,6 +52,19 @@ def as_facts(facts: Iterable[Fact | str | Iterable[Fact | str]], domain: Domain)
                 f"A fact is a comparison, such as P({{'y': 1}}) <= 0.4, but got {item!r}."
             )
     return found
+
+
+def mentions_in_text(*texts: str) -> Iterator[tuple[str, list[str]]]:
+    """The names and states in questions and facts, roughly: a grid may need them to name its top."""
+    for text in texts:
+        for letter, inside in re.findall(r"([PpEe])r?\s*\(((?:[^()]|\([^()]*\))*)", text):
+            if letter in "Ee":
+                yield re.split("[:|]", inside)[0].strip(" '\""), []
+                inside = inside.partition("|")[2]
+            for part in re.split(r"[,|&]|\s(?:and|or)\s", inside):
+                name, equals, state = part.partition("=")
+                if equals:
+                    yield name.strip(" !'\""), [state.strip(" ='\"")]
 
 
 def read_question(text: str, domain: Domain) -> Quantity:

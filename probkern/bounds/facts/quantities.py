@@ -286,6 +286,31 @@ def leaves(quantity: Quantity) -> list[P | E]:
     return [quantity]
 
 
+def mentions(quantity: Quantity) -> Iterator[tuple[Hashable, object]]:
+    """Each variable that it names, with its state or its list of states."""
+    for leaf in leaves(quantity):
+        yield from leaf._event.items() if isinstance(leaf, P) else [(leaf._variable, [])]
+        yield from leaf._given.items()
+
+
+def variables_in(quantity: Quantity) -> set[Hashable]:
+    return {variable for variable, _ in mentions(quantity)}
+
+
+def restricted(quantity: Quantity, evidence: dict) -> Quantity:
+    """The same quantity among those who meet this further evidence."""
+    if isinstance(quantity, Ratio):
+        above, below = quantity.numerator, quantity.denominator
+        return Ratio(restricted(above, evidence), restricted(below, evidence))
+    if isinstance(quantity, Sum):
+        terms = tuple((weight, restricted(term, evidence)) for weight, term in quantity.terms)
+        return Sum(terms, quantity.constant)
+    if isinstance(quantity, P):
+        return P(quantity._event, quantity._given | evidence)
+    assert isinstance(quantity, E)
+    return E(quantity._variable, quantity._given | evidence, quantity._values)
+
+
 def numbered(leaf: P | E, domain: Domain) -> Expectation:
     return leaf._numbered(domain)
 

@@ -60,6 +60,7 @@ class Relaxation:
         self.program = LinearProgram(matrix, np.r_[low, zeros], np.r_[high, zeros])
         self.one = self.program.one
         self.program.add_row(dict.fromkeys(stages.root.unknowns.tolist(), 1.0), 1, 1)
+        self._share_totals()
         self.ratios: list[OpenRatio] = []
         self.boxes: list[np.ndarray] = []
         self._events: dict[EventKey, Form] = {(): self.one}
@@ -70,6 +71,20 @@ class Relaxation:
         for fact in sorted(facts, key=lambda fact: len(self.evidence(fact.left - fact.right))):
             with suppress(Undefined):  # a fact about an impossible case says nothing
                 self._state(fact, room)
+
+    def _share_totals(self) -> None:
+        """Where counts lie in intervals, every cell is its count over one and the same total."""
+        cells, start = self.masses.stages.cells, 0
+        for table in self.masses.tables:
+            if table.counts is not None:
+                scale = self.program.add_column(low=0)
+                ends = table.counts.reshape(2, -1).T / table.counts[1].sum()
+                for row, (low, high) in enumerate(ends.tolist(), start):
+                    unknowns = cells.indices[cells.indptr[row] : cells.indptr[row + 1]]
+                    cell = dict.fromkeys(unknowns.tolist(), 1.0)
+                    self.program.add_row(cell | {scale: -low}, low=0)
+                    self.program.add_row(cell | {scale: -high}, high=0)
+            start += table.low.size
 
     def probability(self, event: Event) -> Form:
         key = event_key(event)

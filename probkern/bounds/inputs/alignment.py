@@ -154,13 +154,16 @@ def align(table: NamedTable, domain: Domain) -> Table:
     _refuse(low > high, low, "is above its high end", table, domain)
     exact = high is low
     total = float(low.sum()) if table.counts and exact else None
+    counts = None
     if table.margins and (known_total := table.total):
         low, high = low / known_total, np.minimum(high / known_total, 1)
     else:
+        if table.keeps_counts and not exact:
+            counts = np.array([cells.transpose(np.argsort(over)) for cells in (low, high)])
         to_shares = _from_counts if table.counts else _normalised
         low, high = to_shares(low, high, table.name)
     low, high = (np.ascontiguousarray(cells.transpose(np.argsort(over))) for cells in (low, high))
-    return Table(tuple(sorted(over)), low, low if exact else high, table.name, total)
+    return Table(tuple(sorted(over)), low, low if exact else high, table.name, total, counts)
 
 
 def _refuse(

@@ -41,6 +41,7 @@ class NamedTable:
     counts: bool = False
     totals_are_off: bool = False  # it came with totals that were a little off their cells
     source: Source | None = None
+    keeps_counts: bool = False  # for `Table.counts`; rounded counts gain too little by it
     margins: tuple[Margin, ...] = ()  # totals that say more than the intervals of counts do
 
     @property
@@ -115,6 +116,10 @@ class NamedTable:
             for margin in self.margins
             if margin.axes
         ]
+
+
+def with_margin_tables(tables: Sequence[NamedTable]) -> list[NamedTable]:
+    return [*tables, *(margin for table in tables for margin in table.margin_tables())]
 
 
 def as_scope(key: object) -> tuple:

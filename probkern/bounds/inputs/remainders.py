@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._run.checks import listing
 from ..domain import spell
-from .named_table import NamedTable, check_size
+from .named_table import Margin, NamedTable, check_size
 
 REMAINDER = "remainder"
 
@@ -82,7 +82,7 @@ class Shortfalls:
                     full=self._tables[full].name,
                     own_variables=own,
                     size=float(lacking.sum()),
-                    n_places=np.count_nonzero(lacking),
+                    n_places=int(np.count_nonzero(lacking)),
                     widest={v: s[k] for (v, s), k in zip(self._states.items(), cell, strict=True)},
                     counts_there=(float(self._sums[i][1][cell]), float(self._sums[full][0][cell])),
                 )
@@ -108,16 +108,37 @@ class Shortfalls:
             if source is not None:
                 source = replace(
                     source,
-                    states=source.states | states,
+                    states={str(v): tuple(map(str, table.states_of(v))) for v in table.over},
                     total=source.total + gap.size,
                     notes=(*source.notes, AddedRemainder(gap)),
                 )
             high = low if is_exact else high
-            tables[i] = replace(table, low=low, high=high, source=source, margins=())
+            axes = tuple(axis for axis, v in enumerate(table.over) if v not in own)
+            largest = Margin(axes, *(np.array(end).transpose(order) for end in self._largest()))
+            table = replace(table, low=low, high=high, source=source, margins=())
+            tables[i] = table if is_exact else table.with_margins([largest])
         return tables
+
+    def _largest(self) -> np.ndarray:
+        return np.max(list(self._sums.values()), axis=0)
 
     def _lacking(self, i: int) -> np.ndarray:
         """The least and the most that one table lacks of the largest count of each group."""
-        largest = np.max(list(self._sums.values()), axis=0)
+        largest = self._largest()
         lacking = largest - self._sums[i][::-1]
         return np.where(lacking > 1e-9 * largest, lacking, 0.0)
+
+
+def with_common_total(tables: list[NamedTable]) -> list[NamedTable]:
+    """Suppressed counts take the total of the other tables, if that is within their reach."""
+    totals = {table.total for table in tables if table.counts} - {None}
+    if len(totals) != 1:
+        return tables
+    total = np.array(totals.pop())
+
+    def completed(table: NamedTable) -> NamedTable:
+        least, most = table.sums_by(())
+        is_open = table.keeps_counts and table.total is None and least <= total <= most
+        return table.with_margins([Margin((), total, total)]) if is_open else table
+
+    return list(map(completed, tables))

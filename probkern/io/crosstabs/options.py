@@ -8,17 +8,19 @@ from dataclasses import dataclass
 class Options:
     """The arguments of `read_marginals`, which describes each."""
 
-    rounded: bool
-    value: str | None
-    across: str | None
-    down: str | None
     question: Mapping[str, Sequence[str]]
     keep: Sequence[str]
-    unit: str | None
-    decimal: str | None
-    encoding: str | None
-    sheet: str | None
-    out_of: str | None
-    suppressed: str | None
-    remainder: bool
+    rounded: bool = False
+    confidence: float | None = None
+    same_rows: bool = False
+    value: str | None = None
+    across: str | None = None
+    down: str | None = None
+    unit: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    out_of: str | None = None
+    suppressed: str | None = None
+    remainder: bool = False
     by: str | None = None  # the column that names the groups, as for `bound_groups`

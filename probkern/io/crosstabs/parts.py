@@ -359,14 +359,14 @@ class _Parts:
 
         others = tuple(i for i in range(len(sides) + 1) if i != axis)
         margin = Margin(others, *placed(sizes))
-        tables = []
+        tables: list[Numbers] = []
         for variable, states, ends in variables:
             name = f"table {file}" if len(variables) == 1 else f"table {file} ({variable})"
             check_size((*rows.shape, len(states)), name)
             low, high = np.moveaxis(placed(ends), -1, axis + 1)
             over: list[Hashable] = [*sides[:axis], variable, *sides[axis:]]
             labels = (*body.labels[:axis], tuple(states), *body.labels[axis:-1])
-            named = NamedTable(tuple(over), labels, low, high, name, counts=True)
+            named = NamedTable(tuple(over), labels, low, high, name, counts=True, keeps_counts=True)
             if not self.options.rounded and np.array_equal(low, high):
                 named = replace(named, high=named.low)
             elif narrowed(low, high, [margin]) is not None:

@@ -118,6 +118,7 @@ def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> Nu
         name=f"table {sheet.name}",
         counts=unit == "counts",
         totals_are_off=body.totals_are_off,
+        keeps_counts=bool(hidden.size) and unit == "counts",
     )
     if hidden.size:
         notes.append(SuppressedCells(sheet.name, hidden.size, entries[hidden[0]].line))

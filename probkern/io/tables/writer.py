@@ -4,9 +4,10 @@ import codecs
 import csv
 import io
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import PurePath
 from typing import IO
 
@@ -25,9 +26,7 @@ _TEXT = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 
 def choose_writer(sheet: Sheet, path: str) -> tuple[Writer, list[str]]:
     """The writer that suits the input and the output's name, and notes for the user."""
-    suffix = PurePath(path).suffix.lower()
-    if suffix in (".xls", ".xlsb", ".ods", ".parquet", ".gz", ".zip"):
-        raise ValueError(f"{path}: the output can be CSV, TSV or xlsx, but not {suffix}.")
+    suffix = _checked_suffix(path)
     if sheet.delimiter is not None and suffix not in (".xlsx", ".xlsm"):
         misleading_suffix = ".csv" if sheet.delimiter == "\t" else ".tsv"
         if suffix == misleading_suffix:
@@ -48,13 +47,39 @@ def choose_writer(sheet: Sheet, path: str) -> tuple[Writer, list[str]]:
         )
     if len(sheet) >= MAX_ROWS:
         raise ValueError(f"{sheet.name} has {len(sheet):,} rows, too many for a workbook.")
+    check_new_table(path)
+    return _new_workbook, [_CONVERTED]
+
+
+def _checked_suffix(path: str) -> str:
+    suffix = PurePath(path).suffix.lower()
+    if suffix in (".xls", ".xlsb", ".ods", ".parquet", ".gz", ".zip"):
+        raise ValueError(f"{path}: the output can be CSV, TSV or xlsx, but not {suffix}.")
+    return suffix
+
+
+def check_new_table(path: str) -> None:
+    """Raise now if a new table cannot be written in the format of this name."""
+    suffix = _checked_suffix(path)
+    if suffix == ".xlsm":
+        raise ValueError(f"{path}: a new workbook has no macros. Name it .xlsx.")
+    if suffix != ".xlsx":
+        return
     try:
         import xlsxwriter  # noqa: F401
     except ImportError:
         raise ValueError(
             f"To write {path}, install XlsxWriter (the 'excel' extra), or name a .csv output."
         ) from None
-    return _new_workbook, [_CONVERTED]
+
+
+def write_new_table(rows: Iterable[Sequence[Value]], path: str, file: IO[bytes]) -> None:
+    """Write a header and rows, as CSV unless the name says TSV or xlsx."""
+    suffix = _checked_suffix(path)
+    if suffix == ".xlsx":
+        _write_workbook(rows, path, file)
+    else:
+        _write_text(rows, file, _TEXT.get(suffix, ","), "\n")
 
 
 def _merged(sheet: Sheet, edits: Edits) -> Iterator[list[Value]]:
@@ -70,13 +95,23 @@ def _merged(sheet: Sheet, edits: Edits) -> Iterator[list[Value]]:
 
 
 def _new_text(sheet: Sheet, edits: Edits, file: IO[bytes], delimiter: str) -> None:
-    csv.writer(codecs.getwriter("utf-8")(file), delimiter=delimiter).writerows(
-        [defused(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in _merged(sheet, edits)
+    _write_text(_merged(sheet, edits), file, delimiter, "\r\n")
+
+
+def _write_text(rows: Iterable[Sequence[Value]], file: IO[bytes], delimiter: str, end: str) -> None:
+    csv.writer(codecs.getwriter("utf-8")(file), delimiter=delimiter, lineterminator=end).writerows(
+        [defused(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
 
 
 def _new_workbook(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
+    rows = _merged(sheet, edits)
+    header = next(rows)
+    typed = ([_typed(cell, sheet.decimal) for cell in row] for row in rows)
+    _write_workbook(chain([header], typed), sheet.name, file)
+
+
+def _write_workbook(rows: Iterable[Sequence[Value]], name: str, file: IO[bytes]) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
@@ -87,13 +122,12 @@ def _new_workbook(sheet: Sheet, edits: Edits, file: IO[bytes]) -> None:
         book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
         page = book.add_worksheet()
         try:
-            for r, row in enumerate(_merged(sheet, edits)):
-                for c, cell in enumerate(row):
-                    value = _typed(cell, sheet.decimal) if r else cell
+            for r, row in enumerate(rows):
+                for c, value in enumerate(row):
                     write = page.write_string if isinstance(value, str) else page.write_number
                     if value != "" and write(r, c, value):
                         raise ValueError(
-                            f"{sheet.name}, row {r}, column {c + 1}: past a workbook's limits of "
+                            f"{name}, row {r}, column {c + 1}: past a workbook's limits of "
                             "32,767 characters a cell and 16,384 columns. Name a .csv output."
                         )
             book.close()

@@ -121,7 +121,7 @@ def test_a_suppressed_cell_is_an_interval(read, mark):
     assert ends(m, {"ill": "yes"}, {"age": "child"}) == (0.6, 1)
 
 
-@pytest.mark.parametrize("totals", [True])
+@pytest.mark.parametrize("totals", [True, False])
 @pytest.mark.parametrize("seed", range(4))
 def test_suppressed_cells_against_every_table_that_fits(read, seed, totals):
     rng = np.random.default_rng(seed)

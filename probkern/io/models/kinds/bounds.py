@@ -28,6 +28,7 @@ def _solver_is_sound(solver: "Solver") -> bool:
             all(type(v) is int and 0 <= v < len(sizes) for v in table.over)
             and list(table.over) == sorted(set(table.over))
             and np.isfinite(table.low).all()
+            and (table.counts is None or table.counts.shape == (2, *table.low.shape))
             and all(
                 is_array(end, "f", len(table.over))
                 and end.shape == tuple(sizes[v] for v in table.over)
@@ -73,7 +74,11 @@ KINDS = {
         arguments="tables domain slack confidence separate=separate_samples",
         is_sound=_solver_is_sound,
     ),
-    "table": Kind("probkern.bounds.tables:Table", arguments="over low high name total"),
+    "table": Kind(
+        "probkern.bounds.tables:Table",
+        arguments="over low high name total counts",
+        format_1_defaults={"counts": None},
+    ),
     "slack": Kind("probkern.bounds.agreement:Slack", arguments="absolute relative"),
     "domain": Kind("probkern.bounds.domain:Domain", arguments="states", is_sound=_domain_is_sound),
 }
