@@ -3,7 +3,6 @@
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +42,7 @@ def intervals(
     """
     if shares is None:  # a false alarm of shift
         return [np.nan] * 4
-    true = truth.value_counts(normalize=True)[list(shares)].to_numpy()
+    true = truth.value_counts(normalize=True).reindex(list(shares), fill_value=0).to_numpy()
     _, lower, upper = np.transpose(list(shares.values()))
     seen = sample.value_counts(normalize=True).reindex(list(shares), fill_value=0).to_numpy()
     half = 1.96 * np.sqrt(seen * (1 - seen) / len(sample) * (1 - part_drawn))
@@ -52,16 +51,19 @@ def intervals(
 
 
 def audit_run(table: pd.DataFrame, seed: int, folder: Path) -> list[float]:
-    path, model, truth = folder / "table.csv", folder / "model.zip", table["label"]
-    write_with_top_labelled(table, path)
+    path, model = folder / "table.csv", folder / "model.zip"
     in_place = {"output": path, "overwrite": True}
-    pk.label_file(
-        path, "label", precision=TARGET, seed=seed, audit=AUDITED, save_model=model, **in_place
-    )
+    if not model.exists():  # an audit's labels do not train it, so one model serves all seeds
+        write_with_top_labelled(table, path)
+        pk.label_file(path, "label", precision=TARGET, save_model=model, **in_place)
+    below = LABELLED + np.random.default_rng(seed).permutation(len(table) - LABELLED)
+    table = table.iloc[np.r_[:LABELLED, below][:MOST]].reset_index(drop=True)
+    truth = table["label"]
+    write_with_top_labelled(table, path)
+    pk.label_file(path, "label", model=model, audit=AUDITED, **in_place)
     before, n_blank = read(path), len(table) - LABELLED - AUDITED
     drawn = before[STATUS] == "audit"
     before.assign(label=before["label"].mask(drawn, truth)).to_csv(path, index=False)
-    # Fitting again would give the same model, since the audit's labels do not train it.
     summary = pk.label_file(path, "label", model=model, **in_place)
     # The labels at the top are known, so the intervals are compared on the rows below them.
     top, n_below = truth[:LABELLED].value_counts(), len(table) - LABELLED
@@ -89,10 +91,10 @@ def random_run(table: pd.DataFrame, seed: int, folder: Path) -> list[float]:
     ]
 
 
-def in_a_folder(run: Callable, table: pd.DataFrame, seed: int) -> list[float]:
+def in_a_folder(run: Callable, table: pd.DataFrame, seeds: range) -> list[list[float]]:
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
-        return run(table, seed, Path(folder))
+        return [run(table, seed, Path(folder)) for seed in seeds]
 
 
 def of_intervals(case: str, runs: np.ndarray) -> Iterator[Figure]:
@@ -106,9 +108,8 @@ def figures(options: Options) -> Iterator[Figure]:
     first = 100 if options.dev else 0
 
     def measure(run: Callable, names: list[str]) -> np.ndarray:
-        pairs = product(names, range(first, first + SEEDS))
-        runs = Parallel(-1)(delayed(in_a_folder)(run, tables[name], seed) for name, seed in pairs)
-        return np.reshape(runs, (len(names), SEEDS, -1))
+        seeds = range(first, first + SEEDS)
+        return np.array(Parallel(-1)(delayed(in_a_folder)(run, tables[n], seeds) for n in names))
 
     names = [name for name in tables if name not in NOT_AUDITED]
     audits = measure(audit_run, names)
