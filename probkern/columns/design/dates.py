@@ -18,6 +18,7 @@ _EPOCH = datetime(1970, 1, 1)
 _SECONDS_IN_A_DAY = 86_400
 _YEAR, _WEEK, _DAY = 365.2425, 7.0, 1.0
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2\d")
+_YEAR_AND_MONTH = re.compile(r"[12]\d{3}[-/](0[1-9]|1[0-2])")
 _HAS_FIELDS = re.compile(r"\d.*[-/.:, ].*\d")  # the parser would take "5" or "May" for a date
 
 
@@ -63,6 +64,12 @@ class DateTerm:
         return with_gap_indicator(features, np.isnan(days))
 
 
+def holds_months(cells: Cells) -> bool:
+    """Whether it has several texts, and all are like 2020-03."""
+    texts = cells.texts or []
+    return len(texts) > 1 and all(map(_YEAR_AND_MONTH.fullmatch, texts))
+
+
 def _puts_day_first(name: Hashable, texts: list[str]) -> bool | None:
     """Whether 03/04/2020 is in April, as the other dates of its column show."""
     matches = [match for match in map(_DAY_AND_MONTH.match, texts) if match]
@@ -84,9 +91,8 @@ def _as_days(
     name: Hashable, cells: Cells, day_first: bool | None, notices: list[ColumnNotice]
 ) -> np.ndarray:
     codes, texts = cells.coded()
-    days = np.array([*(_day_number(text.strip(), bool(day_first)) for text in texts), np.nan])[
-        codes
-    ]
+    of_texts = [_day_number(text.strip(), bool(day_first)) for text in texts]
+    days = np.array([*of_texts, np.nan])[codes]
     unread = np.flatnonzero(cells.present & np.isnan(days))
     if unread.size:
         first = int(unread[0])

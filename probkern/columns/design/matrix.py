@@ -1,22 +1,21 @@
 """The table that gives each column its term, and the matrix of all their features."""
 
-import datetime
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
-from ..._run.checks import is_missing, listing
+from ..._run.checks import listing
 from ..._run.memory import require_memory
 from ..._run.types import TableLike
 from ..cells import Cells, typed
 from ..column_types import ColumnType, column_type
-from ..frames import Frame, all_columns, columns_like, n_rows, read_cells
+from ..frames import Frame, all_columns, columns_like, n_rows
 from ..notices import ColumnNotice
-from .dates import DateTerm
+from .dates import DateTerm, holds_months
 from .imputation import MOST_FEATURES_IMPUTED, Imputer
 from .numbers import NumberTerm
+from .reading import read_column
 from .term import Term
 from .texts import CategoryTerm, TextTerm
 
@@ -35,7 +34,7 @@ _FIT_TERM: dict[ColumnType, Callable[[Hashable, Cells], Term]] = {
 def read_table(X: TableLike) -> tuple[Frame, bool]:
     """All columns of X, and whether they have names."""
     columns, named = all_columns(X, "X")
-    return _with_rows({name: _read(column, name) for name, column in columns.items()}), named
+    return _with_rows({name: read_column(column, name) for name, column in columns.items()}), named
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +51,8 @@ class Design:
         terms = []
         for name, cells in frame.items():
             cells = typed(name, cells, [])
-            if fit_term := _FIT_TERM.get(column_type(name, cells)):
+            kind = ColumnType.DATE if holds_months(cells) else column_type(name, cells)
+            if fit_term := _FIT_TERM.get(kind):
                 terms.append(fit_term(name, cells))
         design = cls(list(frame), named, terms)
         if design.width > MAX_FEATURES:
@@ -88,7 +88,7 @@ class Design:
         """The columns of new rows that are in use, or one to count the rows by."""
         needed = [term.name for term in self.terms] or self.names[:1]
         columns = columns_like(X, "X", self.names, self.named, needed, reader)
-        return _with_rows({name: _read(column, name) for name, column in columns.items()})
+        return _with_rows({name: read_column(column, name) for name, column in columns.items()})
 
     def matrix(self, frame: Frame, notices: list[ColumnNotice]) -> np.ndarray:
         matrix = self._with_gaps(frame, notices)
@@ -112,21 +112,3 @@ def _with_rows(frame: Frame) -> Frame:
     if not n_rows(frame):
         raise ValueError("X has 0 sample(s) while a minimum of 1 is required.")
     return frame
-
-
-def _read(column: object, name: Hashable) -> Cells:
-    seconds = _as_seconds(nw.from_native(column, series_only=True, pass_through=True))
-    return read_cells(column if seconds is None else seconds, name)
-
-
-def _as_seconds(column: object) -> np.ndarray | None:
-    """A column of durations as numbers; None for any other."""
-    if isinstance(column, nw.Series) and column.dtype in (nw.Duration, nw.Object):
-        column = column.to_list()
-    if isinstance(column, np.ndarray) and column.dtype.kind == "m":
-        return column / np.timedelta64(1, "s")
-    if not isinstance(column, list | tuple | np.ndarray):
-        return None
-    if not all(isinstance(value, datetime.timedelta) or is_missing(value) for value in column):
-        return None
-    return np.array([np.nan if is_missing(value) else value.total_seconds() for value in column])

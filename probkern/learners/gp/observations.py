@@ -7,6 +7,9 @@ import numpy as np
 from ..._run.types import Matrix
 from ..duplicates import entered_again, row_keys
 
+# Times the median weight. A heavier row is being pinned, and as repeats it would set the units of y.
+_MOST_REPEATS = 100
+
 
 class Observations(NamedTuple):
     X: Matrix
@@ -86,7 +89,8 @@ def merge(
 def may_be_repeats(weights: np.ndarray) -> bool:
     """Whether the weights could say how often each row occurs, as scikit-learn takes them to."""
     weights = weights[weights > 0]
-    return bool(weights.min() == 1 and not (weights % 1).any())
+    is_moderate = weights.max() <= _MOST_REPEATS * np.median(weights)
+    return bool(weights.min() == 1 and is_moderate and not (weights % 1).any())
 
 
 def _as_floats(keys: np.ndarray) -> np.ndarray:

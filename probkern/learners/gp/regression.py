@@ -10,6 +10,7 @@ from sklearn.gaussian_process.kernels import Kernel
 from ...columns.design.matrix import Design
 from ..diagnosis import FEWEST_ROWS, LEAST_EXPLAINED, Fault, dominant_row, explained, warn
 from .conditioning import Solver, Tuned, condition, tune_given, tune_learnt
+from .likelihoods.counts import CountLikelihood
 from .likelihoods.gaussian import GaussianLikelihood
 from .likelihoods.noise import GaussianNoise
 from .likelihoods.poisson import PoissonCounts
@@ -71,7 +72,8 @@ class Fitter:
     def _likelihood_of(self, observed: Observations) -> GaussianLikelihood:
         unit = self.model.unit
         scale, noise = (None if size is None else size / unit for size in (self.scale, self.noise))
-        return GaussianLikelihood(self.model, observed, scale, noise)
+        kind = CountLikelihood if isinstance(self.model, PoissonCounts) else GaussianLikelihood
+        return kind(self.model, observed, scale, noise)
 
     def _to_search(self, observed: Observations) -> Observations:
         """Copies would drive a fitted noise to 0, so they count once if enough rows remain."""

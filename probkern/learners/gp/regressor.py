@@ -56,7 +56,8 @@ class GPRegressor(RegressorMixin, GPLearner):
         Take the mean of y as the prior mean, or its median for "student". Otherwise it is 0.
     likelihood : {"gaussian", "student", "poisson"}, default="gaussian"
         With "student", ε is a t of four degrees of freedom, so outliers in y do little harm. With
-        "poisson", y is a count, and the model above is that of the logarithm of its rate.
+        "poisson", y is a count, mean + scale · g(x) is the logarithm of its rate, and the noise is the
+        deviation of a gamma factor on that rate.
 
     Attributes
     ----------
@@ -172,7 +173,9 @@ class GPRegressor(RegressorMixin, GPLearner):
 
     def _fit_rows(self, X: Matrix, y: np.ndarray, weights: np.ndarray, typical: np.ndarray) -> None:
         kind = _MODELS[self.likelihood]
-        as_repeats = may_be_repeats(weights)
+        # A y that is not whole is a count over an exposure, and no row that was seen several times.
+        are_exposures = kind is PoissonCounts and bool((y % 1).any())
+        as_repeats = may_be_repeats(weights) and not are_exposures
         is_weighted = bool(np.any((weights != 0) & (weights != 1)))
         readings = [as_repeats and (self.noise is None or not is_weighted)]
         if readings[0] and is_weighted and kind.noise_varies:
@@ -336,6 +339,7 @@ class GPRegressor(RegressorMixin, GPLearner):
     @property
     def intercept_(self) -> float | np.ndarray:
         """The prior mean."""
+        check_is_fitted(self, "kernel_mean_")
         if hasattr(self, "estimators_"):
             return np.array([gp.intercept_ for gp in self.estimators_])
         return float(self._model.mean)

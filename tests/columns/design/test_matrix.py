@@ -44,11 +44,30 @@ def test_what_is_no_date_is_a_gap_with_a_notice():
         features({"day": DAYS}, {"day": [2020.0]})
 
 
+@pytest.mark.parametrize("frequency", ["W", "M", "Q", "Y"])
+def test_periods_are_their_first_days(frequency):
+    periods = pd.Series([*pd.period_range("2001", periods=30, freq=frequency), None])
+    expected = features({"when": periods.dt.start_time})
+    for column in (periods, list(periods)):
+        np.testing.assert_allclose(features({"when": column}), expected)
+
+
+def test_months_as_text_are_dates():
+    months = pd.date_range("2001", periods=30, freq="MS")
+    written = {"month": list(months.strftime("%Y-%m"))}
+    np.testing.assert_allclose(features(written), features({"month": pd.Series(months)}))
+
+
+def test_flags_stand_for_0_and_1():
+    table = {"sold": [0, 1, None]}
+    np.testing.assert_allclose(features(table, {"sold": [False, True, None]}), features(table))
+
+
 def test_durations_are_numbers():
     minutes = [1.0, 5.0, np.nan, 90.0]
     waits = pd.to_timedelta(minutes, unit="min")
     expected = features({"wait": minutes})
-    for column in (pd.Series(waits), waits.to_numpy(), list(waits)):
+    for column in (pd.Series(waits), waits.to_numpy(), list(waits), list(waits.to_numpy())):
         np.testing.assert_allclose(features({"wait": column}), expected)
 
 

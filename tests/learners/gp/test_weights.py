@@ -47,6 +47,14 @@ def test_the_noise_is_fitted_for_a_weight_of_one(kernel, sizes):
     assert gp.noise_ == pytest.approx(noise, rel=0.2)
 
 
+@pytest.mark.parametrize("likelihood", ["gaussian", "student"])
+def test_a_huge_weight_pins_its_row_and_leaves_the_noise(likelihood):
+    gp = pk.GPRegressor(RBF(), likelihood=likelihood)
+    gp.fit(X, y, sample_weight=np.r_[1e12, np.ones(29)])
+    assert gp.predict(X[:1]) == pytest.approx(y[0], abs=1e-3)
+    assert gp.noise_ == pytest.approx(0.2, rel=0.4)
+
+
 def test_leave_one_out_equals_fitting_again():
     # Some rows have no weight, and some are measured again, with the same y or another.
     rows, weights = np.r_[:30, 0, 0, 1, 2], np.r_[1, rng.uniform(0.5, 2, 27), 0, 0, 1, 1, 1, 1]

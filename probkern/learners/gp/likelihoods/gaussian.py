@@ -14,8 +14,8 @@ from ..solvers.marginals import Marginals, left_out
 from .noise import MatchedSites, SiteModel, Sites
 
 JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
-_SCALES, _NOISES = (1e-4, 1e5), (1e-5, 1e1)
-_DAMPING = 0.7
+_NOISES = (1e-5, 1e1)
+DAMPING = 0.7
 _GROSS = 20  # times the noise's variance, which is the site of an error of ten deviations
 _SETTLED = 0.02  # in deviations of the function, or in the logarithm of its variance
 _MOST_SWEEPS = 30
@@ -34,6 +34,7 @@ class GaussianLikelihood:
     """
 
     tolerance = 1e-7
+    _scales = (1e-4, 1e5)
 
     def __init__(
         self, model: SiteModel, observed: Observations, scale: float | None, noise: float | None
@@ -43,8 +44,10 @@ class GaussianLikelihood:
         self.sites = model.first_sites(observed)
         self.n_terms = float(observed.repeats.sum()) * self.sites.targets.shape[1]
         # The search looks for the noise of a typical entry, whatever the size of the weights.
-        self._log_typical = math.log(observed.influences.sum() / observed.repeats.sum()) / 2
-        self.bounds = np.log([_SCALES, _NOISES])
+        self._weights = self._noise_weights()
+        influences = observed._replace(weights=self._weights).influences
+        self._log_typical = math.log(influences.sum() / observed.repeats.sum()) / 2
+        self.bounds = np.log([self._scales, _NOISES])
         self.bounds[1] += self._log_typical
         for i, given in enumerate((scale, noise)):
             if given is not None:
@@ -54,7 +57,7 @@ class GaussianLikelihood:
     def baseline(self) -> float:
         """The log likelihood of a constant."""
         targets, repeats = self.sites.targets, self.observed.repeats
-        weights = self.observed.weights / (1 + self.sites.extras * self.observed.weights)
+        weights = self._weights / (1 + self.sites.extras * self._weights)
         errors = targets - np.average(targets, axis=0, weights=repeats * weights)
         variance = max((repeats * weights) @ np.sum(errors**2, axis=1) / self.n_terms, 1e-300)
         log_weight = np.average(np.log(weights), weights=repeats)
@@ -64,8 +67,11 @@ class GaussianLikelihood:
         """Of each observation, which is the mean of its entries."""
         return self._entry_variances(own) / self.observed.repeats
 
+    def _noise_weights(self) -> np.ndarray:
+        return self.observed.weights
+
     def _noises(self, own: np.ndarray) -> np.ndarray:
-        return math.exp(2 * own[1]) / self.observed.weights
+        return math.exp(2 * own[1]) / self._weights
 
     def _entry_variances(self, own: np.ndarray) -> np.ndarray:
         return self.sites.variances(self._noises(own)) + JITTER * math.exp(2 * own[0])
@@ -79,9 +85,8 @@ class GaussianLikelihood:
         targets, repeats = self.sites.targets, self.observed.repeats
         b = linalg.cho_solve((factor, True), targets, check_finite=False)
         log_determinant = 2 * np.log(factor.diagonal()).sum()
-        log_determinant += (repeats - 1) @ np.log(self._entry_variances(own)) + np.log(
-            repeats
-        ).sum()
+        log_determinant += (repeats - 1) @ np.log(self._entry_variances(own))
+        log_determinant += np.log(repeats).sum()
         squares = np.einsum("ij,ij", targets, b)
         value = squares + targets.shape[1] * log_determinant + self.n_terms * math.log(2 * math.pi)
         return Conditioned(float(-value / 2), factor, b)
@@ -154,6 +159,9 @@ class GaussianLikelihood:
         noises = self._noises(own) + JITTER * math.exp(2 * own[0])
         return cast(MatchedSites, self.model).matched(self.observed, cavities, noises)
 
+    def _damped(self, old: Sites, new: Sites) -> Sites:
+        return Sites(*(a + DAMPING * (b - a) for a, b in zip(old, new, strict=True)))
+
     def _sweep(self, K: np.ndarray, own: np.ndarray) -> float:
         """One damped step of all sites at once. It gives how far the worst one was off."""
         cavities = self.leave_one_out(self.condition(K, own), own)
@@ -161,7 +169,7 @@ class GaussianLikelihood:
         self.sites = new = self._matched(cavities, own)[0]
         before = cavities.observing(old.targets, 1 / old_variances)
         after = cavities.observing(new.targets, 1 / self._entry_variances(own))
-        self.sites = Sites(*(a + _DAMPING * (b - a) for a, b in zip(old, new, strict=True)))
+        self.sites = self._damped(old, new)
         deviations = np.sqrt(after.variances + JITTER)
         shifts = abs(after.means - before.means)[:, 0] / deviations
         return float(np.max(shifts + abs(np.log((before.variances + JITTER) / deviations**2))))

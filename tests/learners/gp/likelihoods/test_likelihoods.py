@@ -22,12 +22,18 @@ def fixed(likelihood, noise):
 
 
 @pytest.mark.parametrize("exposures", [np.ones(5), np.array([0.5, 2, 1.5, 4, 1])])
-def test_poisson_matches_the_exact_posterior(exposures):
+@pytest.mark.parametrize("noise", [0, 0.7])
+def test_poisson_matches_the_exact_posterior(exposures, noise):
     counts = np.array([0, 1, 4, 6, 0])
-    f, shares, evidence = by_importance(
-        lambda f: stats.poisson.logpmf(counts, exposures * np.exp(f))
-    )
-    gp = fixed("poisson", 0).fit(X, counts / exposures, sample_weight=exposures)
+
+    def log_likelihood(f):
+        means = exposures * np.exp(f)
+        if noise:
+            return stats.nbinom.logpmf(counts, noise**-2, 1 / (1 + noise**2 * means))
+        return stats.poisson.logpmf(counts, means)
+
+    f, shares, evidence = by_importance(log_likelihood)
+    gp = fixed("poisson", noise).fit(X, counts / exposures, sample_weight=exposures)
     mean, std = gp.predict(X, return_std=True, include_noise=False)
     assert gp.log_marginal_likelihood_ == pytest.approx(evidence, abs=0.05)
     np.testing.assert_allclose(mean, shares @ np.exp(f), rtol=0.03)
@@ -72,11 +78,37 @@ def test_poisson_finds_the_rate_and_its_overdispersion(level, spread):
     rng = np.random.default_rng(0)
     X = rng.uniform(-2, 2, (200, 2))
     rates = level * np.exp(np.sin(X[:, 0]))
-    y = rng.poisson(rates * rng.lognormal(-(spread**2) / 2, spread, 200))
+    y = rng.poisson(rates * (rng.gamma(spread**-2, spread**2, 200) if spread else 1))
     gp = pk.GPRegressor("auto", likelihood="poisson").fit(X, y)
     assert np.median(abs(gp.predict(X) / rates - 1)) < (0.25 if level < 1 else 0.1)
     mean, std = gp.leave_one_out()
     assert np.std((y - mean) / std) == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("kernel", ["auto", None])
+@pytest.mark.parametrize("zeros", ["at random", "in a region"])
+def test_many_zeros_leave_the_rates_in_range(kernel, zeros):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (200, 2))
+    y = rng.poisson(300, 200) * (rng.random(200) < 0.3 if zeros == "at random" else X[:, 0] > 0)
+    mean = pk.GPRegressor(kernel, likelihood="poisson").fit(X[:120], y[:120]).predict(X[120:])
+    assert mean.mean() == pytest.approx(y.mean(), rel=0.3)
+    assert mean.max() < 2 * y.max()
+
+
+@pytest.mark.parametrize("unit", [1, 1e5])
+def test_overdispersion_does_not_depend_on_the_exposure(unit):
+    rng = np.random.default_rng(0)
+    X, exposures = rng.uniform(-2, 2, (150, 1)), unit * rng.integers(1, 10, 150)
+    y = rng.poisson(exposures / unit * 5 * rng.gamma(4, 1 / 4, 150)) / exposures
+    gp = pk.GPRegressor(RBF(), likelihood="poisson").fit(X, y, sample_weight=exposures)
+    assert gp.noise_ == pytest.approx(0.5, rel=0.2)
+
+
+def test_huge_counts_are_sampled():
+    gp = pk.GPRegressor(RBF(), noise=0.1, likelihood="poisson").fit(X, np.full(5, 1e13))
+    draws = gp.sample_y(X, 2000)
+    np.testing.assert_allclose([draws.mean(), draws.std()], [1e13, 1e12], rtol=0.05)
 
 
 def test_bad_arguments():
