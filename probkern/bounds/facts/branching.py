@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..solvers.program import RESOLUTION
-from .linear_program import Fraction, Infeasible, Optimum, Unsolved, at
+from .linear_program import AS_GOOD_AS_INFINITE, Fraction, Infeasible, Optimum, Unsolved, at
 from .relaxation import Relaxation
 
 TOLERANCE = 4e-7
 MAX_SPLITS = 600  # for each end; the search counts steps and not seconds, so that results repeat
 _WORK = 600_000  # splits × unknowns
 _STEP_INSIDE = 1e-7
+_NEAR = 1e-5  # in so small a box, the envelope is as good as exact
 
 
 class End(NamedTuple):
@@ -100,7 +101,7 @@ class _Search:
         if point is not None:
             above, below = (at(form, point) for form in self.objective)
             value = math.inf
-            if below > RESOLUTION:
+            if below > max(RESOLUTION, -above / AS_GOOD_AS_INFINITE):
                 value = above / below
             elif above < -1e-9:
                 value = -math.inf
@@ -111,13 +112,19 @@ class _Search:
     def try_near(self, point: np.ndarray) -> None:
         """Look for true distributions: with the denominators fixed, or the values, all is linear."""
         columns = [ratio.below for ratio in self.ratios]
-        below = point[columns]
-        if abs(below).min() < _STEP_INSIDE:  # a ratio needs some evidence, however little
+        below, values = point[columns], point[[ratio.value for ratio in self.ratios]]
+        fixed_below, fixed_values = self.root.copy(), self.root.copy()
+        fixed_values[:, 0] = values[:, None]
+        tries = [fixed_below, fixed_values]
+        vanishes = abs(below) < _STEP_INSIDE
+        if vanishes.any():  # a ratio needs some evidence, however little
             below += _STEP_INSIDE * (self.inside[columns] - below)
-        values = point[[ratio.value for ratio in self.ratios]]
-        for side, fixed in ((1, below), (0, values)):
-            boxes = self.root.copy()
-            boxes[:, side] = fixed[:, None]
+            near = np.c_[values, below][..., None] + [-_NEAR, _NEAR]
+            near[vanishes, 0] = values[vanishes, None] + [-1e-9, 1e-9]
+            near[vanishes, 1, 0] = below[vanishes] / 10
+            tries.append(near.clip(self.root[..., :1], self.root[..., 1:]))
+        fixed_below[:, 1] = below[:, None]
+        for boxes in tries:
             with suppress(Infeasible, Unsolved):
                 self.solve(boxes)
 

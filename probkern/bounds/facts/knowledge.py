@@ -179,7 +179,7 @@ class Knowledge:
             evidence = relaxation.evidence(question, *self.sides)
             chances = [at(form, point) for form in evidence]
             point = point[: masses.stages.size].clip(0)
-            if min(chances, default=1) <= RESOLUTION and not relaxation.ratios:
+            if min(chances, default=1) <= RESOLUTION:
                 share = 1e-8 * min((p for p in chances if p > RESOLUTION), default=1)
                 point += share * (relaxation.most_positive(evidence)[1][: point.size] - point)
             return point.clip(0)

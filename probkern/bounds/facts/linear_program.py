@@ -26,7 +26,7 @@ _OPTIONS = {
     "small_matrix_value": 1e-12,
 }
 _MOST_STEPS = 50
-_AS_GOOD_AS_INFINITE = 1e12
+AS_GOOD_AS_INFINITE = 1e12
 
 
 class Infeasible(Exception):
@@ -79,6 +79,8 @@ class LinearProgram:
         self._highs.addRows(
             rows, TOTAL * low, TOTAL * high, matrix.nnz, matrix.indptr, matrix.indices, matrix.data
         )
+        # On a nearly singular box the simplex method can cycle. A solve needs far fewer steps.
+        self._highs.setOptionValue("simplex_iteration_limit", 1000 + 20 * (rows + self.size))
         self._costs: Form = {}
         self._started = time.monotonic()
         self.one: Form = {self.add_column(1, 1): 1.0}
@@ -108,10 +110,11 @@ class LinearProgram:
 
     def constraints(self) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
         """The program as low ≤ matrix · x ≤ high, with the columns' limits as its last rows."""
-        self._highs.ensureColwise()
         lp = self._highs.getLp()
         entries = lp.a_matrix_.value_, lp.a_matrix_.index_, lp.a_matrix_.start_
-        matrix = sparse.csc_array(entries, shape=(lp.num_row_, lp.num_col_))
+        is_by_column = lp.a_matrix_.format_ == highspy.MatrixFormat.kColwise
+        layout = sparse.csc_array if is_by_column else sparse.csr_array
+        matrix = layout(entries, shape=(lp.num_row_, lp.num_col_))
         return (
             sparse.csr_array(sparse.vstack([matrix, sparse.eye_array(lp.num_col_)])),
             np.r_[lp.row_lower_, lp.col_lower_] / TOTAL,
@@ -165,7 +168,7 @@ class LinearProgram:
             return Optimum(math.inf, None)
         for _ in range(_MOST_STEPS):
             value = at(above, best) / at(below, best)
-            if value < -_AS_GOOD_AS_INFINITE:
+            if value < -AS_GOOD_AS_INFINITE:
                 return Optimum(-math.inf, best)
             gain, point = self.minimise(combination([(1, above), (-value, below)]))
             if point is None:

@@ -353,7 +353,7 @@ def _number(value: object) -> float:
 
 
 def _plain(value: object) -> Hashable:
-    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value  # type: ignore[return-value]
+    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
 
 
 def _copied(event: Mapping | None, role: str) -> dict:

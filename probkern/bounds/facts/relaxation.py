@@ -23,7 +23,8 @@ from .masses import EventKey, Masses, event_key
 from .quantities import E, Fact, P, Quantity, Ratio, Sum, leaves, numbered
 
 _FIXED = 1e-10  # a form that varies by a smaller share of itself is a constant
-_MARGIN = 1e-11  # around a box, for the solver's rounding
+_NEGLIGIBLE = 2e-12  # HiGHS drops smaller coefficients, which would leave a row out of balance
+_MARGIN = 1e-12  # around a box, for the solver's rounding
 _FACT_TOLERANCE = 2e-8
 
 
@@ -154,9 +155,9 @@ class Relaxation:
         least, most = self.program.span(below)
         if max(-least, most) <= RESOLUTION:
             raise Undefined(ratio)
-        if least >= -10 * _MARGIN:
+        if least >= -1e-10:
             return Fraction(above, below)
-        if most <= 10 * _MARGIN:
+        if most <= 1e-10:
             return Fraction(scaled(-1, above), scaled(-1, below))
         return Fraction(self._opened(Fraction(above, below), has_sign=False), self.one)
 
@@ -188,6 +189,10 @@ class Relaxation:
 
     def _opened(self, fraction: Fraction, has_sign: bool = True) -> Form:
         above, below = fraction
+        # Every a · t + b shares the column of t, or else they would part where the evidence is 0.
+        column = min(below)
+        offset = above.get(column, 0.0) / below[column]
+        above = combination([(1, above), (-offset, below)])
         weight = max(above.values(), key=abs, default=1.0)
         above = scaled(1 / weight, above)
         key = frozenset(above.items()), frozenset(below.items())
@@ -204,10 +209,11 @@ class Relaxation:
             self.boxes.append(box)
             self.confine(self.ratios[-1], box)
             self._open[key] = {columns[2]: 1.0}
-        return scaled(weight, self._open[key])
+        return combination([(weight, self._open[key]), (offset, self.one)])
 
     def confine(self, ratio: OpenRatio, box: np.ndarray) -> None:
         """At each corner (t, d) of the box, (value − t) · (below − d) has a known sign."""
+        box = np.where(abs(box) < _NEGLIGIBLE, 0.0, box)
         self.program.limit_column(ratio.value, *box[0])
         self.program.limit_column(ratio.below, *box[1])
         is_linear = box[1, 0] == box[1, 1]

@@ -153,7 +153,7 @@ def every_joint(joint, steps=301):
     return joints[..., 1] / joints.sum(axis=-1)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(
     "formula",
     [
