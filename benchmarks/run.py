@@ -25,6 +25,7 @@ PARTS = {  # each is a module here, with the folder of DATA that it reads
     "prediction": "cascades",
     "adoption": "cascades",
     "bounds": None,
+    "facts": None,
     "confidence": None,
     "labelling": "tables",
     "texts": "text",

@@ -1,6 +1,8 @@
 """The distribution of maximum entropy, which factorises on the junction tree of tables and facts."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,8 +14,10 @@ from ..errors import ContradictionError
 from ..solvers.solver import too_wide
 from ..solvers.structure import Link, Scope, holders_of, junction_tree
 from ..tables import Table
+from .branching import least_value
 from .estimate import Estimate
 from .knowledge import Knowledge
+from .linear_program import Fraction, Infeasible
 from .masses import Masses, TooWide, scopes_of
 from .quantities import events_of
 from .relaxation import Relaxation
@@ -22,7 +26,8 @@ if TYPE_CHECKING:
     import cvxpy as cp
 
 _MOST_SWEEPS = 300
-_MOST_TANGENTS = 40
+_MOST_TANGENTS = 80
+_FACT_TOLERANCE = 1e-7
 _NOTHING = 1e-10  # a mass that the cone solver cannot tell from 0
 
 
@@ -130,18 +135,10 @@ class _Tree:
         stages = [relaxation.masses.stages.first[bag] for bag in self.bags]
         unknowns = np.concatenate([stage.unknowns for stage in stages])
         totals = self._separator_totals()
-        point = _greatest_entropy(relaxation, unknowns, totals)
-        is_settled = not relaxation.ratios or relaxation.realised(point, 1e-7) is not None
-        for _ in range(_MOST_TANGENTS):
-            if is_settled:
-                break
-            for ratio in relaxation.ratios:
-                relaxation.linearise(ratio, point)
-            last, point = point, _greatest_entropy(relaxation, unknowns, totals)
-            is_still = abs(point - last)[unknowns].max() < 1e-6
-            is_settled = is_still and relaxation.realised(point, 1e-7) is not None
-        if not is_settled:
-            raise _failure("the facts are not convex, and the search for a maximum did not settle")
+        solve = partial(_greatest_entropy, relaxation, unknowns, totals)
+        point = solve()
+        if relaxation.ratios and relaxation.realised(point, _FACT_TOLERANCE) is None:
+            point = _follow_tangents(relaxation, point, solve)
         point = np.where(point > _NOTHING, point, 0.0)
         self.cells = [
             point[stage.unknowns].reshape(cells.shape)
@@ -158,6 +155,32 @@ class _Tree:
             top += margin.size
         columns = np.concatenate(groups)
         return sparse.csr_array((np.ones(columns.size), (np.arange(columns.size), columns)))
+
+
+def _follow_tangents(
+    relaxation: Relaxation, point: np.ndarray, solve: Callable[[], np.ndarray]
+) -> np.ndarray:
+    """Solve again and again with each open ratio linearised at the last solution, to a local maximum."""
+    feasible = least_value(relaxation, Fraction({}, relaxation.one)).point
+    size = relaxation.masses.stages.size
+    for step in range(_MOST_TANGENTS):
+        for ratio in relaxation.ratios:
+            relaxation.linearise(ratio, point)
+        try:
+            relaxation.program.minimise({})
+        except Infeasible:
+            if feasible is None:
+                break
+            # Tangents near a distribution that meets the facts leave some solution.
+            point = (point + feasible[: point.size]) / 2
+            continue
+        found = solve()[: point.size]
+        if relaxation.realised(found, _FACT_TOLERANCE) is not None:
+            if abs(found - point)[:size].max() < 1e-6:
+                return found
+            feasible = found
+        point = found if step < 8 else (point + found) / 2  # half steps end an oscillation
+    raise _failure("the facts are not convex, and the search for a maximum did not settle")
 
 
 def _greatest_entropy(

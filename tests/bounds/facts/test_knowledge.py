@@ -51,14 +51,19 @@ def cells(shape, *events):
     return np.all([holds(shape, event) for event in events], axis=0).ravel().astype(float)
 
 
-def full_range(shape, tables, rows, above, below):
-    """The range of above · p / below · p over joint distributions with rows · p ≤ 0, or None."""
-    rows = list(rows)
+def table_rows(shape, tables):
+    rows = []
     for over, table in tables.items():
         low, high = table if isinstance(table, pk.Bounds) else (table, table)
         for index in np.ndindex(low.shape):
             inside = cells(shape, dict(zip(over, index, strict=True)))
             rows += [inside - high[index], low[index] - inside]
+    return rows
+
+
+def full_range(shape, tables, rows, above, below):
+    """The range of above · p / below · p over joint distributions with rows · p ≤ 0, or None."""
+    rows = [*rows, *table_rows(shape, tables)]
     found = [linprog(sign * above, rows, np.zeros(len(rows)), [below], [1]) for sign in (1, -1)]
     if found[0].status == 2:
         return None
