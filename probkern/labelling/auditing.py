@@ -10,18 +10,19 @@ from ..columns.frames import Frame, n_rows
 from ..columns.table import bins
 from ..learners.cross_fitted.folds import shuffled
 from ..selective.advice import LowBounds, NoThreshold, explain_no_threshold
-from ..selective.audit import audited_report
+from ..selective.audit import audit_thresholds, audited_report
 from ..selective.guarantee import Guarantee, Source
+from ..selective.held_out import HeldOut
 from ..selective.report import make_report
 from ..selective.shares import LabelledSums, ProbabilitySums
 from ..selective.wording import Unit
-from .calibration import calibrate_apart, held_out_probabilities
+from .calibration import held_out_probabilities
 from .deciding import read_batch
 from .fitting import Fitted, all_histograms
 from .guards.duplicates import CopiedRows, not_trained_on
 from .labeller import Labeller
 from .lower_bounds.from_counts import count_tables, explain_bounds, held_out_bounds
-from .rule import Batch, Rule
+from .rule import Batch, DuplicatePolicy, Rule
 
 
 class Audit(NamedTuple):
@@ -54,7 +55,11 @@ def audited(labeller: Labeller, audit: Audit) -> Labeller:
         if all(table.lower.max() < goal.precision for table in tables):
             outcome = explain_bounds(tables, goal.precision)
     else:
-        rule, held = calibrate_apart(_reset(rule, len(classes)), batch, labels, tested, goal)
+        rule = _reset(rule, len(classes))
+        found = rule.decide(batch)
+        held = HeldOut.of(tested, labels, found.guesses, found.scores)
+        rule = rule._replace(thresholds=audit_thresholds(held, len(classes), goal))
+        held = held.under(rule.thresholds)
         if not rule.accepts_any:
             outcome = explain_no_threshold(held, goal, Unit.ROWS)
 
@@ -114,6 +119,7 @@ def _reset(rule: Rule, n_classes: int) -> Rule:
     return rule._replace(
         labelled=rule.labelled._replace(counts=counts),
         thresholds=unreachable,
+        policy=DuplicatePolicy.BLEND,
         vote_thresholds=unreachable,
         links=links,
     )

@@ -12,11 +12,13 @@ import numpy as np
 from .._core.random import uniforms
 from .advice import LowBounds, NoThreshold
 from .guarantee import Goal
+from .held_out import HeldOut, class_thresholds
 from .report import ConfusedClass, Report, with_notices
 from .shift import Shift
-from .threshold import fewest_items
+from .threshold import fewest_items, find_threshold
 
 _DRAW_STREAM, _ROUNDING_STREAM = 101, 102  # apart from those that deal the folds
+_SHARE_BY_CLASS = 0.2  # of δ
 
 
 def _uniforms(seed: int, stream: int, n: int) -> np.ndarray:
@@ -40,6 +42,28 @@ def draw_at_rate(eligible: np.ndarray, rate: float, seed: int) -> np.ndarray:
     """
     n = int(eligible.sum())
     return draw(eligible, int(rate * n + _uniforms(seed, _ROUNDING_STREAM + 2 * n, 1)[0]), seed)
+
+
+def audit_thresholds(held: HeldOut, n_classes: int, goal: Goal) -> np.ndarray:
+    """The least score to accept for each predicted class.
+
+    Under a shift, a model may be sure and wrong about one class and still right about another. So a
+    part of δ goes to testing the large classes each on its own. If each is precise enough, so are all
+    together. Both ways hold at once, by the union bound, and the one that accepts more is taken.
+    """
+    precision, delta = goal.precision, goal.delta
+    # Which classes are tested, and at what level, depends on the guesses and never on the labels.
+    sizes = np.bincount(held.guesses, minlength=n_classes)
+    spare = _SHARE_BY_CLASS * delta
+    large = np.flatnonzero(sizes >= fewest_items(precision, spare / 2))
+    if goal.per_class or not large.size or sizes.max() == sizes.sum():
+        return class_thresholds(held, n_classes, precision, delta, goal.per_class)
+    together = class_thresholds(held, n_classes, precision, delta - spare, per_class=False)
+    apart = np.full(n_classes, np.inf)
+    for c in large:
+        own = held.take(held.guesses == c)
+        apart[c] = find_threshold(own.scores, own.right, precision, spare / large.size)
+    return max(together, apart, key=lambda thresholds: held.under(thresholds).accepted.sum())
 
 
 def advised_size(goal: Goal) -> int:
