@@ -32,6 +32,19 @@ class NotADate(NotANumber):
 
 
 @dataclass(frozen=True)
+class NumbersForCategories:
+    """Numbers, such as a categorical's codes, where the categories that were fitted are all text."""
+
+    column: Hashable
+
+    def __str__(self) -> str:
+        return (
+            f"Column {self.column!r} held text in fit, but now holds numbers, so each counts as an "
+            "unseen category. Give the categories themselves, and not their codes."
+        )
+
+
+@dataclass(frozen=True)
 class SeveralUnits:
     column: Hashable
     units: Listed = field(compare=False)
@@ -60,4 +73,4 @@ class MergedSpellings:
         )
 
 
-ColumnNotice = NotANumber | SeveralUnits | MergedSpellings
+ColumnNotice = NotANumber | NumbersForCategories | SeveralUnits | MergedSpellings

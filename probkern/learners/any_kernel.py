@@ -58,6 +58,12 @@ def takes_sparse(kernel: kernels.Kernel) -> bool:
     return isinstance(kernel, PriorKernel | kernels.ConstantKernel | kernels.WhiteKernel)
 
 
+def has_white_noise(kernel: kernels.Kernel) -> bool:
+    """Whether it has a `WhiteKernel` at any depth, and so tells equal rows apart."""
+    parts = [kernel, *kernel.get_params().values()]
+    return any(isinstance(part, kernels.WhiteKernel) for part in parts)
+
+
 def sampled(kernel: kernels.Kernel, n_draws: int | None, default: int) -> PriorKernel:
     """A copy with that many draws; or else with its own, or the default if it is exact."""
     if not isinstance(kernel, PriorKernel):

@@ -143,7 +143,7 @@ class KernelLearner(KernelEstimator):
         -------
         ndarray of shape (n_draws,)
             A vector-valued f adds its axes. More than two classes add a last axis, for the pairs
-            (0, 1), (0, 2), … (1, 2), …, or in `NystromClassifier` for the classes.
+            (0, 1), (0, 2), … (1, 2), …, or in `NystromClassifier` for the classes. So do several targets.
 
         Examples
         --------

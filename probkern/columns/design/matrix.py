@@ -16,6 +16,7 @@ from .dates import DateTerm, holds_months
 from .imputation import MOST_FEATURES_IMPUTED, Imputer
 from .numbers import NumberTerm
 from .reading import read_column
+from .retyped import as_in_training
 from .term import Term
 from .texts import CategoryTerm, TextTerm
 
@@ -104,7 +105,8 @@ class Design:
         require_memory(8 * shape[0] * shape[1], what, "Give fewer rows at a time.")
         matrix = np.zeros(shape)
         for term, place in zip(self.terms, self.places, strict=True):
-            matrix[:, place] = term.features(frame[term.name], notices)
+            cells = as_in_training(term, frame[term.name], notices)
+            matrix[:, place] = term.features(cells, notices)
         return matrix
 
 

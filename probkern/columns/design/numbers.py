@@ -1,7 +1,7 @@
 """A column of numbers, standardised."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -10,7 +10,6 @@ from ..cells import Cells, as_numbers
 from ..notices import ColumnNotice
 from .term import with_gap_indicator
 
-_FLAGS = {"False": "0", "True": "1"}
 _LONG_TAIL = 6  # interquartile ranges from the median, or eight deviations of a normal
 _FEWEST_VALUES_WITH_A_TAIL = 10
 _QUANTILES = special.ndtr(np.linspace(-3, 3, 13))
@@ -49,8 +48,6 @@ class NumberTerm:
         return [1, 1, 1] if self.knots.size else [1, 1]
 
     def features(self, cells: Cells, notices: list[ColumnNotice]) -> np.ndarray:
-        if cells.texts is not None:
-            cells = replace(cells, texts=[_FLAGS.get(text, text) for text in cells.texts])
         values = as_numbers(self.name, cells, notices, self.decimal).data
         if not self.knots.size:
             return with_gap_indicator([self._z_scores(values)], np.isnan(values))

@@ -11,6 +11,7 @@ from ..._run.blocks import map_blocks, spans, thread_count
 from ..._run.progress import progress
 from ...columns.design.matrix import Design
 from .likelihoods.gaussian import GaussianLikelihood
+from .likelihoods.student import StudentNoise
 from .observations import Observations
 from .solvers.exact import Exact, factor_of
 from .solvers.neighbours import Neighbours
@@ -55,6 +56,10 @@ def tune_given(
     kernel: Kernel, likelihood: GaussianLikelihood, weights: np.ndarray, *, tune: bool
 ) -> Tuned:
     search = Search(kernel, Block(likelihood, likelihood.observed.X, weights), tune=tune)
+    if isinstance(likelihood.model, StudentNoise):
+        # Otherwise a flexible kernel fits the outliers, and then nothing shows that they are wrong.
+        (K,) = search.objective.grams(kernel.theta if search.tune else np.empty(0)).matrices
+        likelihood.doubt_outliers(K)
     return Tuned(search, search.run())
 
 

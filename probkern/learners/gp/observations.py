@@ -65,12 +65,18 @@ def merge(
     *,
     weights_are_repeats: bool = True,
     finds_copies: bool = True,
+    keeps_apart: bool = False,
 ) -> Sample:
-    """Equal rows as one, sorted by a hash. So any stretch of them is a random sample."""
+    """Equal rows as one, sorted by a hash. So any stretch of them is a random sample.
+
+    `keeps_apart` leaves equal rows as they are, for a kernel that gives each a noise of its own.
+    """
     used = np.flatnonzero(weights)
     ones = np.ones(y.size)
     repeats, precisions = (weights, ones) if weights_are_repeats else (ones, weights)
     keys = row_keys(np.c_[_as_floats(row_keys(X)), y, precisions])[used]
+    if keeps_apart:
+        keys = np.arange(used.size, dtype=np.uint64)
     _, first, group = np.unique(_scrambled(keys), return_index=True, return_inverse=True)
     rows, totals = used[first], np.bincount(group, repeats[used])
     observed = Observations(X[rows], y[rows], totals, precisions[rows])

@@ -13,6 +13,7 @@ from ..._run.checks import check_choice, check_flag, check_integer, check_number
 from ..._run.memory import require_memory
 from ..._run.state import all_or_nothing
 from ..._run.types import Matrix, MatrixLike, TableLike
+from ..any_kernel import has_white_noise
 from ..outliers import inliers
 from ..targets import as_numbers, check_weights, target_columns
 from .base import GPLearner, KernelChoice
@@ -173,15 +174,24 @@ class GPRegressor(RegressorMixin, GPLearner):
 
     def _fit_rows(self, X: Matrix, y: np.ndarray, weights: np.ndarray, typical: np.ndarray) -> None:
         kind = _MODELS[self.likelihood]
+        is_white = self._design is None and has_white_noise(self.kernel_)
         # A y that is not whole is a count over an exposure, and no row that was seen several times.
         are_exposures = kind is PoissonCounts and bool((y % 1).any())
-        as_repeats = may_be_repeats(weights) and not are_exposures
+        as_repeats = may_be_repeats(weights) and not (are_exposures or is_white)
         is_weighted = bool(np.any((weights != 0) & (weights != 1)))
         readings = [as_repeats and (self.noise is None or not is_weighted)]
         if readings[0] and is_weighted and kind.noise_varies:
             readings.append(False)
         sample, *rival = (
-            merge(X, y, weights, typical, weights_are_repeats=flag, finds_copies=kind.noise_varies)
+            merge(
+                X,
+                y,
+                weights,
+                typical,
+                weights_are_repeats=flag,
+                finds_copies=kind.noise_varies,
+                keeps_apart=is_white,
+            )
             for flag in readings
         )
         self._model = kind.fit(sample.observed.y, sample.observed.influences, self.center)
@@ -335,6 +345,13 @@ class GPRegressor(RegressorMixin, GPLearner):
             return np.stack(draws, 1)
         draw = Draw(*self._joint(self._check_new(cast(MatrixLike, X))), n_samples, random_state)
         return self._model.sample(draw, self._noise_variance, include_noise)
+
+    def alpha(self, weights: ArrayLike | Mapping[str, ArrayLike]) -> np.ndarray:
+        if hasattr(self, "estimators_"):
+            return np.stack([gp.alpha(weights) for gp in self.estimators_], -1)
+        return super().alpha(weights)
+
+    alpha.__doc__ = GPLearner.alpha.__doc__
 
     @property
     def intercept_(self) -> float | np.ndarray:

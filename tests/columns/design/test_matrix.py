@@ -6,7 +6,7 @@ import pytest
 
 from probkern.columns.design.imputation import Imputer
 from probkern.columns.design.matrix import Design, read_table
-from probkern.columns.notices import NotADate
+from probkern.columns.notices import NotADate, NumbersForCategories
 
 
 def features(table, new=None, notices=None):
@@ -59,8 +59,18 @@ def test_months_as_text_are_dates():
 
 
 def test_flags_stand_for_0_and_1():
-    table = {"sold": [0, 1, None]}
-    np.testing.assert_allclose(features(table, {"sold": [False, True, None]}), features(table))
+    digits, flags = {"sold": [0, 1, None]}, {"sold": [False, True, None]}
+    np.testing.assert_allclose(features(digits, flags), features(digits))
+    np.testing.assert_allclose(features(flags, digits), features(flags))
+
+
+def test_codes_in_place_of_categories_get_a_notice():
+    notices = []
+    features({"town": pd.Categorical([3, 5])}, {"town": [3, 4]}, notices)
+    features({"town": ["Ely", "Bath"]}, {"town": [np.nan]}, notices)
+    assert not notices
+    features({"town": ["Ely", "Bath"]}, {"town": [0, 1]}, notices)
+    assert notices == [NumbersForCategories("town")]
 
 
 def test_durations_are_numbers():

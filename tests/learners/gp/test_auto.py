@@ -187,3 +187,18 @@ def test_a_saved_model_answers_the_same(learner, tmp_path):
     np.testing.assert_array_equal(loaded.predict(new), gp.predict(new))
     np.testing.assert_array_equal(loaded.leave_one_out(), gp.leave_one_out())
     assert loaded.relevances_ == gp.relevances_
+
+
+def test_alpha_has_an_axis_for_the_targets():
+    kernel = pk.ModelKernel(lambda X, W: X @ W.T, pk.Normal(shape=1), n_draws=10_000)
+    gp = pk.GPRegressor(kernel).fit([[-1.0], [0.0], [1.0]], [[-2.0, 1], [0.0, 0], [2.0, -1]])
+    np.testing.assert_allclose(gp.alpha([[1.0]]), [[2, -1]], atol=0.1)
+
+
+@pytest.mark.parametrize("field", ["kept_factor", "coefficients", "variances"])
+def test_a_file_whose_solver_has_a_short_array_is_refused(field, tmp_path):
+    gp = pk.GPRegressor().fit([[0.0], [1.0], [2.0]], [0.0, 1.0, 4.0])
+    setattr(gp._solver, field, getattr(gp._solver, field)[..., :-1])
+    pk.save(gp, tmp_path / "gp.zip")
+    with pytest.raises(ValueError, match="damaged"):
+        pk.load(tmp_path / "gp.zip")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF
+from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
 import probkern as pk
 
@@ -34,6 +34,18 @@ def test_repeated_rows_have_the_likelihood_of_all():
     rows = np.arange(70) % 30
     theirs = oracle(X[rows], y[rows], 1).log_marginal_likelihood_value_
     assert fixed().fit(X[rows], y[rows]).log_marginal_likelihood_ == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize("wrap", [lambda kernel: kernel, pk.ScaledKernel])
+def test_white_noise_is_independent_between_equal_rows(wrap):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 6, (100, 1)).astype(float)
+    y = (rng.random(100) < X[:, 0] / 5).astype(float)
+    kernel = 0.8 * RBF(2.0) + WhiteKernel(0.2)
+    ours = fixed().set_params(kernel=wrap(kernel)).fit(X, y)
+    theirs = GaussianProcessRegressor(1.5**2 * kernel, alpha=0.04, optimizer=None).fit(X, y)
+    np.testing.assert_allclose(ours.predict(X[:9]), theirs.predict(X[:9]), atol=1e-7)
+    assert ours.log_marginal_likelihood_ == pytest.approx(theirs.log_marginal_likelihood_value_)
 
 
 @pytest.mark.parametrize("kernel", [None, "auto"])

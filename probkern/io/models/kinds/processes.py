@@ -1,8 +1,13 @@
 """How Gaussian processes are stored."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from ..kind import Fields, Kind
+from ..kind import Fields, Kind, is_array
+
+if TYPE_CHECKING:
+    from ....learners.gp.solvers.exact import Exact
 
 _GP = "probkern.learners.gp"
 
@@ -32,6 +37,17 @@ def _with_solver(fields: Fields) -> Fields:
     return fields | {"_model": model, "_solver": solver, "_entries": entries}
 
 
+def _exact_is_sound(solver: "Exact") -> bool:
+    """LAPACK is handed the factor by its address, and takes it to be square."""
+    n, factor = solver.rows.shape[0], solver.kept_factor
+    if factor is not None and not (is_array(factor, "f", 2) and factor.shape == (n, n)):
+        return False
+    tables = (solver.targets, solver.coefficients)
+    return solver.variances.shape == (n,) and all(
+        is_array(table, "f", 2) and len(table) == n and table.size > 0 for table in tables
+    )
+
+
 KINDS = {
     "GPRegressor": Kind(
         f"{_GP}.regressor:GPRegressor",
@@ -59,6 +75,7 @@ KINDS = {
     "exact_solver": Kind(
         f"{_GP}.solvers.exact:Exact",
         "kernel signal rows targets variances coefficients kept_factor",
+        is_sound=_exact_is_sound,
     ),
     "neighbours_solver": Kind(
         f"{_GP}.solvers.neighbours:Neighbours", "kernel signal rows targets variances blocks"

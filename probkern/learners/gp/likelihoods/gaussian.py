@@ -130,6 +130,10 @@ class GaussianLikelihood:
                 return sweep > 0
         return True
 
+    def doubt_outliers(self, K: np.ndarray) -> None:
+        """Match the sites under a noise as large as the spread of y, so that no row is fitted closely."""
+        self.refine(K, np.array([0, self._log_typical]), most_sweeps=6)
+
     def keep_gross_outliers(self, own: np.ndarray) -> None:
         """Believe all other rows again, since a poor fit may have made them look wrong."""
         is_gross = self.sites.extras > _GROSS * self._noises(own)

@@ -73,6 +73,17 @@ def test_student_passes_outliers_by(kernel, size):
     assert np.mean(abs(y[150:] - mean) < 1.96 * std) > 0.9
 
 
+@pytest.mark.parametrize("size", [5, 12])
+def test_a_flexible_kernel_does_not_fit_the_outliers(size):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (400, 6))
+    y = np.sin(2 * X[:, 0]) * X[:, 2] + X[:, 1] + 0.05 * rng.normal(size=400)
+    dirty = y[:200] + size * (np.arange(200) % 20 == 0) * rng.choice([-1, 1], 200)
+    kernel = RBF(np.ones(6)) + 1.0 * pk.MondrianKernel()
+    student = pk.GPRegressor(kernel, likelihood="student").fit(X[:200], dirty)
+    assert rmse(y[200:], student.predict(X[200:])) < 0.1
+
+
 @pytest.mark.parametrize(("level", "spread"), [(0.5, 0), (20, 0), (20, 0.5), (1e6, 0.1)])
 def test_poisson_finds_the_rate_and_its_overdispersion(level, spread):
     rng = np.random.default_rng(0)
