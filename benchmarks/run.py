@@ -26,6 +26,7 @@ PARTS = {  # each is a module here, with the folder of DATA that it reads
     "adoption": "cascades",
     "bounds": None,
     "facts": None,
+    "areas": None,
     "confidence": None,
     "labelling": "tables",
     "texts": "text",

@@ -117,6 +117,10 @@ def bounds():
     pk.plot.intervals(found["results"], ax=right)
 
 
+def areas():
+    pk.plot.groups(example("ecological_inference")["result"])
+
+
 def counts():
     tables = {("cough", "flu"): [[72, 2], [8, 18]], ("fever", "flu"): [[78, 4], [2, 16]]}
 
@@ -202,7 +206,7 @@ if __name__ == "__main__":
     for draw in (
         *(idea, kernels, learners, sampling, cascades, adoption, scale, bounds),
         *(counts, sequences, labelling, nodes, tagging, attention, linking, toy),
-        *(relevances, prediction),
+        *(areas, relevances, prediction),
     ):
         draw()
         pyplot.savefig(

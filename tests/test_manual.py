@@ -82,6 +82,7 @@ def test_the_image_example_takes_any_size(shape, monkeypatch, capsys):
 def test_the_manuals_commands(command, treebank):
     for folder in (".", "examples/flu"):
         shutil.copytree(ROOT / "examples" / "flu", folder, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "examples" / "wards", ".", dirs_exist_ok=True)
     grams = np.random.default_rng(0).lognormal(size=200)
     kinds = [("parcel" if g > 1 else "letter") * (i % 2) for i, g in enumerate(grams)]
     pd.DataFrame({"grams": grams, "kind": kinds}).to_csv("parcels.csv", index=False)

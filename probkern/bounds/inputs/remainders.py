@@ -23,6 +23,11 @@ class Gap(NamedTuple):
     n_places: int
     widest: dict[Hashable, Hashable]  # the states of the shared variables where it is widest
     counts_there: tuple[float, float]
+    absent: Sequence[Hashable]  # states of the shared variables that it does not list
+
+    @property
+    def absence(self) -> str:
+        return f" It does not list {listing(self.absent)} at all." if self.absent else ""
 
     def __str__(self) -> str:
         where = ""
@@ -33,9 +38,9 @@ class Gap(NamedTuple):
                 f"widest is at {spell(self.widest)}, {short:,.10g} against {full:,.10g}"
             )
         return (
-            f"The {self.short} counts {self.size:,.10g} fewer than {self.full}{where}. If the rest "
-            f"belong to no state of {listing(self.own_variables)}, add them as one with "
-            "`remainder=True`."
+            f"The {self.short} counts {self.size:,.10g} fewer than {self.full}{where}."
+            f"{self.absence} If the rest belong to no state of {listing(self.own_variables)}, add "
+            "them as one with `remainder=True`."
         )
 
 
@@ -49,6 +54,7 @@ class AddedRemainder(NamedTuple):
         return (
             f"{gap.short.removeprefix('table ')}: added the state {REMAINDER!r} to "
             f"{listing(gap.own_variables)}, for the {gap.size:,.10g} more that {gap.full} counts."
+            f"{gap.absence}"
         )
 
 
@@ -85,13 +91,20 @@ class Shortfalls:
                     n_places=int(np.count_nonzero(lacking)),
                     widest={v: s[k] for (v, s), k in zip(self._states.items(), cell, strict=True)},
                     counts_there=(float(self._sums[i][1][cell]), float(self._sums[full][0][cell])),
+                    absent=self._absent(i),
                 )
         return found
 
     def filled(self) -> list[NamedTable]:
         """The tables, each with a state for those that it lacks."""
-        tables = list(self._tables)
-        for i, gap in self.gaps().items():
+        tables, gaps = list(self._tables), self.gaps()
+        if all(map(self._absent, self._counted)) and len(gaps) > 1:
+            first, second, *_ = gaps.values()
+            raise ValueError(
+                f"The {first.short} does not list {listing(first.absent)}, and {second.short} does "
+                f"not list {listing(second.absent)}. Spell the groups alike."
+            )
+        for i, gap in gaps.items():
             table = self._counted[i]
             own = gap.own_variables
             states = {v: tuple(dict.fromkeys([*table.states_of(v), REMAINDER])) for v in own}
@@ -118,6 +131,10 @@ class Shortfalls:
             table = replace(table, low=low, high=high, source=source, margins=())
             tables[i] = table if is_exact else table.with_margins([largest])
         return tables
+
+    def _absent(self, i: int) -> list[Hashable]:
+        listed = {v: set(self._tables[i].states_of(v)) for v in self._states}
+        return [s for v, states in self._states.items() for s in states if s not in listed[v]]
 
     def _largest(self) -> np.ndarray:
         return np.max(list(self._sums.values()), axis=0)

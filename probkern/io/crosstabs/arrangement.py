@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..._run.checks import listing
 from ...columns.numbers import is_number
 from ...columns.spelling import fold, tidy
 from ...columns.totals import names_total
@@ -29,6 +30,16 @@ class Arrangement:
     sizes: dict[tuple[int, str], str] = field(default_factory=dict)
 
 
+class Remarks(NamedTuple):
+    """A note: a grid has columns of text to the right of its numbers."""
+
+    file: str
+    columns: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.file}: passed over the text in {listing(self.columns)}."
+
+
 class Rows(NamedTuple):
     """A sheet's cells under their header."""
 
@@ -40,6 +51,7 @@ class Rows(NamedTuple):
     places: list[int]  # the columns that belong to the table
     numeric: list[int]  # those of them that hold numbers
     top: str | None  # the variable across the top, if a line of its own names it
+    notes: list[Remarks]
 
 
 def read_rows(sheet: Sheet) -> Rows:
@@ -50,6 +62,13 @@ def read_rows(sheet: Sheet) -> Rows:
         top = bare_label(written[0])
         written[0] = sheet._spelling.tidy(cells[0][0])
         cells, lines = cells[1:], lines[1:]
+    for row in cells:  # some reports put each N in brackets
+        for i, heading in enumerate(written):
+            if row[i].startswith("(") and "n" in (
+                fold(heading).strip("()"),
+                fold(row[0]).strip("()"),
+            ):
+                row[i] = row[i].strip("() ")
     fractions = [fraction_in(row[-1]) for row in cells]
     has_other_numbers = any(is_number(cell) or fraction_in(cell) for cell in cells[0][1:-1])
     if len(written) > 1 and all(fractions) and not has_other_numbers:  # "45/120" is two columns
@@ -65,12 +84,28 @@ def read_rows(sheet: Sheet) -> Rows:
             f"{sheet.name} has no column of counts, shares or percentages beside its states. Give "
             "one row for each cell, or a grid. To count rows of data, use Marginals.from_data."
         )
+    corners = [i for i in places if "\\" in header[i]]
+    remarks = []
+    if len(corners) == 1:  # it is the last column of states, wherever it stands
+        numeric = [i for i in numeric if i != corners[0]] or numeric
+        if corners == places[-1:] and numeric == places[:-1]:
+            places = corners + numeric
+        else:
+            remarks = [
+                i for i in places if i > max(*corners, *numeric) and _has_no_digits(cells, i)
+            ]
+            places = [i for i in places if i not in remarks]
     if counts := paired_counts([header[i] for i in numeric]):
         for place, state in counts.items():
             header[numeric[place]] = state
         percentages = {i for place, i in enumerate(numeric) if place not in counts}
         places, numeric = ([i for i in some if i not in percentages] for some in (places, numeric))
-    return Rows(sheet, header, written, cells, lines, places, numeric, top)
+    notes = [Remarks(sheet.name, [header[i] for i in remarks])] if remarks else []
+    return Rows(sheet, header, written, cells, lines, places, numeric, top, notes)
+
+
+def _has_no_digits(cells: list[list[str]], column: int) -> bool:
+    return not any(row[column].strip()[:1].isdigit() for row in cells)
 
 
 def find_arrangement(rows: Rows, options: Options) -> Arrangement:
@@ -187,7 +222,9 @@ def as_grid(rows: Rows, stubs: list[int], values: list[int], options: Options) -
         if not names_total(cell) and fold(cell) != "all"
     ]
     names = {match[1] if match else None for match in assigned}
-    spanners = [cell for row in sheet.preamble[-1:] for cell in row[values[0] :] if tidy(cell)]
+    spanners = [
+        cell for row in sheet.preamble[-1:] for cell in row[max(values[0], 1) :] if tidy(cell)
+    ]
     if len(names) == 1 and None not in names:
         top = names.pop()
         tops = [_ASSIGNMENT.sub(r"\2", cell) for cell in tops]

@@ -10,7 +10,7 @@ from ...columns.numbers import is_number, parse_number
 from ...columns.spelling import fold
 from ...columns.totals import may_name_total, names_total
 from .arrangement import Arrangement, Rows, as_grid, find_arrangement, row_keys, tell_apart
-from .cells import Entry, numbers_in
+from .cells import Entry, is_nil, numbers_in
 from .headings import size_in_label, unit_of
 from .options import Options
 
@@ -32,6 +32,7 @@ _CODE = re.compile(
     r"(?:.* )?(?:year|month|week|age|id|code|fips|geoid|zip|precinct|ward|district|tract|area)"
     r"(?: no| number)?"
 )
+_SHARE = re.compile(r"0?[.,]\d+|0|1(?:[.,]0+)?")
 _WHICH_PERCENTAGE = re.compile(r"\b(?:row|col|column|valid|cum|cumulative|of|total|weighted)\b")
 
 
@@ -91,7 +92,9 @@ def possible_groups(rows: Rows, options: Options) -> Iterator[Groups]:
 
 def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:
     def rank(column: int) -> tuple[Certainty, float]:
-        texts = [text for row in rows.cells for text in numbers_in(row[column])[:1]]
+        # Of "100% (80)", the size is the part with no sign.
+        cells = (sorted(numbers_in(row[column]), key=lambda n: "%" in n) for row in rows.cells)
+        texts = [text for numbers in cells for text in numbers[:1]]
         sizes = [parse_number(text, ".") or parse_number(text, ",") or 0 for text in texts]
         if "%" in "".join(texts) or unit_of(rows.header[column]) == "percent":
             return Certainty.NONE, 0
@@ -99,9 +102,12 @@ def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:
 
     named = [i for i in rows.numeric if _certainty(rows.header[i], options)]
     size = max(named, key=rank, default=None)
-    if size is None or not rank(size)[0]:
+    certainty = Certainty.NONE if size is None else rank(size)[0]
+    if not certainty:
+        size, certainty = _lone_column_of_counts(rows, options), Certainty.POSSIBLE
+    if size is None:
         return
-    name, certainty = rows.header[size], rank(size)[0]
+    name = rows.header[size]
     stubs = [i for i in rows.places if i not in rows.numeric]
     values = [i for i in rows.numeric if i != size]
     asked = {fold(options.by or "")}
@@ -142,6 +148,30 @@ def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:
         cells=[grid.entries[start : start + n] for start in range(0, len(grid.entries), n)],
         headings=[rows.header[i] for i in values],
     )
+
+
+def _lone_column_of_counts(rows: Rows, options: Options) -> int | None:
+    """Whatever its name, it holds the sizes if several others all hold percentages or shares."""
+    stubs = [i for i in rows.places if i not in rows.numeric or i == rows.places[0]]
+    values = [i for i in rows.numeric if i not in stubs]
+    if len(values) < 3 or options.value is not None or not tell_apart(rows, stubs):
+        return None
+
+    def has_parts(column: int) -> bool:
+        cells = [row[column].strip() for row in rows.cells]
+        are_shares = all(_SHARE.fullmatch(cell) or is_nil(cell) for cell in cells)
+        return are_shares or "%" in "".join(cells) or unit_of(rows.header[column]) == "percent"
+
+    counts = [i for i in values if not has_parts(i)]
+    parts = [row[i].strip() for i in values if i not in counts for row in rows.cells]
+    has_decimals = not all(cell.isdigit() or is_nil(cell) for cell in parts)
+    if (
+        len(counts) != 1
+        or not has_decimals
+        or fold(rows.header[counts[0]]) in map(fold, options.keep)
+    ):
+        return None
+    return None if _CODE.fullmatch(_words(rows.header[counts[0]])) else counts[0]
 
 
 def _with_size_labels(table: Arrangement, options: Options) -> Iterator[Groups]:

@@ -7,6 +7,7 @@ no, as deaths beside a population are.
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -81,8 +82,13 @@ class _Parts:
         self.headings = groups.headings or groups.parts
         entries = [entry for row in groups.cells for entry in row]
         self.reader = cell_reader(sheet, [*groups.sizes, *entries], options)
-        self.sizes = _Column(self.reader, groups.sizes)
-        self.columns = [_Column(self.reader, cells) for cells in zip(*groups.cells, strict=True)]
+        # A row of totals often has no percentages, or their meaningless sums.
+        is_total = [any(map(names_total, size.states)) for size in groups.sizes]
+        self.inner = np.logical_not(is_total) | all(is_total)
+        self.sizes, *self.columns = (
+            _Column(self.reader, cells, self.inner)
+            for cells in (groups.sizes, *zip(*groups.cells, strict=True))
+        )
         self.plain = [
             part
             for part, heading in enumerate(self.headings)
@@ -91,29 +97,33 @@ class _Parts:
         self.notes: list[object] = []
 
     def tables(self) -> list[Numbers] | None:
-        groups, options = self.groups, self.options
+        groups = self.groups
         if not self.plain:
             return None
         is_sure = groups.certainty >= Certainty.SURE and groups.headings is not None
-        sizes, whole_sizes = self.sizes.counts[0], self.sizes.is_whole
-        signed = any(self.columns[part].has_signs for part in self.plain)
-        is_total = groups.certainty is Certainty.TOTAL
-        if not is_sure and (not whole_sizes or (is_total and (sizes <= 100).all() and signed)):
+        if not is_sure and not self.sizes.is_whole:
             return None
-        if len(self.plain) > 1 and not (signed and not is_total) and self._sum_to_sizes():
-            is_states = is_sure and not self._are_asked_as_variables()
-            if is_states:
-                return [self._as_states("counts")]
-            if not self._are_asked_as_variables():
-                return None
         if self._are_asked_as_variables():
             return self._as_variables()
-        for unit, whole in WHOLES.items():
-            may_be = options.unit in (None, unit) and (unit == "percent" or not signed)
-            if may_be and len(self.plain) > 1 and not self._rows_off(whole).size:
-                is_counted = unit == "shares" and all(c.is_whole for c in self.columns)
-                return None if is_counted else [self._as_states(unit)]
+        unit = self._unit_of_whole_groups()
+        if len(self.plain) > 1 and self._sum_to_sizes():
+            if groups.certainty is Certainty.TOTAL or (unit != "percent" and not is_sure):
+                return None  # a table of counts, with its totals
+            return [self._as_states("percent" if unit == "percent" else "counts")]
+        if unit is not None:
+            return [self._as_states(unit)]
         return None if groups.headings is None else self._that_do_not_sum(is_sure)
+
+    def _unit_of_whole_groups(self) -> str | None:
+        """Percent or shares, if each group's parts sum to 100 or to 1."""
+        columns = [self.columns[part] for part in self.plain]
+        units = ["percent"]
+        if not any(c.has_signs for c in columns) and not all(c.is_whole for c in columns):
+            units.append("shares")
+        for unit in units if len(columns) > 1 else ():
+            if self.options.unit in (None, unit) and not self._rows_off(WHOLES[unit]).size:
+                return unit
+        return None
 
     def _that_do_not_sum(self, is_sure: bool) -> list[Numbers] | None:
         """Columns that leave some of each group out, or overlap."""
@@ -127,7 +137,7 @@ class _Parts:
         is_one_variable = are_states or len(self.plain) > 1
         if self.options.remainder and is_one_variable and len(set(units.values())) == 1:
             limit = self.sizes.counts[1] if unit == "counts" else WHOLES[unit]
-            if (self._sums(unit)[0] <= limit + 1e-9).all():
+            if (self._sums(unit)[0] <= limit + 1e-9)[self.inner].all():
                 return [self._as_states(unit, with_remainder=True)]
         if set(units.values()) != {"counts"}:
             if are_states and unit != "counts" and len(self.plain) > 1:
@@ -171,7 +181,7 @@ class _Parts:
             slack = np.minimum(
                 slack, 0.01 * large
             )  # events in small groups may come near by chance
-        is_near = ((least <= large + slack) & (small - slack <= most)).all()
+        is_near = ((least <= large + slack) & (small - slack <= most))[self.inner].all()
         is_short = self.options.remainder and (most < small).any() and (least <= large).all()
         return bool(is_near and not is_short)
 
@@ -181,7 +191,7 @@ class _Parts:
         step = min(self.columns[part].step for part in self.plain)
         slack = min(len(self.plain) * step / 2, whole / 10) + 1e-6 * whole
         is_off = (least > whole + slack) | (most < whole - slack)
-        return np.flatnonzero(is_off & (self.sizes.counts[1] > 0))
+        return np.flatnonzero(is_off & self.inner & (self.sizes.counts[1] > 0))
 
     def _refuse_sum(self, unit: str) -> None:
         least = self._ends(self.plain, unit, rounded=False)[0].sum(axis=-1)
@@ -203,26 +213,42 @@ class _Parts:
         """The unit of each column. "Pct" often heads shares, so the numbers have their say."""
         units = {}
         unsure = []
+        has_percentages = any(not c.is_whole and 1 < c.typical <= 100 for c in self.columns)
         for part in self.plain:
             column, heading = self.columns[part], self.headings[part]
+            # 60.0 is a count as pandas writes it, unless it stands beside 70.5.
+            shows_decimals = not column.is_whole or (column.step < 1 and has_percentages)
             if column.has_signs:
                 units[part] = "percent"
             elif self.options.unit is not None:
                 units[part] = self.options.unit
-            elif column.values.max() > 100 or (
-                column.is_whole and not _PERCENT_WORD.search(heading)
-            ):
+            elif column.typical > 100 or not (shows_decimals or _PERCENT_WORD.search(heading)):
                 units[part] = "counts"
             elif "%" in heading:
                 units[part] = "percent"
             else:
                 unsure.append(part)
-        parts = [part for part in unsure if not _RATE.search(fold(self.headings[part]))] or unsure
-        are_small = all(self.columns[part].values.max() <= 1 for part in parts)
-        for part in unsure:
-            is_share = are_small and self.columns[part].values.max() <= 1
-            units[part] = "shares" if is_share else "percent"
-        return units
+        return units | {part: self._unit_among(part, unsure) for part in unsure}
+
+    def _unit_among(self, part: int, others: list[int]) -> str:
+        """Numbers below 1 are shares, unless most columns of their kind show them to be percentages."""
+        if self.columns[part].typical > 1:
+            return "percent"
+        says_percent = [bool(_PERCENT_WORD.search(heading)) for heading in self.headings]
+        larger = [
+            self.columns[other].typical > 1
+            for other in others
+            if says_percent[other] == says_percent[part]
+            and not _RATE.search(fold(self.headings[other]))
+        ]
+        if any(larger) and (says_percent[part] or 2 * sum(larger) > len(larger)):
+            return "percent"
+        if any(larger) and 2 * sum(larger) == len(larger):
+            raise ValueError(
+                f"{self.sheet.name}: {self.headings[part]!r} may hold shares or percentages. Say "
+                "which with `unit`."
+            )
+        return "shares"
 
     def _as_states(self, unit: str, with_remainder: bool = False) -> Numbers:
         parts = [self.groups.parts[part] for part in self.plain]
@@ -237,7 +263,7 @@ class _Parts:
             ends = _with_rest(ends, sizes)
             parts.append(REMAINDER)
         if unit != "counts" and not self.options.rounded:
-            ends = _whole_counts(ends, sizes)
+            ends[:, self.inner] = _whole_counts(ends[:, self.inner], sizes[:, self.inner])
         if len(set(map(fold, parts))) < len(parts):
             raise ValueError(f"{self.sheet.name} has a state twice among {listing(parts)}.")
         counted = self.plain if unit == "counts" else []
@@ -260,6 +286,8 @@ class _Parts:
             self.notes.append(PartsOfGroups(file, alike, unit, size_name, True))
         if unused := [h for part, h in enumerate(self.headings) if part not in used]:
             self.notes.append(UnusedColumns(file, unused, size_name))
+        for part in used:
+            self.columns[part].leave_blanks_open(self.sizes.counts[1], units[part])
         self._note_cells(used)
         counted = [part for part in used if units[part] == "counts"]
         sizes = self._sizes("counts" if counted else "shares")
@@ -281,21 +309,25 @@ class _Parts:
         is_stated = column.has_signs or _PERCENT_WORD.search(heading) or self.options.unit
         if _RATE.search(fold(heading)) and not is_stated:
             return False
-        is_alone = len(self.plain) == 1
-        return (
-            is_alone or unit != "counts" or (column.counts[0] <= self.sizes.counts[1]).mean() > 0.5
-        )
+        whole = self.sizes.counts[1] if unit == "counts" else WHOLES[unit]
+        return len(self.plain) == 1 or (column.counts[0] <= whole).mean() > 0.5
 
     def _check_within(self, part: int, unit: str) -> None:
         limit = self.sizes.counts[1] if unit == "counts" else WHOLES[unit]
-        over = np.flatnonzero(self.columns[part].values[0] > limit)
+        over = np.flatnonzero((self.columns[part].values[0] > limit) & self.inner)
         if over.size:
             cell, size = self.groups.cells[over[0]][part], self.groups.sizes[over[0]]
-            whole = f"{WHOLES[unit]:g}" if unit in WHOLES else f"the {size.texts[0].strip()}"
+            if unit == "counts":
+                name = self.groups.size_name
+                fault = (
+                    f"more than the {size.texts[0].strip()} of {name!r}. If {name!r} is a state "
+                    "and no group's size, name it in `keep`"
+                )
+            else:
+                fault = f"too large for {unit}. Correct it, or say what the numbers are with `unit`"
             raise ValueError(
                 f"{self.sheet.name}, line {cell.line}: {self.headings[part]!r} is "
-                f"{cell.texts[0].strip()}, more than {whole} of {self.groups.size_name!r}. If "
-                f"{self.groups.size_name!r} is a state and no group's size, name it in `keep`."
+                f"{cell.texts[0].strip()}, {fault}."
             )
 
     def _half_step(self) -> float:
@@ -317,7 +349,7 @@ class _Parts:
 
     def _note_cells(self, parts: Sequence[int]) -> None:
         columns = [self.sizes, *(self.columns[part] for part in parts)]
-        for entry in self.groups.sizes:
+        for entry in compress(self.groups.sizes, self.inner):
             if not entry.texts[0].strip():
                 raise ValueError(
                     f"{self.sheet.name}, line {entry.line}: {self.groups.size_name!r} is blank."
@@ -343,6 +375,7 @@ class _Parts:
             for size in groups.sizes
         ]
         values = np.concatenate([column.counts.mean(axis=0) for column in shown])
+        values[np.concatenate([column.is_empty for column in shown])] = np.nan
         step = max(self.sizes.step, np.ptp(self.sizes.counts, axis=0).max())
         table = listing_of(self.sheet, [*sides, None], entries, values, step)
         policy = policy_for(table, self.options, is_interval=False)
@@ -379,7 +412,7 @@ class _Parts:
 class _Column:
     """The cells of one part. Each array has their low ends, and then their high ends."""
 
-    def __init__(self, reader: CellReader, entries: Sequence[Entry]) -> None:
+    def __init__(self, reader: CellReader, entries: Sequence[Entry], inner: np.ndarray) -> None:
         entries, _ = separate(entries, reader.decimal)
         cells = [(entry.texts[0], entry.line) for entry in entries]
         ends = [reader.ends(text, line, is_count=False) for text, line in cells]
@@ -387,12 +420,25 @@ class _Column:
         self.counts = self.values.copy()
         for row in np.flatnonzero(self.values[0] < self.values[1]).tolist():
             self.counts[:, row] = reader.ends(*cells[row], is_count=True)
-        self.step = last_place([high for _, high in ends])
-        self.is_whole = bool((self.values % 1 == 0).all())
-        self.has_signs = any("%" in text for text, _ in cells)
-        self.blank_lines = [line for text, line in cells if is_nil(text)]
+        self.step = last_place([high for _, high in compress(ends, inner)])
+        self.is_whole = bool((self.values[:, inner] % 1 == 0).all())
+        self.typical = np.quantile(self.values[1, inner], 0.9, method="higher")  # of the largest
+        self.has_signs = any("%" in text for text, _ in compress(cells, inner))
+        self.blank_lines = [line for text, line in compress(cells, inner) if is_nil(text)]
+        self.is_empty = np.array([not text.strip() for text, _ in cells])
         self.suppressed_lines = [n for t, n in cells if not is_number(t) and reader.limits(t)]
-        self.is_exact = not self.suppressed_lines
+        self._empty_lines = [line for text, line in compress(cells, inner) if not text.strip()]
+
+    @property
+    def is_exact(self) -> bool:
+        return not self.suppressed_lines and not self.is_empty.any()
+
+    def leave_blanks_open(self, sizes: np.ndarray, unit: str) -> None:
+        """No sum shows that an empty cell is 0, so it may be anything."""
+        most = sizes[self.is_empty] if unit == "counts" else WHOLES[unit]
+        self.values[1, self.is_empty] = self.counts[1, self.is_empty] = most
+        self.blank_lines = sorted({*self.blank_lines} - {*self._empty_lines})
+        self.suppressed_lines += self._empty_lines
 
 
 def _variable_name(heading: str) -> str:

@@ -15,7 +15,7 @@ from ...bounds.sources import Source
 from ...columns.spelling import fold
 from ..tables.reader import read_holding
 from ..tables.sheet import Sheet
-from .arrangement import find_arrangement, read_rows
+from .arrangement import Rows, find_arrangement, read_rows
 from .options import Options
 from .parts import read_parts
 from .values import Numbers, read_numbers
@@ -67,8 +67,9 @@ def read_crosstabs(paths: Sequence[FilePath], options: Options) -> list[NamedTab
     vocabulary = _Vocabulary()
     files, contents, are_grids = [], [], []
     for sheet in sheets:
-        found, is_grid = _read_tables(sheet, options)
-        found[0].notes[:0] = sheet.notes
+        rows = read_rows(sheet)
+        found, is_grid = _read_tables(rows, options)
+        found[0].notes[:0] = [*sheet.notes, *rows.notes]
         for numbers in found:
             files.append(sheet)
             contents.append(numbers)
@@ -103,13 +104,12 @@ def read_crosstabs(paths: Sequence[FilePath], options: Options) -> list[NamedTab
     return tables
 
 
-def _read_tables(sheet: Sheet, options: Options) -> tuple[list[Numbers], bool]:
+def _read_tables(rows: Rows, options: Options) -> tuple[list[Numbers], bool]:
     """A file's tables, and whether it is a grid."""
-    rows = read_rows(sheet)
     if tables := read_parts(rows, options):
         return tables, True
     arrangement = find_arrangement(rows, options)
-    return [read_numbers(sheet, arrangement, options)], arrangement.is_grid
+    return [read_numbers(rows.sheet, arrangement, options)], arrangement.is_grid
 
 
 def _read_sheet(path: FilePath, options: Options) -> Sheet:

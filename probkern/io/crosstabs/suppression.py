@@ -22,9 +22,13 @@ class SuppressedCells(NamedTuple):
     first_line: int
 
     def __str__(self) -> str:
-        cells = "1 suppressed cell" if self.n_cells == 1 else f"{self.n_cells:,} suppressed cells"
+        if self.n_cells == 1:
+            return (
+                f"{self.file}: read the suppressed cell on line {self.first_line} as an interval."
+            )
         return (
-            f"{self.file}: read {cells} as any value within limits, from line {self.first_line} on."
+            f"{self.file}: read {self.n_cells:,} suppressed cells as intervals, from line "
+            f"{self.first_line} on."
         )
 
 

@@ -132,7 +132,10 @@ def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> Nu
             high = low if np.array_equal(low, high) else high
             table = replace(table, low=low, high=high).with_margins(margins)
     digits = max(len(n.as_tuple().digits) for entry in kept.tolist() for n in numbers[entry])
-    return Numbers(table, unit, step, digits, notes)
+    found = Numbers(table, unit, step, digits, notes)
+    if hidden.size and not table.counts:  # or the rounding of the others would seem to reveal them
+        return found._replace(table=found.with_rounding(1), allows_for_rounding=True)
+    return found
 
 
 def _ends(reader: CellReader, entry: Entry, is_count: bool) -> tuple[Decimal, Decimal]:

@@ -41,10 +41,11 @@ def _other_format(text: str, delimiter: str) -> str | None:
         header, *rows = lines[titles:]
         if delimiter in header:
             break
+        data = [row for row in rows if not row.startswith("#")] or rows
         if _are_aligned(header, rows, delimiter):
             return "columns of fixed width"
         for separator in _OTHER_SEPARATORS:
-            if _are_split_by(separator, header, rows) and not all(delimiter in r for r in rows):
+            if _are_split_by(separator, header, rows) and not all(delimiter in r for r in data):
                 return f"columns with {separator!r} between them"
     return None
 

@@ -36,6 +36,7 @@ def ends(marginals, query, given=None):
         r"arm \ ill,no n (%),yes n (%),Total|a,75 (63),45 (38),120 (100)|b,189 (68),91 (33),280 (100)"
         "|Total,264 (66),136 (34),400 (100)",
         r"ill \ arm,a (n=120),b (n=280)|no,75 (62.5),189 (67.5)|yes,45 (37.5),91 (32.5)",
+        r"# Exported: today|# Source: us|arm \ ill,no,yes|a,75 (62.5),45 (37.5)|b,189 (67.5),91 (32.5)",
         "arm,ill,n (%)|a,no,75 (62.5)|a,yes,45 (37.5)|b,no,189 (67.5)|b,yes,91 (32.5)",
         r"arm \ ill,no n,no %,yes n,yes %|a,75,62.5,45,37.5|b,189,67.5,91,32.5",
         r"arm \ ill,no,yes,N|a,62.5%,37.5%,120|b,67.5%,32.5%,280",
@@ -48,6 +49,15 @@ def ends(marginals, query, given=None):
         "arm,ill,percent,N|a,no,62.5,120|a,yes,37.5,120|b,no,67.5,280|b,yes,32.5,280",
         "arm,ill,n,percent|a,no,75,62.5|a,yes,45,37.5|b,no,189,67.5|b,yes,91,32.5",
         r"arm \ ill,no,yes,population|a,75,45,120|b,189,91,280",
+        r"arm \ ill,no,yes,N|a,62.5%,37.5%,120|b,67.5%,32.5%,280|Total,,,400",
+        r"arm \ ill,no,yes,N,Remarks|a,62.5%,37.5%,120,checked|b,67.5%,32.5%,280,",
+        r"yes,no,arm \ ill|45 (37.5),75 (62.5),a|91 (32.5),189 (67.5),b",
+        "arm,total,ill,old|a,120,0.375,0.9|b,280,0.325,0.7|Total,400,0.7,1.6",
+        "arm,total,ill,old,density|a,120,0.375,0.9,31.5|b,280,0.325,0.7,12.5",
+        r"arm \ ill,no,yes,(N)|a,62.5%,37.5%,(120)|b,67.5%,32.5%,(280)",
+        r"arm \ ill,no,yes,Total|a,62.5%,37.5%,100% (120)|b,67.5%,32.5%,100% (280)",
+        r"arm \ ill,no,yes,Count|a,62.5%,37.5%,120|b,67.5%,32.5%,280",
+        "arm,turnout,ill,old|a,120,0.375,0.9|b,280,0.325,0.7",
         "arm,ill,population|a,45,120|b,91,280",
         "arm,N,ill|a,120,45|b,280,91|Total,400,136",
         "arm,ill,Number at risk,rate per 1000|a,45,120,375|b,91,280,325",
@@ -90,6 +100,20 @@ def test_states_that_look_like_sizes_or_limits_stay_states(read):
     assert read("sex,age,count|m,<5,3|m,5-14,9|f,<5,4|f,5-14,8").states["age"] == ("<5", "5-14")
     m = read("smokes,patients,controls|yes,80,40|no,60,50", across="group")
     assert m.states["group"] == ("patients", "controls")
+
+
+def test_percentages_that_could_pass_for_counts(read):
+    m = read(r"a \ y,u,v,N|p,40,60,101|q,20,80,98")
+    assert ends(m, {"y": "u"}, {"a": "p"}) == (40 / 101, 40 / 101)
+    m = read(r"a \ y,u,v,Total|p,37.5%,62.5%,80|q,20%,80%,50")
+    assert ends(m, {"a": "p"}) == (80 / 130, 80 / 130)
+    m = read("a,pop,ill,old|p,100,60.0,70.5|q,300,30.0,10.1")
+    assert ends(m, {"ill": "yes"}, {"a": "q"}) == (0.3, 0.3)
+
+
+def test_an_empty_share_may_be_anything(read):
+    m = read("arm,total,ill,old|a,120,0.375,0.9|b,280,,0.7")
+    assert ends(m, {"ill": "yes"}) == (45 / 400, 325 / 400)
 
 
 def test_options_say_what_the_file_does_not(read):
@@ -150,6 +174,8 @@ def test_a_table_that_counts_only_some(read):
         pk.ContradictionError, match=r"35 fewer.*ward=2, 170 against 200.*remainder"
     ):
         read(people, votes)
+    with pytest.raises(ValueError, match="Spell the groups alike"):
+        read(people, votes.replace("|2,", "|02,"), remainder=True)
     m = read(people, votes, remainder=True)
     assert ends(m, {"vote": "remainder"}, {"ward": "1"}) == (0.05, 0.05)
     assert ends(m, {"vote": "x"}, {"ward": "1", "age": "old"}) == (30 / 70, 60 / 70)
