@@ -95,6 +95,8 @@ def read_rows(sheet: Sheet) -> Rows:
                 i for i in places if i > max(*corners, *numeric) and _has_no_digits(cells, i)
             ]
             places = [i for i in places if i not in remarks]
+            if len(places) - places.index(corners[0]) > 2:
+                numeric = [i for i in places if i > corners[0] or i in numeric]
     if counts := paired_counts([header[i] for i in numeric]):
         for place, state in counts.items():
             header[numeric[place]] = state

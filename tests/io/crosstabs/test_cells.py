@@ -18,7 +18,7 @@ def workbook(path, rows, number_format=None):
     return path
 
 
-@pytest.mark.parametrize("mark", ["#N/A", "#DIV/0!", "=B1+1", "..", ">5", "NA", "x"])
+@pytest.mark.parametrize("mark", ["#N/A", "#DIV/0!", "=B1+1", "..", "[c]", "NA", "x"])
 @pytest.mark.parametrize(
     "text",
     [

@@ -168,6 +168,16 @@ def test_suppressed_cells_against_every_table_that_fits(read, seed, totals):
         assert (min(shares), max(shares)) == ends(m, {"y": "u"}, {"g": name})
 
 
+def test_suppressed_counts_share_one_total_in_every_answer(read, tmp_path):
+    m = read(r"age \ ill,no,yes|child,<5,6|adult,122,197")
+    pk.save(m, tmp_path / "m.pk")
+    asked, share = ({"ill": "yes"}, {"age": "adult"}), 197 / 319
+    assert ends(pk.load(tmp_path / "m.pk"), *asked) == (share, share)
+    assert m.witness(*asked).probability(*asked) == pytest.approx(share)
+    assert m.max_entropy().probability(*asked) == pytest.approx(share, abs=1e-5)
+    assert m.conditional_bounds({"age": ["adult"]}, "ill").lower[0, 1] == pytest.approx(share)
+
+
 def test_a_table_that_counts_only_some(read):
     people, votes = r"ward \ age,young,old|1,30,70|2,50,150", r"ward \ vote,x,y|2,90,80|1,60,35"
     with pytest.raises(
