@@ -13,7 +13,7 @@ from probkern import P
 
 def chain(n: int) -> tuple[pk.Marginals, list[pk.Fact]]:
     """Tables of neighbours, and for every ten variables a true fact that spans two tables."""
-    data = noisy_copies(20_000, n, 3, 2 / n)
+    data = noisy_copies(20_000, n, 3, 0.2 / n)
     facts = []
     for v in range(0, n, 10):
         rows = data[(data[:, v] == 0) & (data[:, v + 1] == 0)]

@@ -153,11 +153,9 @@ class Relaxation:
             above = self._linear(first, ratio.numerator)
             below = self._linear(second, ratio.denominator)
         least, most = self.program.span(below)
-        if max(-least, most) <= RESOLUTION:
-            raise Undefined(ratio)
-        if least >= -1e-10:
+        if least >= -_FIXED:
             return Fraction(above, below)
-        if most <= 1e-10:
+        if most <= _FIXED:
             return Fraction(scaled(-1, above), scaled(-1, below))
         return Fraction(self._opened(Fraction(above, below), has_sign=False), self.one)
 

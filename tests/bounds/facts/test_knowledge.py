@@ -208,6 +208,8 @@ def test_ratios_with_no_limit_or_no_value():
     assert m.assuming(treated / untreated <= 3).bounds(treated) == pytest.approx((0, 0.3))
     with pytest.raises(ValueError, match="has no value"):
         m.assuming(untreated == 0).bounds(treated / untreated)
+    with pytest.raises(pk.ContradictionError):
+        m.assuming(untreated == 0, treated / untreated <= 3)
 
 
 def chain(n):
