@@ -30,6 +30,10 @@ TABLES = [
     "a \\ y,0,1,Total\nno,1404,30,1434\nyes,196,370,566\nTotal,1600,400,2000\n",
     "Survey;;;\n;;y;\na;b;0;1\nno;p;10,5%;9,5%\n;q;30%;-\nyes;p;25%;25%\n\nSource: ours\n",
     "a\ty\tshare_low\tshare_high\nno\t0\t0.1\t0.4\nno\t1\t0.2\t0.3\nyes\t1\t0.4\t0.6\n",
+    "a \\ y,0 (n=90),1 (n=30),Total\nno,87 (96.7),<5,90\nyes,<5,27 (90.0),30\nTotal,90,30,120\n",
+    "a \\ y,0,1,N\nno,62.5%,37.5%,120\nyes,67.5%,32.5%,280\nTotal,66%,34%,400\n",
+    "a \\ y,0,1\nno,62.5,67.5\nyes,37.5,32.5\nN,120,280\n",
+    "a,b,population,y,old\nno,p,120,45,0.9\nno,q,280,<5,0.75\nyes,p,50,0,0.1\n",
     'x,note,y,pk_y_status,pk_y_guess\n1.5,"a, ""b""\nc",1,given,\n2,d,0,filled,0\n3,e,,open,1\n',
     "id,price,y\n,EUR,\n"
     + "".join(f"{i},${i}.50,{i % 3 or ''}\n" for i in range(24))
@@ -91,9 +95,12 @@ def as_sheet(path, rng):
 
 def as_crosstab(path, rng):
     options = {"rounded": rng.random() < 0.3, "unit": rng.choice([None, None, None, "percent"])}
+    options["remainder"] = rng.random() < 0.2
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         marginals = pk.read_marginals(path, question={"y": "1"}, **options)
-    assert marginals.sources[0].states == marginals.states
+    assert {
+        v: s for source in marginals.sources for v, s in source.states.items()
+    } == marginals.states
     assert marginals.sources[0].total >= 0
 
 

@@ -56,7 +56,9 @@ class NamedTable:
 
     def sums_by(self, variables: Sequence[Hashable]) -> tuple[np.ndarray, np.ndarray]:
         """The least and the greatest totals, with an axis for each of these variables."""
-        wanted = [self.over.index(variable) for variable in variables]
+        return self._sums_on([self.over.index(variable) for variable in variables])
+
+    def _sums_on(self, wanted: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         lows, highs = [], []
         for axes, low, high in (
             Margin(tuple(range(self.low.ndim)), self.low, self.high),
@@ -72,7 +74,7 @@ class NamedTable:
         """Keep those of the margins that say more than the cells."""
         table = self
         for margin in sorted(margins, key=lambda margin: -len(margin.axes)):
-            least, most = table.sums_by([self.over[axis] for axis in margin.axes])
+            least, most = table._sums_on(margin.axes)
             if (margin.low > least).any() or (margin.high < most).any():
                 low, high = np.maximum(margin.low, least), np.minimum(margin.high, most)
                 table = replace(table, margins=(*table.margins, Margin(margin.axes, low, high)))
