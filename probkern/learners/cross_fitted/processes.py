@@ -115,7 +115,7 @@ def fit_processes(data: Training, widths: list[int], space: Axes) -> list[Proces
         def under(i: int) -> None:
             K = priors[i].gram(centres)
             level, logs = K.diagonal().mean(), own(found[i])
-            for fold in np.flatnonzero(prior_of == i):
+            for fold in np.flatnonzero(prior_of == i).tolist():
                 rows = data.outside(fold, n)  # no row is in the last one
                 fit = likelihood_of(rows).condition(K[np.ix_(rows, rows)] / level, logs)
                 signal = math.exp(2 * logs[0]) / level
