@@ -12,7 +12,7 @@ from ..tables import Table
 from .branching import least_value
 from .linear_program import Fraction, Infeasible, scaled
 from .masses import TooWide, arrange
-from .quantities import Fact, events_of
+from .quantities import Fact, Quantity, events_of
 from .relaxation import Relaxation
 
 T = TypeVar("T")
@@ -28,13 +28,8 @@ def can_hold(tables: list[Table], facts: Sequence[Fact], domain: Domain, slack: 
     try:
         masses = arrange(tables, domain.sizes, list(events_of(sides, domain)))
         relaxation = Relaxation(masses, domain, slack, facts, ROOMS[-1])
-        evidence = relaxation.evidence(*sides)
-        if relaxation.most_positive(evidence)[0] <= RESOLUTION:
-            plain = Relaxation(masses, domain, slack, (), 0.0)
-            for after, before in zip(evidence, plain.evidence(*sides), strict=True):
-                is_lost = relaxation.program.minimise(scaled(-1, after)).value >= -RESOLUTION
-                if is_lost and plain.program.minimise(scaled(-1, before)).value < -10 * RESOLUTION:
-                    return False
+        if empties_a_group(relaxation, sides, domain, slack):
+            return False
         if relaxation.ratios:
             least_value(relaxation, Fraction({}, relaxation.one))
     except Infeasible:
@@ -42,6 +37,21 @@ def can_hold(tables: list[Table], facts: Sequence[Fact], domain: Domain, slack: 
     except TooWide:
         pass
     return True
+
+
+def empties_a_group(
+    relaxation: Relaxation, sides: Sequence[Quantity], domain: Domain, slack: Slack
+) -> bool:
+    """Whether the facts leave no probability to evidence of theirs that the tables allow."""
+    evidence = relaxation.evidence(*sides)
+    if relaxation.most_positive(evidence)[0] > RESOLUTION:
+        return False
+    plain = Relaxation(relaxation.masses, domain, slack, (), 0.0)
+    return any(
+        relaxation.program.minimise(scaled(-1, after)).value >= -RESOLUTION
+        and plain.program.minimise(scaled(-1, before)).value < -10 * RESOLUTION
+        for after, before in zip(evidence, plain.evidence(*sides), strict=True)
+    )
 
 
 def smallest_conflict(

@@ -11,20 +11,22 @@ import numpy as np
 from .. import confidence_limits
 from ..domain import Domain, abridged
 from ..errors import ContradictionError, ImpossibleEvidenceError, NoValueError
-from ..results import Interval
+from ..results import Interval, costliest
 from ..solvers.program import RESOLUTION, deciding_cells, solver_failure
 from ..solvers.solver import Solver, too_wide
 from ..tables import Event, Table, Term, negated
 from ..witness import Witness, peel_witness
 from .arithmetic import Ends, interval_of, overlap, weighted_sum
 from .branching import End, least_value
-from .contradictions import ROOMS, can_hold, smallest_conflict
+from .contradictions import ROOMS, can_hold, empties_a_group, smallest_conflict
 from .linear_program import Fraction, Infeasible, at, scaled
-from .masses import Masses, TooWide, arrange
+from .masses import EventKey, Masses, TooWide, arrange, event_key
 from .quantities import E, Fact, P, Quantity, Ratio, events_of, leaves, numbered
 from .relaxation import Relaxation, Undefined
 
 T = TypeVar("T")
+
+_SHARE_FOR_FACTS = 0.2  # of 1 − confidence, for one probability
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,37 @@ class Knowledge:
             return self.solver.bounds(query, evidence, method)
         # An empty query allows every state.
         query = query or {0: np.ones(self.domain.sizes[0], bool)}
-        return self._bounds(P(self.domain.named(query), self.domain.named(evidence)), method)
+        question = P(self.domain.named(query), self.domain.named(evidence))
+        is_sampled = self.solver.confidence is not None
+        if is_sampled and replace(self, facts=()).is_plain([*query, *evidence]):
+            return self._sampled_bounds(question, method)
+        return self._bounds(question, method)
+
+    def _sampled_bounds(self, question: P, method: str) -> Interval:
+        """What the tables' own, narrower method and the program with the facts both leave.
+
+        They share the chance of error, in a way that does not depend on the counts.
+        """
+        asked = _keys(question, self.domain)
+        if all(_keys(leaf, self.domain) == asked for side in self.sides for leaf in leaves(side)):
+            # The tables add nothing to facts on the question itself, and those cannot err.
+            plain = self.solver
+            stated = replace(plain, tables=[], confidence=None, separate_samples=False)
+        else:
+            assert self.solver.confidence is not None
+            delta = 1 - self.solver.confidence
+            plain = replace(self.solver, confidence=1 - (1 - _SHARE_FOR_FACTS) * delta)
+            stated = replace(self.solver, confidence=1 - _SHARE_FOR_FACTS * delta)
+        first = plain.bounds(*question._events(self.domain), method)
+        second = replace(self, solver=stated)._bounds(question, method)
+        lower = max(first, second, key=lambda found: found.lower)
+        upper = min(first, second, key=lambda found: found.upper)
+        if lower.lower > upper.upper:  # one of them has erred, and that chance is counted already
+            return self._bounds(question, method)
+        assert lower._reasons is not None
+        assert upper._reasons is not None
+        ends, used = (lower.lower, upper.upper), costliest(first.method, second.method)
+        return self._interval(ends, used, lower._reasons[1], upper._reasons[2])
 
     def bounds(self, question: Quantity, method: str) -> Interval:
         if isinstance(question, P):
@@ -113,9 +145,12 @@ class Knowledge:
 
     def solved(self, masses: Masses, job: Callable[[Relaxation], T]) -> T:
         """Run a job on the program, with the least room for rounding that the facts need."""
+        domain, slack = self.domain, self.solver.slack
         for room in ROOMS:
             with suppress(Infeasible):
-                return job(Relaxation(masses, self.domain, self.solver.slack, self.facts, room))
+                relaxation = Relaxation(masses, domain, slack, self.facts, room)
+                if not self.facts or not empties_a_group(relaxation, self.sides, domain, slack):
+                    return job(relaxation)
         raise self.contradiction(masses.tables)
 
     def _end(self, relaxation: Relaxation, question: Quantity, upper: bool) -> End:
@@ -169,7 +204,10 @@ class Knowledge:
             raise too_wide("A witness") from None
 
         def job(relaxation: Relaxation) -> np.ndarray:
-            point = self._end(relaxation, question, upper).point
+            # The lower end goes first, as for the bounds, since a search's path depends on that.
+            point = self._end(relaxation, question, False).point
+            if upper:
+                point = self._end(relaxation, question, True).point
             if point is None:
                 raise ValueError(
                     f"The {'upper' if upper else 'lower'} end of {question} is an outer bound: no "
@@ -177,6 +215,11 @@ class Knowledge:
                 )
             # Leave each condition some probability, so that facts can be checked on the witness.
             evidence = relaxation.evidence(question, *self.sides)
+            evidence += [
+                form
+                for form in relaxation.denominators
+                if at(form, point) <= RESOLUTION < relaxation.program.span(form)[1]
+            ]
             chances = [at(form, point) for form in evidence]
             point = point[: masses.stages.size].clip(0)
             if min(chances, default=1) <= RESOLUTION:
@@ -218,6 +261,12 @@ class Knowledge:
         if tables and self.solver.confidence is not None:
             lead += ", by more than sampling explains"
         return ContradictionError("\n  ".join([f"{lead}:", *map(str, facts)]))
+
+
+def _keys(leaf: P | E, domain: Domain) -> list[tuple[float, EventKey]]:
+    """The same for two spellings of one probability."""
+    parts, evidence = numbered(leaf, domain)
+    return [(weight, event_key(event)) for weight, event in [*parts, (0.0, evidence)]]
 
 
 def _trivial(leaf: P | E, domain: Domain) -> Ends:

@@ -26,6 +26,7 @@ _OPTIONS = {
     "small_matrix_value": 1e-12,
 }
 _MOST_STEPS = 50
+_CANCELLED = 1e-14
 AS_GOOD_AS_INFINITE = 1e12
 
 
@@ -52,10 +53,13 @@ class Optimum(NamedTuple):
 
 
 def combination(terms: Iterable[tuple[float, Form]]) -> Form:
+    """Σ weight · form. What is left of terms that cancel is rounding, and must constrain nothing."""
     total: Form = {}
     for weight, form in terms:
         for column, coefficient in form.items():
-            total[column] = total.get(column, 0.0) + weight * coefficient
+            term = weight * coefficient
+            value = total.get(column, 0.0) + term
+            total[column] = value if abs(value) > _CANCELLED * abs(term) else 0.0
     return {column: coefficient for column, coefficient in total.items() if coefficient}
 
 

@@ -68,6 +68,7 @@ class Relaxation:
         self._constants: dict[frozenset, float | None] = {}
         self._open: dict[tuple[frozenset, frozenset], Form] = {}
         self._never_positive: list[Form] = []
+        self.denominators: list[Form] = []  # of the facts that are linear once multiplied out
         # The plainest facts go first, since they may fix the evidence of the others.
         for fact in sorted(facts, key=lambda fact: len(self.evidence(fact.left - fact.right))):
             with suppress(Undefined):  # a fact about an impossible case says nothing
@@ -103,6 +104,8 @@ class Relaxation:
         excess = fact.left - fact.right
         assert isinstance(excess, Sum)
         above, below = self.fraction(excess)
+        if below != self.one and not any(ratio.value in above | below for ratio in self.ratios):
+            self.denominators.append(below)
         allowance = room * max(abs(excess.constant), 1e-3)
         largest = max(map(abs, above.values()), default=1.0)
         for sign in {"<=": [1], ">=": [-1], "==": [1, -1]}[fact.relation]:
@@ -243,7 +246,7 @@ class Relaxation:
 
     def most_positive(self, forms: Sequence[Form]) -> tuple[float, np.ndarray]:
         """The greatest value, up to 1, that all these forms can have at once, and a point there."""
-        least = self.program.add_column(high=1)
+        least = self.program.add_column(-1, 1)
         for form in forms:
             self.program.add_row(form | {least: -1.0}, low=0)
         value, point = self.program.minimise({least: -1.0})

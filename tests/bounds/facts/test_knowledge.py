@@ -192,7 +192,8 @@ def test_a_search_that_is_cut_short_says_so(monkeypatch):
     outer = m.bounds(first - second)
     assert (outer.method, outer.exact) == ("relaxation", False)
     assert m.bounds(first).lower - m.bounds(second).upper - 1e-8 <= outer.lower <= sharp.lower
-    assert sharp.upper <= outer.upper <= m.bounds(first).upper - m.bounds(second).lower + 1e-8
+    assert sharp.upper - 1e-12 <= outer.upper
+    assert outer.upper <= m.bounds(first).upper - m.bounds(second).lower + 1e-8
     with pytest.raises(ValueError, match="outer bound"):
         [m.witness(first - second, end=end) for end in ("lower", "upper")]
 
@@ -331,3 +332,36 @@ def test_facts_are_stored_and_leave_the_original_alone(tmp_path):
 def test_slips(slip, error, words):
     with pytest.raises(error, match=words):
         slip(pk.Marginals({("a", "y"): NOISY}, states={"a": ["no", "yes"]}), P({"y": 1}))
+
+
+@pytest.mark.parametrize("same_rows", [False, True])
+def test_a_weak_fact_costs_a_sample_little_or_nothing(same_rows):
+    counts = {("a", "y"): [[720, 20], [80, 180]], ("b", "y"): [[780, 40], [20, 160]]}
+    m, stricter = (
+        pk.Marginals.from_counts(counts, confidence=c, same_rows=same_rows) for c in (0.95, 0.96)
+    )
+    question, rival = P({"y": 1}, {"a": 1}), P({"y": 1}, {"a": 1, "b": 0})
+    plain = m.bounds(question)
+    assert m.assuming("P(y=1 | a=1) <= 0.99").bounds(question) == pytest.approx(plain)
+    assert m.assuming(question <= 0.7).bounds(question) == pytest.approx((plain.lower, 0.7))
+    weak = m.assuming(rival <= 0.99).bounds(question)
+    assert weak == pytest.approx(stricter.bounds(question))
+    assert weak.confidence == 0.95
+    assert m.assuming(rival <= question / 4).bounds(rival).upper < m.bounds(rival).upper - 0.1
+    # A fact that misses the narrow interval, and not the widened tables, still holds in the result.
+    most = plain.lower - 0.005
+    assert m.assuming(question <= most).bounds(question).upper == pytest.approx(most)
+
+
+def test_rounding_in_a_fact_rules_nothing_out():
+    m = pk.Marginals({}, states={"d": [0, 1], "y": [0, 1]})
+    share = P({"d": 1})
+    assert m.assuming(0.1 * share + 0.2 * share <= 0.3 * share).bounds(share) == (0, 1)
+    thirds = P({"y": 1}, {"d": 1}) == 1 / 3, P({"y": 0}, {"d": 1}) == 0.6666667
+    assert m.assuming(thirds).bounds(share) == (0, 1)
+
+
+def test_a_witness_gives_a_ratio_in_a_fact_a_value():
+    ratio = P({"a": 1}) / P({"b": 1})
+    m = pk.Marginals({}, states={"a": [0, 1], "b": [0, 1]}).assuming(ratio <= 2)
+    assert m.witness(P({"b": 1})).evaluate(ratio) <= 2 + 1e-6
