@@ -81,6 +81,8 @@ class Bert:
 
     def __call__(self, texts: list[str]) -> np.ndarray:
         """A vector of length 1 for each text."""
+        # A text that was cut inside an emoji has half of it, which the tokenizer refuses.
+        texts = [text.encode(errors="replace").decode() for text in texts]
         if self.lowers_case:
             texts = [text.lower() for text in texts]
         tokens = [self.tokenizer.encode(text).ids for text in texts]

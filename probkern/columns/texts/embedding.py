@@ -1,10 +1,11 @@
 """Sentence embeddings from a pretrained model or a function, computed once for each text."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..._run.blocks import spans
 from ..._run.memory import require_memory
@@ -75,6 +76,10 @@ class Embedder:
 
 
 def _checked(found: object, texts: list[str], width: int | None) -> np.ndarray:
+    if isinstance(found, Iterator):
+        found = list(found)
+    elif isinstance(found, sparse.sparray | sparse.spmatrix):
+        found = found.toarray()
     try:
         vectors = np.asarray(found).astype(np.float32)
     except (TypeError, ValueError):

@@ -1,5 +1,6 @@
 """Open a sentence-embedding model, from a folder or by its name on the Hugging Face Hub."""
 
+import json
 import os
 from collections.abc import Callable
 from functools import partial
@@ -30,6 +31,7 @@ def open_model(name: str) -> Embed:
             "needs the network: without it, copy the model's folder here."
         )
     try:
+        _refuse_own_code(find("modules.json"))
         try:
             return Bert(find)
         except Unsupported as cause:
@@ -37,11 +39,22 @@ def open_model(name: str) -> Embed:
                 return _with_torch(name)
             why = cause
     except Exception as error:  # the readers of these files raise bare exceptions
-        raise ValueError(f"The embedding model {name!r} could not be read: {error!r}.") from error
+        reason = error if isinstance(error, ValueError) else repr(error)
+        raise ValueError(f"The embedding model {name!r} could not be read: {reason}.") from error
     raise ValueError(
         f"The embedding model {name!r} needs another package, since {why}. Install it with: "
         f"pip install sentence-transformers. Or choose a model that does not, such as {EXAMPLE}."
     )
+
+
+def _refuse_own_code(modules: Path | None) -> None:
+    """From a folder, sentence-transformers imports any step's class, even if told to trust no code."""
+    for step in [] if modules is None else json.loads(modules.read_text("utf-8")):
+        if not step["type"].startswith("sentence_transformers."):
+            raise ValueError(
+                f"its step {step['type']} is code of its own, which is never run. If you trust it, "
+                "open it in Python and pass a function"
+            )
 
 
 def _in_folder(folder: str, file: str) -> Path | None:

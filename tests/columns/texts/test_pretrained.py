@@ -43,8 +43,8 @@ def write_model(folder, seed=0, pooling="mean_tokens", **changes):
         "config.json": config | changes,
         "sentence_bert_config.json": {"max_seq_length": LONGEST},
         "modules.json": [
-            {"type": "st.Transformer", "path": ""},
-            {"type": "st.Pooling", "path": "pool"},
+            {"type": "sentence_transformers.models.Transformer", "path": ""},
+            {"type": "sentence_transformers.models.Pooling", "path": "pool"},
         ],
         "pool/config.json": {f"pooling_mode_{pooling}": True},
     }
@@ -143,3 +143,17 @@ def test_what_is_missing_is_named(tmp_path, monkeypatch):
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(ValueError, match="could not be read"):
         pretrained.open_model(str(tmp_path))
+
+
+@pytest.mark.parametrize("model_type", ["bert", "mpnet"])
+def test_a_model_with_code_of_its_own_is_refused(tmp_path, model_type):
+    write_model(tmp_path, model_type=model_type)
+    (tmp_path / "modules.json").write_text('[{"type": "custom_st.Transformer", "path": ""}]')
+    with pytest.raises(ValueError, match=r"custom_st\.Transformer is code of its own"):
+        pretrained.open_model(str(tmp_path))
+
+
+def test_half_an_emoji_is_an_unknown_token(tmp_path):
+    write_model(tmp_path)
+    cut, unknown = pretrained.open_model(str(tmp_path))(["taxi \ud83d", "taxi ?"])
+    np.testing.assert_allclose(cut, unknown, atol=1e-6)
