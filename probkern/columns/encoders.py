@@ -24,6 +24,11 @@ from .texts.words import bags_of, common_words, distinct_texts, sample_of_texts
 
 _MOST_KNOTS = 64
 _MOST_GUESSES = 250  # a bin is one byte
+_QUOTES = " \"'`\u2018\u2019\u201c\u201d"
+_FULL_STOPS = ".!\u3002\u0964"  # with those of Chinese and Hindi
+_BOLD = re.compile(r"\*\*([^*]+)\*\*")
+_JOINER_OF_WORDS = re.compile(r"(?<=\w)_(?=\w)|(?<=[^\W\d])-(?=[^\W\d])")
+_WHOLE_WITH_ZEROS = re.compile(r"^(-?\d+)[.,]0+$")
 _OLD_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_]{2,}")
 
 
@@ -175,8 +180,10 @@ class GuessEncoder(CategoryEncoder):
 
 
 def guess_key(text: str) -> str:
-    """Equal for Joy, "joy" and joy., and for 1 and 1.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(text).strip("\"'`").rstrip(".")) or fold(text)
+    """Equal for top_up, "Top-up." and **top up**, and for 1, 1.0 and True."""
+    key = _BOLD.sub(r"\1", fold(text)).lstrip(_QUOTES).rstrip(_QUOTES + _FULL_STOPS)
+    key = _WHOLE_WITH_ZEROS.sub(r"\1", _JOINER_OF_WORDS.sub(" ", key))
+    return {"false": "0", "true": "1"}.get(key, key) or fold(text)
 
 
 def keyed_guesses(cells: Cells) -> Cells:

@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .._run.memory import require_memory
+from ..columns.fingerprints import fingerprints
 from ..columns.table import features, n_features, with_ngrams
 from ..graphs.nodes.cross_fitted import NodeFolds
 from ..kernels.nodes.smoothing import Smoother
@@ -109,7 +110,9 @@ def held_out_probabilities(rule: Rule | None, batch: Batch, n_classes: int) -> n
     """
     if rule is None or not batch.keys.size:
         return np.zeros((batch.keys.size, n_classes))
-    _, distinct, of_row = np.unique(batch.keys, return_index=True, return_inverse=True)
+    # Duplicates are scored once, unless their guesses differ.
+    keys = batch.keys ^ fingerprints(batch.rows, evidence_columns(rule.encoders, with_texts=False))
+    _, distinct, of_row = np.unique(keys, return_index=True, return_inverse=True)
     return np.concatenate(rule.each_block(batch.take(distinct), lambda p, _: p))[of_row]
 
 

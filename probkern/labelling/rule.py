@@ -91,7 +91,7 @@ class Rule(NamedTuple):
                 X = features(rows, self.encoders)
             p = self.scorer.probabilities(X, folds)
             if self.evidence is not None:
-                p = self.evidence.probabilities(rows, self.encoders, batch.keys, p)
+                p = self.evidence.probabilities(rows, self.encoders, batch.keys, folds, p)
         if self.links is not None:
             p = self.links.probabilities(batch.keys, p)
         assert p is not None

@@ -23,7 +23,14 @@ from ..selective.guarantee import Goal, check_goal
 from ..selective.report import Report, with_column_uses, without_notices
 from ..selective.shares import Share
 from .files import Outputs, as_path, blaming, new_model, stored_model
-from .label_audit import apply_audit, draw_rows, rows_besides, shares_of_sheet, with_audit_advice
+from .label_audit import (
+    apply_audit,
+    draw_rows,
+    rows_besides,
+    shares_of_sheet,
+    with_audit_advice,
+    without_leaks,
+)
 from .label_edits import edits_for
 from .label_links import give_graph, nodes_for
 from .label_sheet import LabelSheet
@@ -122,6 +129,8 @@ def label_file(
     table = as_path(table, "table")
     if not isinstance(target, str):
         raise TypeError(f"`target` must be the name of a column, got {target!r}.")
+    if not isinstance(guess, str | None):
+        raise TypeError(f"`guess` must be the name of a column, got {guess!r}.")
     model = None if model is None else as_path(model, "model")
     edges = None if edges is None else as_path(edges, "edges")
     suggest = check_integer(suggest, "suggest", 0)
@@ -171,12 +180,12 @@ def label_file(
             if edges is not None and node is not None:
                 links = LinksFile(edges, edges_sheet, encoding, delimiter, decimal)
                 nodes = give_graph(labeller, label_sheet, node, links)
-            predictors = label_sheet.predictors(ignore, nodes)
             if guess is not None:
-                labeller.guess = _guess_column(guess, label_sheet, predictors)
+                labeller.guess = guess = raw_sheet.columns[raw_sheet.position(guess)]
+            predictors = without_leaks(label_sheet, label_sheet.predictors(ignore, nodes, guess))
             _fit(labeller, predictors, label_sheet, use_audit)
         else:
-            predictors = label_sheet.predictors_for(encoders)
+            predictors = without_leaks(label_sheet, label_sheet.predictors_for(encoders))
             if node_column is not None:
                 predictors |= nodes_for(node_column, label_sheet)
         if use_audit:
@@ -229,19 +238,6 @@ def _check_link_options(edges: str | None, node: str | None, sheet: str | None, 
         raise TypeError(f"`node` must be the name of a column, got {node!r}.")
     elif goal.by_bounds:
         raise ValueError("`edges` cannot go with `method='bounds'`, which counts columns alone.")
-
-
-def _guess_column(guess: str, label_sheet: LabelSheet, predictors: Frame) -> str:
-    """Its name, as the file spells it."""
-    if not isinstance(guess, str):
-        raise TypeError(f"`guess` must be the name of a column, got {guess!r}.")
-    name = label_sheet.sheet.columns[label_sheet.sheet.position(guess)]
-    if name not in predictors:
-        raise ValueError(
-            f"Column {name!r} cannot be `guess`: it is the target, is in `ignore`, or was added by "
-            "an earlier run."
-        )
-    return name
 
 
 def _fit(labeller: Labeller, predictors: Frame, label_sheet: LabelSheet, use_audit: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from .._run.listed import Listed
 from ..columns.frames import Frame, take
 from ..labelling.auditing import Audit, audited, share_sums
+from ..labelling.guards.leaks import is_leak
 from ..labelling.labeller import Labeller
 from ..labelling.labels import Labels, report_of, summary_of
 from ..selective.audit import advised_size, draw, draw_at_rate
@@ -127,6 +128,23 @@ def draw_rows(table: LabelSheet, size: int, goal: Goal) -> bool:
         if size < (minimum := fewest_items(goal.precision, goal.delta)):
             table.notes.append(SmallAudit(size, minimum))
     return bool(is_usable)
+
+
+def without_leaks(table: LabelSheet, predictors: Frame) -> Frame:
+    """Empty the audit's cells in any column that people fill only as they label.
+
+    The audit's rows stand for unlabelled ones. Such cells would give their labels away.
+    """
+    last = table.round
+    if not (last.audit & last.by_person).any():
+        return predictors
+    emptied = {}
+    for name, cells in predictors.items():
+        present = cells.present
+        if is_leak(present[last.by_person], present[~last.by_person]):
+            missing = np.nan if cells.texts is None else -1
+            emptied[name] = replace(cells, data=np.where(last.audit, missing, cells.data))
+    return predictors | emptied
 
 
 def apply_audit(labeller: Labeller, table: LabelSheet, predictors: Frame) -> Labeller:

@@ -10,7 +10,7 @@ import numpy as np
 from .._run.checks import listing
 from .._run.progress import progress
 from ..columns.cells import Cells
-from ..columns.encoders import Encoder
+from ..columns.encoders import Encoder, GuessEncoder
 from ..columns.frames import MAX_COLUMNS, Frame
 from ..columns.notices import MergedSpellings
 from ..columns.spelling import fold
@@ -118,10 +118,11 @@ class LabelSheet:
         }
         return [found[text] for text in labels]
 
-    def predictors(self, ignore: Sequence[str], nodes: Frame) -> Frame:
+    def predictors(self, ignore: Sequence[str], nodes: Frame, guess: str | None) -> Frame:
         """Every column but the target, the ignored ones, and those that any earlier run added.
 
         `nodes` has the column of nodes' names, if there is one, which is read by other rules.
+        The column `guess` stays text, as the labels do: 1.1 and 1.10 may be two classes.
         """
         sheet = self.sheet
         skipped = {self.target, *(sheet.columns[sheet.position(name)] for name in ignore)}
@@ -132,8 +133,14 @@ class LabelSheet:
         ]
         if not names:
             raise ValueError(f"{sheet.name} has no column to predict {self.target!r} from.")
+        if guess is not None and (guess not in names or guess in nodes):
+            raise ValueError(
+                f"Column {guess!r} cannot be `guess`: it is the target or `node`, is in `ignore`, or "
+                "was added by an earlier run."
+            )
+        like = {} if guess is None else {guess: GuessEncoder(guess, [])}
         return {
-            name: nodes.get(name) or self._typed_column(name, None)
+            name: nodes.get(name) or self._typed_column(name, like.get(name))
             for name in progress(names, "Reading columns")
         }
 

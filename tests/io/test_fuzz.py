@@ -108,7 +108,7 @@ def as_rows_to_label(path, rng):
     sheet = pk.read_table(path)
     write, _ = choose_writer(sheet, "-")
     rows = LabelSheet(sheet, "y", [], required=False)
-    assert rows.predictors([], {})
+    assert rows.predictors([], {}, None)
     write(sheet, edits_for(rows, None, [])[0], output := io.BytesIO())
     assert output.getvalue()
 

@@ -242,3 +242,20 @@ def test_shares_count_the_given_labels(model):
     summary, _ = run(rows)
     assert_shares_hold(summary, truth)
     assert all(upper - lower < 10.001 / 200 for _, lower, upper in summary.shares.values())
+
+
+@pytest.mark.parametrize(
+    "notes", [{"box": "fragile", "letter": "post"}, {"box": "7", "letter": "2"}]
+)
+def test_a_column_that_people_fill_as_they_label_stays_a_leak_in_an_audit(notes):
+    def noted(rows):
+        for row in rows[1:]:
+            row[-1] = "" if row[STATUS] == "filled" else notes.get(row[KIND], "")
+        return rows
+
+    rows, truth = parcels(500)
+    rows = run(rows, audit=100)[1]
+    rows = [[*row, "note"] for row in answer(rows, truth)]
+    summary = run(noted(rows))[0]
+    assert "leak" in summary.report.columns["note"]
+    assert "the audit rows" in summary.promise

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...columns.encoders import Encoder, NumberEncoder
+from ...columns.encoders import Encoder, GuessEncoder, NumberEncoder, TextEncoder
 from ...columns.fingerprints import fingerprints
 from ...columns.table import EncodedRows
 
@@ -26,12 +26,13 @@ def key_columns(
     """The columns in use that make two rows duplicates; None for all columns as they were passed.
 
     A duplicate may have a serial number of its own. So those are left out, as is whatever only the
-    user's estimator reads, provided that the rest still tells rows apart.
+    user's estimator reads, provided that the rest still tells rows apart. A model may give two
+    answers for one text, so beside free text its guess is left out too.
     """
-    every = list(range(len(encoders)))
-    not_serial = [
-        j for j, e in enumerate(encoders) if not (isinstance(e, NumberEncoder) and e.is_serial)
-    ]
+    has_text = any(isinstance(e, TextEncoder) for e in encoders)
+    kept = {j: e for j, e in enumerate(encoders) if not (has_text and isinstance(e, GuessEncoder))}
+    every = list(kept)
+    not_serial = [j for j, e in kept.items() if not (isinstance(e, NumberEncoder) and e.is_serial)]
     if not passed_raw and not_serial == every:
         return every
     if len(rows.values) >= n_labelled + 100:

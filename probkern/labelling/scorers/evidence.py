@@ -39,17 +39,28 @@ class Evidence(NamedTuple):
     members: list[NGramScores | GuessScores]
     weights: np.ndarray  # of the members, and last of the main scorer
     keys: np.ndarray  # of the rows that the members learnt from, sorted
-    held_out: np.ndarray  # for each of those, the weighted sum of the members' held-out logs
+    held_out: np.ndarray  # for each of those, the weighted sum of the n-gram members' held-out logs
 
     def probabilities(
-        self, rows: EncodedRows, encoders: Sequence[Encoder], keys: np.ndarray, main: np.ndarray
+        self,
+        rows: EncodedRows,
+        encoders: Sequence[Encoder],
+        keys: np.ndarray,
+        folds: np.ndarray,
+        main: np.ndarray,
     ) -> np.ndarray:
-        each = [_logs(member.logits(rows, encoders)) for member in self.members]
-        logs = np.tensordot(self.weights[:-1], np.array(each), 1)
+        """Duplicates share a key and a text, but each has a guess of its own."""
+        by_texts, by_guesses = np.zeros(main.shape), np.zeros(main.shape)
+        for member, weight in zip(self.members, self.weights[:-1], strict=True):
+            if isinstance(member, GuessScores):
+                by_guesses += weight * _logs(member.logits(rows, encoders, folds))
+            else:
+                by_texts += weight * _logs(member.logits(rows, encoders))
         places = np.minimum(np.searchsorted(self.keys, keys), self.keys.size - 1)
         were_learnt = self.keys[places] == keys
-        logs[were_learnt] = self.held_out[places[were_learnt]]
-        return special.softmax(logs + self.weights[-1] * np.log(main + FLOOR), axis=1)
+        by_texts[were_learnt] = self.held_out[places[were_learnt]]
+        by_main = self.weights[-1] * np.log(main + FLOOR)
+        return special.softmax(by_texts + by_guesses + by_main, axis=1)
 
 
 def evidence_columns(encoders: Sequence[Encoder], *, with_texts: bool) -> list[int]:
@@ -89,4 +100,5 @@ def fit_evidence(
     logs, n = np.array(list(map(_logs, logits))), len(main)
     weights = weigh(np.concatenate([logs[:, :n], np.log(main + FLOOR)[None]]), Y[:n])
     order = np.argsort(keys)
-    return Evidence(members, weights, keys[order], np.tensordot(weights[:-1], logs, 1)[order])
+    of_texts = np.where([isinstance(member, NGramScores) for member in members], weights[:-1], 0)
+    return Evidence(members, weights, keys[order], np.tensordot(of_texts, logs, 1)[order])

@@ -14,11 +14,15 @@ _PRIOR_ROWS = 10.0
 
 class GuessScores(NamedTuple):
     column: int
-    log_likelihoods: np.ndarray  # log p(guess | class), of shape (the guesses' bins, classes)
+    # log p(guess | class), of shape (folds + 1, the guesses' bins, classes). The last is their mean.
+    log_likelihoods: np.ndarray
 
-    def logits(self, rows: EncodedRows, encoders: Sequence[Encoder]) -> np.ndarray:
+    def logits(
+        self, rows: EncodedRows, encoders: Sequence[Encoder], folds: np.ndarray
+    ) -> np.ndarray:
+        """As learnt without each row's fold, or from all folds where `folds` is −1."""
         bins = encoders[self.column].bins(rows.column(self.column))
-        return self.log_likelihoods[bins.astype(np.int64)]
+        return self.log_likelihoods[folds, bins.astype(np.int64)]
 
 
 def class_keys(classes: np.ndarray) -> list[str]:
@@ -46,12 +50,9 @@ def fit_guess_scores(
         np.add.at(counts, bins[which], Y[which])
         return np.log(_confusion(counts, names_class))
 
-    held_out = np.empty(Y.shape)
-    each = []
-    for fold in range(folds.max() + 1):
-        each.append(learnt_from(folds != fold))
-        held_out[folds == fold] = each[-1][bins[folds == fold]]
-    return GuessScores(column, np.mean(each, axis=0)), held_out
+    each = [learnt_from(folds != fold) for fold in range(folds.max() + 1)]
+    log_likelihoods = np.array([*each, np.mean(each, axis=0)])
+    return GuessScores(column, log_likelihoods), log_likelihoods[folds, bins]
 
 
 def _confusion(counts: np.ndarray, names_class: np.ndarray) -> np.ndarray:

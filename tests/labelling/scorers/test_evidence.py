@@ -13,6 +13,8 @@ from sklearn.naive_bayes import MultinomialNB
 
 import probkern as pk
 from probkern.cli import main
+from probkern.columns.encoders import guess_key
+from probkern.columns.texts.embedding import Embedder
 from probkern.labelling.scorers.guesses import _confusion
 from probkern.learners.cross_fitted import sparse_linear
 
@@ -134,3 +136,50 @@ def test_the_command_takes_guesses_however_they_are_spelt(tmp_path, monkeypatch)
         pk.label_file("in.csv", "kind", guess="kind", output="out.csv")
     with pytest.raises(ValueError, match="stores no code"):
         pk.label_file("in.csv", "kind", embed=len, save_model="m.pk", output="out.csv")
+
+
+def test_a_guess_has_one_key_however_it_is_dressed():
+    kinds = [
+        ["top_up", "Top-up!", '"top up".', "**Top up**", "\u201ctop_up.\u201d"],
+        ["1", "1.0", "True"],
+        ["好", "好。"],
+        *([text] for text in ["-1", "1.1", "1.10", "1-1", "A", "A-", "A*", "*", "*****", "!", ""]),
+    ]
+    keys = [set(map(guess_key, spellings)) for spellings in kinds]
+    assert all(len(found) == 1 for found in keys)
+    assert len(set.union(*keys)) == len(kinds)
+
+
+def test_a_files_guesses_are_text_like_its_labels(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    says = np.random.default_rng(0).choice(["1.1", "1.10", "2"], 200)
+    pd.DataFrame({"llm": says, "kind": [*says[:N], *[""] * (200 - N)]}).to_csv(
+        "in.csv", index=False
+    )
+    summary = pk.label_file("in.csv", "kind", guess="llm", save_model="m.pk", output="out.csv")
+    assert f"agreed with {N} of {N}" in summary.report.columns["llm"]
+    pk.label_file("in.csv", "kind", model="m.pk", output="again.csv")
+    assert (tmp_path / "again.csv").read_text() == (tmp_path / "out.csv").read_text()
+
+
+def test_labels_copied_onto_a_text_gain_nothing_where_its_guesses_differ():
+    rng = np.random.default_rng(0)
+    y = np.repeat(rng.integers(2, size=200), 3)
+    X = pd.DataFrame({"text": np.repeat(noise(rng), 3), "llm": rng.integers(2, size=600)})
+    model = pk.Labeller(0.8, guess="llm").fit(X[:240], y[:240], unlabelled=X[240:])
+    assert model.report_.overall.accepted == 0
+
+
+def test_duplicates_are_scored_each_by_its_own_guess():
+    rng = np.random.default_rng(0)
+    texts, y = noise(rng, N), rng.integers(2, size=N)
+    model = pk.Labeller(0.9, guess="llm").fit({"text": texts, "llm": y}, y)
+    same, other = (model.predict_proba({"text": texts, "llm": says}) for says in (y, 1 - y))
+    # A labelled duplicate has half the say.
+    assert np.mean((same - other)[np.arange(N), y]) > 0.4
+
+
+@pytest.mark.parametrize("form", [iter, sparse.csr_array, sparse.csr_matrix, pd.DataFrame])
+def test_a_function_may_give_its_vectors_in_any_usual_form(form):
+    found = Embedder(lambda texts: form(np.eye(len(texts)))).vectors(["a", "b"])
+    np.testing.assert_array_equal(found, np.eye(2))
