@@ -115,7 +115,10 @@ class LabelSummary:
 
     def _shares(self) -> list[str]:
         if self.shares is not None:
-            heading = f"Shares of the whole file (estimates, with {percent(CONFIDENCE)} intervals):"
+            heading = (
+                f"Shares of the whole file (estimates, with {percent(CONFIDENCE)} intervals that "
+                "assume a random sample):"
+            )
             return [heading, *shares_table(self.shares)]
         return ["Shares of the whole file: none, until an `audit` of it is labelled."]
 

@@ -229,7 +229,7 @@ def test_a_workbook_with_no_target_column_through_the_command(model):
     book.save("answered.xlsx")
     said = command("answered.xlsx")
     assert "provided that the audit rows" in said
-    assert "Shares of the whole file (estimates, with 95% intervals):\n  box " in said
+    assert "with 95% intervals that assume a random sample):\n  box " in said
 
 
 def test_shares_count_the_given_labels(model):
