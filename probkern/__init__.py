@@ -33,7 +33,7 @@ _HOMES = {
     "bounds.sequences": ("SequenceMarginals",),
     "bounds.tables": ("Bounds",),
     "bounds.results": ("Interval",),
-    "bounds.facts.quantities": ("P", "E", "Quantity", "Fact"),
+    "bounds.facts.quantities": ("P", "E"),
     "bounds.facts.estimate": ("Estimate",),
     "bounds.groups.results": ("GroupBounds",),
     "bounds.witness": ("Witness",),

@@ -7,9 +7,7 @@ from .bounds.errors import ContradictionError as ContradictionError
 from .bounds.errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .bounds.facts.estimate import Estimate as Estimate
 from .bounds.facts.quantities import E as E
-from .bounds.facts.quantities import Fact as Fact
 from .bounds.facts.quantities import P as P
-from .bounds.facts.quantities import Quantity as Quantity
 from .bounds.groups.results import GroupBounds as GroupBounds
 from .bounds.marginals import Marginals as Marginals
 from .bounds.results import Interval as Interval

@@ -21,6 +21,8 @@ RELEASES = sorted(LIST.parent.glob("surface-*.txt"))
 RETURNED = [
     "Corpus",
     "Decision",
+    "Estimate",
+    "GroupBounds",
     "Interval",
     "LabelSummary",
     "Labels",

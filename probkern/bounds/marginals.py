@@ -65,8 +65,8 @@ class Marginals:
         Each variable's states.
     target : hashable or None
     confidence : float or None
-    facts : tuple of Fact
-        What `assuming` has added.
+    facts : tuple
+        What `assuming` has added. Each prints as it is written in text.
 
     Raises
     ------
@@ -330,7 +330,7 @@ class Marginals:
 
         Parameters
         ----------
-        *facts : Fact or str
+        *facts : comparison or str
             Comparisons of `P` and `E`, or text such as ``"P(y=1 | a=0) <= 0.4"``, or lists of them.
 
         Returns
@@ -381,7 +381,7 @@ class Marginals:
 
         Parameters
         ----------
-        query : dict, Quantity or str
+        query : dict, expression or str
             A state for each of some variables; a list stands for any one of its states. Or a
             question made of `P` and `E`, or as text: ``"P(y=1 | a=1) - P(y=1 | a=0)"``.
         given : dict, optional

@@ -84,7 +84,7 @@ class Witness:
 
         Parameters
         ----------
-        question : Quantity or str
+        question : expression or str
             As for `Marginals.bounds`.
 
         Returns

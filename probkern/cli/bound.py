@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,6 +32,15 @@ _METHODS = {
 }
 
 
+def _only_one(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> str | None:
+    """click would keep the last of several, and drop the others in silence."""
+    if len(values) > 1:
+        raise click.BadParameter("give one question at a time.")
+    return values[0] if values else None
+
+
 @click.command()
 @click.argument("tables", nargs=-1, required=True, metavar="TABLE...")
 @click.option(
@@ -47,6 +55,8 @@ _METHODS = {
 )
 @click.option(
     "--ask",
+    multiple=True,
+    callback=_only_one,
     metavar="QUESTION",
     help='In place of --query: a sum, difference, ratio or mean, such as "P(y=yes | a=1) - P(y=yes | a=0)".',
 )
@@ -227,17 +237,12 @@ def _report_groups(found: "GroupBounds", as_json: bool, same_rows: bool) -> None
     columns = found.to_dict()
     names = ["group", *list(columns)[1:]]
     *groups, overall = (
-        {name: None if _is_nan(value) else value for name, value in zip(names, row, strict=True)}
-        for row in zip(*columns.values(), strict=True)
+        dict(zip(names, row, strict=True)) for row in zip(*columns.values(), strict=True)
     )
     del overall["group"], overall["weight"]
     method = {"method": found.overall.method, "confidence": found.overall.confidence}
     heading = {"ask": str(found.question), "by": found.by}
     click.echo(_dumps({**heading, **overall, **method, "groups": groups}))
-
-
-def _is_nan(value: object) -> bool:
-    return isinstance(value, float) and math.isnan(value)
 
 
 def _event(pairs: list[tuple[str, str]], marginals: "Marginals") -> dict[str, list[str]]:
@@ -261,7 +266,7 @@ def _json(heading: dict, marginals: "Marginals", result: "Interval", guess: floa
         name: getattr(result, name) for name in ("lower", "upper", "method", "exact", "confidence")
     }
     if guess is not None:
-        answer["estimate"] = None if math.isnan(guess) else guess
+        answer["estimate"] = guess
     if marginals.facts:
         answer["facts"] = [str(fact) for fact in marginals.facts]
     cells = [{name: getattr(cell, name) for name in _CELL_FIELDS} for cell in result.cells]
@@ -269,9 +274,16 @@ def _json(heading: dict, marginals: "Marginals", result: "Interval", guess: floa
 
 
 def _dumps(answer: dict) -> str:
-    text = json.dumps(answer, indent=2)
-    # JSON has no word for infinity, but its readers take this number for it.
-    return re.sub(r"Infinity(?=,?$)", "1e999", text, flags=re.MULTILINE)
+    return json.dumps(_finite(answer), indent=2, allow_nan=False)
+
+
+def _finite(value: object) -> object:
+    """JSON has no NaN and no infinity, so they become null."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _outward(value: float, rounding: str) -> str:

@@ -46,7 +46,7 @@ def bound_groups(
         The variable whose states are the groups.
     query, given
         As for `Marginals.bounds`. In text, the case of names and states does not matter.
-    assume : Fact or str, or a list of them, optional
+    assume : comparison or str, or a list of them, optional
         Facts that hold in every group. One that names `by` holds just as it is stated.
     estimate : bool, default=False
         Add the maximum-entropy estimates, which are guesses and not bounds.
@@ -127,12 +127,12 @@ def _respelt(event: Any, marginals: Marginals) -> Any:
 
 
 def _cell(value: object) -> str | float:
-    """Nine digits hide most of the solver's rounding."""
+    """Nine digits, and twelve decimals, hide most of the solver's rounding."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if not isinstance(value, float):
         return str(value)
     if not math.isfinite(value):
         return "" if math.isnan(value) else str(value)
-    rounded = float(f"{value:.9g}") + 0.0
+    rounded = float(f"{round(value, 12):.9g}") + 0.0
     return int(rounded) if rounded.is_integer() else rounded

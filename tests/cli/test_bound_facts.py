@@ -1,5 +1,4 @@
 import json
-import math
 
 import pytest
 from click.testing import CliRunner
@@ -24,7 +23,7 @@ def run(tmp_path, monkeypatch):
         (["--ask", BOTH], (0.875, 1)),
         (["--ask", "P(flu=yes | cough=yes) - P(flu=yes | cough=no)"], (36 / 52 - 4 / 148,) * 2),
         (["--ask", "E(flu: no=0, yes=10)"], (2, 2)),
-        (["--ask", f"{BOTH} / P(flu=no | cough=yes, fever=yes)"], (7, math.inf)),
+        (["--ask", f"{BOTH} / P(flu=no | cough=yes, fever=yes)"], (7, None)),
         ([*QUESTION, "--assume", f"{BOTH} <= 95%", "--assume", f"{BOTH} >= .9"], (0.9, 0.95)),
     ],
 )
@@ -47,6 +46,7 @@ def test_the_estimate_is_called_one(run):
     [
         ([], "--ask"),
         (["--ask", BOTH, "--given", "flu=no"], "cannot go with"),
+        (["--ask", BOTH, "--ask", "P(flu=no)"], "one question"),
         (["--ask", f"{BOTH} <= 1"], "no comparison"),
         (["--ask", "P(flu=yes | feaver=yes)"], "Did you mean 'fever'"),
         (["--ask", "P(flue=yes)"], "Did you mean 'flu'"),

@@ -160,6 +160,13 @@ def test_suppressed_cells_and_empty_wards(tmp_path):
     assert all_ends(result) == pytest.approx(np.array(expected), abs=1e-6, nan_ok=True)
 
 
+def test_the_estimate_for_all_lies_in_its_bounds_when_sizes_are_hidden(tmp_path):
+    votes = grid(tmp_path / "vote.csv", "vote", [["<10", 16], [112, 19]])
+    question = pk.P({"vote": pk.read_marginals(votes).states["vote"][1]})
+    result = pk.bound_groups(votes, "ward", question, assume=question <= 0.8, estimate=True)
+    assert result.overall.lower - 1e-6 <= result.overall_estimate <= result.overall.upper + 1e-6
+
+
 def test_a_fact_that_fails_names_its_ward(files):
     with pytest.raises(pk.ContradictionError, match="For ward=w0"):
         pk.bound_groups(files, "ward", ASKED, assume="P(vote=v0) <= 0.01")

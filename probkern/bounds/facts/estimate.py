@@ -69,7 +69,7 @@ class Estimate:
 
         Parameters
         ----------
-        question : Quantity or str
+        question : expression or str
             As for `Marginals.bounds`.
 
         Returns

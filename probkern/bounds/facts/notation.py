@@ -7,7 +7,8 @@
                | "E(" name [":" state "=" number {"," state "=" number}] ["|" event] ")")
     event    = name ("=" | "!=") state {("or" | ",") state} [("," | "&" | "and") event]
 
-Names and states are matched against those of the tables, so they may hold any character.
+P and E may take square brackets. Names and states are matched against those of the tables,
+so they may hold any character.
 """
 
 import difflib
@@ -22,11 +23,19 @@ from .quantities import E, Fact, P, Quantity, as_sum
 
 MAX_DEPTH = 40  # of brackets and ratios
 
-_RELATIONS = {"<=": "<=", "≤": "<=", ">=": ">=", "≥": ">=", "==": "==", "=": "=="}
+_RELATIONS = {
+    **dict.fromkeys(["<=", "=<", "≤"], "<="),
+    **dict.fromkeys([">=", "=>", "≥"], ">="),
+    **dict.fromkeys(["==", "="], "=="),
+}
+_SIGN = "[-+−–]"
+_SURELY_PERCENT = 2  # arithmetic may leave a limit on a probability a little over 1
 _NUMBER = r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _AFTER_NAME = re.compile(r"!=|≠|=")
-_AFTER_MEAN_NAME = re.compile(r"[:|)]|$")
-_AFTER_STATE = re.compile(r"[,|&)]|\s(?:or|and)\s|$")
+_ORDER = re.compile("[<>≤≥]")
+_AFTER_MEAN_NAME = re.compile(r"[:|)\]]|$")
+_AFTER_STATE = re.compile(r"[,|&)\]]|\s(?:or|and)\s|$")
+_CALL = re.compile(r"([PpEe])r?\s*[(\[]((?:[^()\[\]]|[(\[][^()\[\]]*[)\]])*)")
 _QUOTED = r"\"[^\"]*\"|'[^']*'"
 
 
@@ -57,7 +66,7 @@ def as_facts(facts: Iterable[Fact | str | Iterable[Fact | str]], domain: Domain)
 def mentions_in_text(*texts: str) -> Iterator[tuple[str, list[str]]]:
     """The names and states in questions and facts, roughly: a grid may need them to name its top."""
     for text in texts:
-        for letter, inside in re.findall(r"([PpEe])r?\s*\(((?:[^()]|\([^()]*\))*)", text):
+        for letter, inside in _CALL.findall(text):
             if letter in "Ee":
                 yield re.split("[:|]", inside)[0].strip(" '\""), []
                 inside = inside.partition("|")[2]
@@ -80,16 +89,22 @@ def read_facts(text: str, domain: Domain) -> list[Fact]:
     """One fact, or two from low <= x <= high."""
     parser = _Parser(text, domain)
     facts = []
+    start = parser.skip_spaces()
     left = parser.sum()
     while relation := parser.take("|".join(_RELATIONS)):
+        at = parser.skip_spaces()
         right = parser.sum()
+        for one, other in ((left, right), (right, left)):
+            if isinstance(one, P) and isinstance(other, float) and other >= _SURELY_PERCENT:
+                place = start if other is left else at
+                parser.fail(f"A probability is at most 1. Did you mean {other:g}%?", place)
         if isinstance(left, Quantity):
             facts.append(Fact(left, _RELATIONS[relation], as_sum(right)))
         elif isinstance(right, Quantity):
             facts.append(Fact(as_sum(left), _RELATIONS[relation], right))
         else:
             parser.fail("A fact needs a P(...) or an E(...).", 0)
-        left = right
+        left, start = right, at
     parser.finish("A fact compares by <=, >= or ==. Bounds cannot tell < from <=.")
     if not facts:
         parser.fail("A fact needs a comparison: <=, >= or ==.")
@@ -138,7 +153,7 @@ class _Parser:
 
     def sum(self) -> Quantity | float:
         total = self.product()
-        while self.peek("[-+−]"):
+        while self.peek(_SIGN):
             total = total + self.product()
         return total
 
@@ -167,14 +182,14 @@ class _Parser:
 
     def factor(self) -> Quantity | float:
         negative = False
-        while sign := self.take("[-+−]"):
+        while sign := self.take(_SIGN):
             negative ^= sign != "+"
         value: Quantity | float
         if self.peek(_NUMBER):
             value = self.number()
-        elif self.take(r"[Pp]r? *\("):
+        elif self.take(r"[Pp]r? *[(\[]"):
             value = P(self.event(), self.evidence())
-        elif self.take(r"[Ee] *\("):
+        elif self.take(r"[Ee] *[(\[]"):
             value = self.mean()
         else:
             self.expect(r"\(", "P(...), E(...), a number or a bracket")
@@ -192,7 +207,7 @@ class _Parser:
 
     def evidence(self) -> dict:
         given = self.event() if self.take(r"\|") else {}
-        self.expect(r"\)", "a closing bracket")
+        self.expect(r"[)\]]", "a closing bracket")
         return given
 
     def mean(self) -> E:
@@ -228,7 +243,7 @@ class _Parser:
         start = self.at
         if self.take(",") and (
             self.find(self.states_of(name), _AFTER_STATE)
-            or not (self.find(self.domain.names, _AFTER_NAME) or self.peek(r"[^,|)]*[=≠]"))
+            or not (self.find(self.domain.names, _AFTER_NAME) or self.peek(r"[^,|)\]]*[=≠]"))
         ):
             return True
         self.at = start
@@ -239,8 +254,12 @@ class _Parser:
 
     def name(self, ending: re.Pattern[str]) -> Hashable:
         # Finding a name that lacks its state gives the better message.
-        if not self.find(self.domain.names, ending) and self.find(self.domain.names, _AFTER_STATE):
-            ending = _AFTER_STATE
+        if not self.find(self.domain.names, ending):
+            if ordered := self.find(self.domain.names, _ORDER):
+                name, at = ordered
+                self.fail(f"States have no order here. List them, as in {name}=A or B.", at)
+            if self.find(self.domain.names, _AFTER_STATE):
+                ending = _AFTER_STATE
         return self.choose(self.domain.names, ending, "variable", "", "The variables are")
 
     def state(self, name: Hashable, ending: re.Pattern[str]) -> Hashable:
@@ -269,7 +288,7 @@ class _Parser:
         if found := self.find(known, ending):
             label, self.at = found
             return label
-        typed = self.peek(_QUOTED)[1:-1] or self.peek(r"[^,|&()=!]*").strip()
+        typed = self.peek(_QUOTED)[1:-1] or self.peek(r"[^,|&()\]=!]*").strip()
         choices = f"{lead} {listing(known, 30)}."
         if not typed:
             self.fail(f"Expected a {kind}{owner}. {choices}")

@@ -15,17 +15,7 @@ from ..tables import Event, both
 
 
 class Quantity:
-    """A number that depends on the joint distribution: `P`, `E`, or arithmetic on them.
-
-    Quantities and numbers combine by ``+``, ``-`` and ``/``, and a number may multiply a quantity.
-    ``<=``, ``>=`` and ``==`` make a `Fact`.
-
-    Examples
-    --------
-    >>> import probkern as pk
-    >>> 1 - pk.P({"y": 1}, given={"a": 1}) / pk.P({"y": 1}, given={"a": 0})
-    1 - P(y=1 | a=1) / P(y=1 | a=0)
-    """
+    """A number that depends on the joint distribution: `P`, `E`, or arithmetic on them."""
 
     __array_ufunc__ = None  # so that numpy's numbers leave the arithmetic to this class
 
@@ -85,19 +75,7 @@ class Quantity:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fact:
-    """A comparison of two quantities, or of one with a number, for `Marginals.assuming`.
-
-    Attributes
-    ----------
-    left, right : Quantity
-    relation : {"<=", ">=", "=="}
-
-    Examples
-    --------
-    >>> import probkern as pk
-    >>> pk.P({"y": 1}, given={"a": 1}) <= 0.4
-    P(y=1 | a=1) <= 0.4
-    """
+    """A comparison of two quantities, or of one with a number, by "<=", ">=" or "=="."""
 
     left: Quantity
     relation: str
@@ -121,7 +99,10 @@ class Expectation(NamedTuple):
 
 
 class P(Quantity):
-    """The probability of an event, as a `Quantity` to ask about or to state a fact on.
+    """The probability of an event, to ask about or to state a fact on.
+
+    `P`, `E` and numbers combine by ``+``, ``-`` and ``/``, and a number may multiply them.
+    ``<=``, ``>=`` and ``==`` make a fact, for `Marginals.assuming`.
 
     Parameters
     ----------
@@ -136,6 +117,8 @@ class P(Quantity):
     >>> m = pk.Marginals({("a",): [0.5, 0.5], ("y",): [0.8, 0.2]})
     >>> m.bounds(pk.P({"y": 1}, given={"a": 1}) - pk.P({"y": 1}, given={"a": 0}))
     [-0.4, 0.4] (linear program)
+    >>> pk.P({"y": 1}, given={"a": 1}) / pk.P({"y": 1}) <= 1.5
+    P(y=1 | a=1) / P(y=1) <= 1.5
     """
 
     def __init__(self, event: Mapping, given: Mapping | None = None) -> None:
@@ -159,7 +142,7 @@ class P(Quantity):
 
 
 class E(Quantity):
-    """The mean of a variable, as a `Quantity` to ask about or to state a fact on.
+    """The mean of a variable, to ask about or to state a fact on. It combines as `P` does.
 
     Parameters
     ----------

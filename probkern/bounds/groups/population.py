@@ -155,7 +155,7 @@ class Population:
             for place, model in progress(models.items(), "Estimating", len(models))
         }
         estimates = [_guessed(guesses.get(place), question) for place in range(len(self._groups))]
-        return groups, overall, [*estimates, self._pooled_estimate(guesses, question)]
+        return groups, overall, [*estimates, self._pooled_estimate(models, guesses, question)]
 
     def _model_of(self, place: int, states: dict) -> Marginals:
         model = Marginals.from_counts(
@@ -191,8 +191,13 @@ class Population:
                 return _narrower(pooled, found or self._with_facts().bounds(question))
         return found or self._with_facts().bounds(question, method=method)
 
-    def _pooled_estimate(self, guesses: dict[int, Estimate], question: Quantity) -> float:
-        sizes = self._slices.weights.mean(axis=0)
+    def _pooled_estimate(
+        self, models: dict[int, Marginals], guesses: dict[int, Estimate], question: Quantity
+    ) -> float:
+        sizes = {
+            place: _size_under(guess, models[place], self._slices.weights[:, place])
+            for place, guess in guesses.items()
+        }
         domain = next(iter(guesses.values()))._domain
 
         def mass(event: Event) -> float:
@@ -222,6 +227,17 @@ def _guessed(guess: Estimate | None, question: Quantity) -> float:
         if guess is not None:
             return guess.evaluate(question)
     return math.nan
+
+
+def _size_under(guess: Estimate, model: Marginals, limits: np.ndarray) -> float:
+    """The size nearest the middle of a group's limits at which the estimate gives its counts."""
+    size = limits.mean()
+    for table in model._solver.tables:
+        if table.counts is not None:
+            shares = guess.marginal(*(model.variables[v] for v in table.over))
+            least, most = table.counts[:, shares > 0] / shares[shares > 0]
+            size = np.clip(size, least.max(), most.min())
+    return float(np.clip(size, *limits))
 
 
 def _as_outer(result: Interval) -> Interval:

@@ -17,7 +17,8 @@ class GroupBounds:
     ----------
     by : str
         The variable whose states are the groups.
-    question : Quantity
+    question : expression
+        Made of `P` and `E`.
     groups : dict
         Each group's `Interval`, in the order of the tables. Its ends are NaN where the question has
         no value, as when nobody in the group meets its condition.

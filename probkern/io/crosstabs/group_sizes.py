@@ -1,7 +1,7 @@
 """Find the size of each group in a table that gives parts of it: percentages, shares or events."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -17,11 +17,12 @@ from .options import Options
 _PEOPLE = (
     "people|persons|patients|participants|subjects|respondents|residents|inhabitants|individuals"
     "|voters|votes|ballots|pupils|students|households|births|tested|enrolled|randomi[sz]ed"
-    "|examined|screened|surveyed|eligible|registered|treated|attempts|size"
+    "|examined|screened|surveyed|eligible|registered|treated|attempts|applicants|size"
 )
 _SURE_SIZE = re.compile(
     r"(?:.* )?(?:population|pop|at ?risk|denominator|trials|sample size|group size|electorate"
-    r"|einwohner|bevölkerung|población|popolazione|população|habitants)(?: (?:n|size|total|\d{4}))?"
+    r"|einwohner|bevölkerung|población|popolazione|população|habitants"
+    r"|habitantes|abitanti|inwoners|bevolking|befolkning|ludność|население|人口)(?: (?:n|size|total|\d{4}))?"
 )
 _POSSIBLE_SIZE = re.compile(
     rf"(?:(?:n|no|num|number|total|all)(?: of)? )?(?:{_PEOPLE})(?: n| total| cast)?"
@@ -56,7 +57,7 @@ class Groups(NamedTuple):
     certainty: Certainty
     parts: list[str]
     cells: list[list[Entry]]  # for each group and part
-    headings: list[str] | None = None  # as written, if the parts are columns beside the sizes
+    headings: list[str] | None = None  # as written, if each part may be a variable of its own
 
 
 def _words(name: str) -> str:
@@ -123,6 +124,10 @@ def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:
     counts_named = [i for i in values if unit_named(rows.header[i]) == "counts" and i not in named]
     if not values or (counts_named and certainty < Certainty.SURE):
         return
+    if certainty is Certainty.SURE and all(
+        _are_peers(name, rows.header[i], options) for i in values
+    ):
+        return
     keys = row_keys(rows, stubs)
     sizes = [
         Entry(key, (row[size],), line)
@@ -148,6 +153,12 @@ def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:
         cells=[grid.entries[start : start + n] for start in range(0, len(grid.entries), n)],
         headings=[rows.header[i] for i in values],
     )
+
+
+def _are_peers(size: str, other: str, options: Options) -> bool:
+    """As "urban population" and "rural population" are. Neither is a part of "total population"."""
+    words = {word for word in _words(size).split() if not names_total(word)}
+    return _certainty(other, options) is Certainty.SURE and not words <= set(_words(other).split())
 
 
 def _lone_column_of_counts(rows: Rows, options: Options) -> int | None:
@@ -186,7 +197,8 @@ def _with_size_labels(table: Arrangement, options: Options) -> Iterator[Groups]:
             is_number(e.texts[0]) and "%" not in e.texts[0] for e in sizes.values()
         ):
             cells = [entry for entry in table.entries if entry.states[axis] != name]
-            yield from _pivoted(table.variables, cells, axis, sizes, name, certainty)
+            is_at_risk = table.is_grid and _is_row_at_risk(table.variables[axis], labels, options)
+            yield from _pivoted(table.variables, cells, axis, sizes, name, certainty, is_at_risk)
         sizes = {
             _without(entry.states, axis): entry._replace(texts=(table.sizes[other, state],))
             for entry in table.entries
@@ -194,6 +206,13 @@ def _with_size_labels(table: Arrangement, options: Options) -> Iterator[Groups]:
             if n_axes == 2 and other != axis and (other, state) in table.sizes
         }
         yield from _pivoted(table.variables, table.entries, axis, sizes, "n", Certainty.POSSIBLE)
+
+
+def _is_row_at_risk(variable: str | None, labels: Iterable[str], options: Options) -> bool:
+    """Whether one row is the number at risk and the others are events, and not a variable's states."""
+    is_asked = fold(variable or "") in map(fold, options.question)
+    sure = [label for label in labels if _certainty(label, options) >= Certainty.SURE]
+    return len(sure) == 1 and not is_asked
 
 
 def _without(states: tuple[str, ...], axis: int) -> tuple[str, ...]:
@@ -207,6 +226,7 @@ def _pivoted(
     sizes: dict[tuple[str, ...], Entry],
     size_name: str,
     certainty: Certainty,
+    is_at_risk: bool = False,
 ) -> Iterator[Groups]:
     """Group the entries by their states on the other axes, if each such group has a size."""
     parts = list(dict.fromkeys(entry.states[axis] for entry in entries))
@@ -217,7 +237,7 @@ def _pivoted(
             cells = found.setdefault(key, {})
             if key not in sizes or cells.setdefault(entry.states[axis], entry) is not entry:
                 return
-    if found and len(parts) > 1 and len(found) * len(parts) <= 100 * len(entries):
+    if found and (len(parts) > 1 or is_at_risk) and len(found) * len(parts) <= 100 * len(entries):
         yield Groups(
             variables=variables,
             axis=axis,
@@ -229,4 +249,5 @@ def _pivoted(
                 [cells.get(part, sizes[key]._replace(texts=("0",))) for part in parts]
                 for key, cells in found.items()
             ],
+            headings=parts if is_at_risk else None,
         )

@@ -31,6 +31,7 @@ FLU, A = P({"Flu": "Yes"}), P({"a": 1})
         ("1 - 2*P(a=1)/4 − -P(flu=yes)", 1 - 0.5 * A + FLU),
         ("(P(a=1) - 10%) / P(flu=yes) + 1e2", (A - 0.1) / FLU + 100),
         ("E(a | flu=yes)", E("a", {"Flu": "Yes"})),
+        ("E[a | flu=yes] – P[a=1]", E("a", {"Flu": "Yes"}) - A),
         ("E(flu: no=-1, yes=2.5)", E("Flu", values={"No": -1, "Yes": 2.5})),
     ],
 )
@@ -55,6 +56,9 @@ def test_facts():
         ("P(a=1", "closing bracket", ""),
         ("P(a=1)", "needs a comparison", ""),
         ("P(a=1) < 1", "<=", "< 1"),
+        ("P(a>=1) <= 1", "List them", ">=1) <= 1"),
+        ("0 <= P(a=1) <= 40", "40%", "40"),
+        ("40 => P(a=1)", "40%", "40 => P(a=1)"),
         ("P(a=1) <= 0,4", "decimal point", ",4"),
         ("P(a=1) / 0 <= 1", "by 0", "0 <= 1"),
         ("P(a=1) * P(a=2) <= 1", "Only a number", "P(a=2) <= 1"),

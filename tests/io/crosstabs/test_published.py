@@ -59,6 +59,10 @@ def ends(marginals, query, given=None):
         r"arm \ ill,no,yes,Count|a,62.5%,37.5%,120|b,67.5%,32.5%,280",
         "arm,turnout,ill,old|a,120,0.375,0.9|b,280,0.325,0.7",
         "arm,ill,population|a,45,120|b,91,280",
+        "arm,ill,inwoners|a,45,120|b,91,280",
+        r"measure \ arm,a,b|ill,45,91|population,120,280",
+        r"measure \ arm,a,b,Total|At risk,120,280,400|ill,45,91,136|old,100,200,300",
+        "arm,ill,old population,total population|a,45,9,120|b,91,9,280",
         "arm,N,ill|a,120,45|b,280,91|Total,400,136",
         "arm,ill,Number at risk,rate per 1000|a,45,120,375|b,91,280,325",
         "arm,ill,patients,%|a,45,120,37.5|b,91,280,32.5",
@@ -98,6 +102,12 @@ def test_states_that_look_like_sizes_or_limits_stay_states(read):
     assert read(r"a \ b,y,n|p,3,9|q,4,8").states["b"] == ("y", "n")
     assert read("a,b,n|p,0,30|p,1,90|q,0,40|q,1,80").states["b"] == ("0", "1")
     assert read("sex,age,count|m,<5,3|m,5-14,9|f,<5,4|f,5-14,8").states["age"] == ("<5", "5-14")
+    rows = r"home \ y,u,v|urban population,3,9|rural population,4,18"
+    assert len(read(rows).states["home"]) == 2
+    columns = r"y \ home,urban population,rural population|u,3,4|v,9,18"
+    assert len(read(columns).states["home"]) == 2
+    pair = r"y \ group,cases,general population|u,3,40|v,9,18"
+    assert len(read(pair, question={"group": "cases"}).states["group"]) == 2
     m = read("smokes,patients,controls|yes,80,40|no,60,50", across="group")
     assert m.states["group"] == ("patients", "controls")
 

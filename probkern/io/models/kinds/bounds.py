@@ -66,7 +66,7 @@ KINDS = {
     ),
     "P": Kind(f"{_QUANTITIES}:P", arguments="event given"),
     "E": Kind(f"{_QUANTITIES}:E", arguments="variable given values"),
-    "Fact": Kind(f"{_QUANTITIES}:Fact", arguments="left relation right", is_sound=_fact_is_sound),
+    "fact": Kind(f"{_QUANTITIES}:Fact", arguments="left relation right", is_sound=_fact_is_sound),
     "quantity_sum": Kind(f"{_QUANTITIES}:Sum", arguments="terms constant"),
     "quantity_ratio": Kind(f"{_QUANTITIES}:Ratio", arguments="numerator denominator"),
     "solver": Kind(
