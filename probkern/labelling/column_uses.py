@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from .._run.listed import Listed
 from ..columns.cells import Cells
 from ..columns.column_types import ColumnType, column_type
 from ..columns.encoders import FIT_ENCODER, CategoryEncoder, Encoder, TextEncoder
@@ -48,13 +49,17 @@ class ColumnUse:
     is_embedded: bool = False
     n_guessed: int = 0  # the labelled rows that have a guess
     n_agreed: int = 0
+    unknown_guesses: Listed | None = None  # those that name no class, the commonest first
 
     def __str__(self) -> str:
         if self.kind is Override.GUESS:
-            return (
+            text = (
                 f"a model's guess, which agreed with {self.n_agreed:,} of {self.n_guessed:,} given "
                 f"labels ({self.n_agreed / self.n_guessed:.0%})"
             )
+            if self.unknown_guesses is None:
+                return text
+            return f"{text}; no class is called {self.unknown_guesses}"
         if self.kind is ColumnType.FREE_TEXT and self.n_ngrams is not None:
             embedding = "its embedding and " if self.is_embedded else ""
             return f"free text, by {embedding}{self.n_ngrams:,} word and character n-grams"

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from .._run.checks import listing
+from .._run.listed import Listed
 from ..columns.cells import Cells
 from ..columns.column_types import ColumnType
 from ..columns.encoders import Encoder, GuessEncoder, keyed_guesses
@@ -13,6 +14,8 @@ from ..columns.texts.words import common_words, sample_of_texts
 from .column_uses import ColumnUse, Override
 from .guards.leaks import is_leak
 from .scorers.guesses import class_keys
+
+_MOST_CHARACTERS_SHOWN = 40  # a model may answer with a paragraph
 
 
 def check_guess_column(name: Hashable, columns: Sequence[Hashable]) -> None:
@@ -40,9 +43,17 @@ def use_as_guess(
             "the others too."
         )
     answered = labelled >= 0
-    truths = np.array(class_keys(classes), object)[labels[answered]]
+    keys = class_keys(classes)
+    truths = np.array(keys, object)[labels[answered]]
     n_agreed = np.count_nonzero(np.array(guesses, object)[labelled[answered]] == truths)
-    use = ColumnUse(Override.GUESS, n_agreed=int(n_agreed), n_guessed=int(answered.sum()))
+    commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
+    unknown = [guesses[i][:_MOST_CHARACTERS_SHOWN] for i in commonest if guesses[i] not in keys]
+    use = ColumnUse(
+        Override.GUESS,
+        n_agreed=int(n_agreed),
+        n_guessed=int(answered.sum()),
+        unknown_guesses=Listed.of(unknown) if unknown else None,
+    )
     return use, GuessEncoder.fit(name, cells)
 
 

@@ -183,3 +183,10 @@ def test_duplicates_are_scored_each_by_its_own_guess():
 def test_a_function_may_give_its_vectors_in_any_usual_form(form):
     found = Embedder(lambda texts: form(np.eye(len(texts)))).vectors(["a", "b"])
     np.testing.assert_array_equal(found, np.eye(2))
+
+
+def test_guesses_that_name_no_class_are_listed(tmp_path):
+    y = ["joy", "fear"] * 20
+    others = {"llm": ["jyo", "anger", "Anger.", None, "joy"]}
+    pk.save(pk.Labeller(guess="llm").fit({"llm": y}, y, unlabelled=others), tmp_path / "m.pk")
+    assert pk.load(tmp_path / "m.pk").report_.columns["llm"].endswith("called 'anger', 'jyo'")

@@ -107,7 +107,7 @@ KINDS = {
     # What a report says.
     "column_use": Kind(
         "probkern.labelling.column_uses:ColumnUse",
-        "kind n_told_apart n_categories n_ngrams is_embedded n_guessed n_agreed",
+        "kind n_told_apart n_categories n_ngrams is_embedded n_guessed n_agreed unknown_guesses",
     ),
     "copied_rows": Kind("probkern.labelling.guards.duplicates:CopiedRows", "count"),
     "leak": Kind("probkern.labelling.guards.leaks:Leak", "column"),
