@@ -223,6 +223,7 @@ class Knowledge:
             chances = [at(form, point) for form in evidence]
             point = point[: masses.stages.size].clip(0)
             if min(chances, default=1) <= RESOLUTION:
+                point[point <= RESOLUTION] = 0  # or the solver's rounding would outweigh the share
                 share = 1e-8 * min((p for p in chances if p > RESOLUTION), default=1)
                 point += share * (relaxation.most_positive(evidence)[1][: point.size] - point)
             return point.clip(0)

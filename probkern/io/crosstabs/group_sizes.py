@@ -17,10 +17,10 @@ from .options import Options
 _PEOPLE = (
     "people|persons|patients|participants|subjects|respondents|residents|inhabitants|individuals"
     "|voters|votes|ballots|pupils|students|households|births|tested|enrolled|randomi[sz]ed"
-    "|examined|screened|surveyed|eligible|registered|treated|attempts|applicants|size"
+    "|examined|screened|surveyed|eligible|registered|treated|attempts|pop|applicants|size"
 )
 _SURE_SIZE = re.compile(
-    r"(?:.* )?(?:population|pop|at ?risk|denominator|trials|sample size|group size|electorate"
+    r"(?:.* )?(?:population|(?!^pop$)pop|at ?risk|denominator|trials|sample size|group size|electorate"
     r"|einwohner|bevölkerung|población|popolazione|população|habitants"
     r"|habitantes|abitanti|inwoners|bevolking|befolkning|ludność|население|人口)(?: (?:n|size|total|\d{4}))?"
 )
@@ -212,7 +212,8 @@ def _is_row_at_risk(variable: str | None, labels: Iterable[str], options: Option
     """Whether one row is the number at risk and the others are events, and not a variable's states."""
     is_asked = fold(variable or "") in map(fold, options.question)
     sure = [label for label in labels if _certainty(label, options) >= Certainty.SURE]
-    return len(sure) == 1 and not is_asked
+    # "At risk" is a state of a variable called "risk".
+    return len(sure) == 1 and not is_asked and _words(variable or "") not in _words(sure[0]).split()
 
 
 def _without(states: tuple[str, ...], axis: int) -> tuple[str, ...]:

@@ -144,8 +144,8 @@ class _Parts:
                 self._refuse_sum(unit)
             return self._as_variables()
         if is_sure:
-            # Asked about the variable across its top, "cases, general population" are two states.
-            is_asked = fold(groups.variables[-1] or "") in map(fold, self.options.question)
+            # Asked about their variable, "cases, general population" are two states.
+            is_asked = fold(groups.variables[groups.axis] or "") in map(fold, self.options.question)
             is_pair = len(self.plain) == 1 and groups.certainty is Certainty.SURE
             return None if is_asked and is_pair else self._as_variables()
         are_letters = all(len(groups.parts[part]) == 1 for part in self.plain)

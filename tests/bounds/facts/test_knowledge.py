@@ -365,3 +365,12 @@ def test_a_witness_gives_a_ratio_in_a_fact_a_value():
     ratio = P({"a": 1}) / P({"b": 1})
     m = pk.Marginals({}, states={"a": [0, 1], "b": [0, 1]}).assuming(ratio <= 2)
     assert m.witness(P({"b": 1})).evaluate(ratio) <= 2 + 1e-6
+
+
+def test_a_witness_meets_facts_whose_evidence_vanishes():
+    m = pk.Marginals({}, states=dict.fromkeys("abc", (0, 1, 2))).assuming(
+        E("b", {"c": 2}, [-3, -3, 4]) == 1 / 58,
+        "2 * P(c=2 or 1, a=0 | a=2, b=1) + P(b=1 or 0 | a=2 or 0) <= 0.7499551682",
+    )
+    question = P({"c": 1, "b": 1}, {"a": 0})
+    check_witnesses(m, {}, question, m.bounds(question))

@@ -108,8 +108,16 @@ def test_states_that_look_like_sizes_or_limits_stay_states(read):
     assert len(read(columns).states["home"]) == 2
     pair = r"y \ group,cases,general population|u,3,40|v,9,18"
     assert len(read(pair, question={"group": "cases"}).states["group"]) == 2
+    for text in (r"y \ genre,pop,rock,jazz|u,30,9,4", r"genre \ y,u,v|pop,30,40|rock,9,8|jazz,4,4"):
+        assert read(text).states["genre"] == ("pop", "rock", "jazz")
+    assert read(r"risk \ y,u,v|at risk,30,40|safe,9,18").states["risk"] == ("at risk", "safe")
     m = read("smokes,patients,controls|yes,80,40|no,60,50", across="group")
     assert m.states["group"] == ("patients", "controls")
+
+
+def test_a_row_at_risk_is_not_added_whatever_is_asked(read):
+    m = read(r"measure \ arm,a,b|ill,45,91|population,120,280", question={"arm": "a"})
+    assert ends(m, {"arm": "a"}) == (0.3, 0.3)
 
 
 def test_percentages_that_could_pass_for_counts(read):
