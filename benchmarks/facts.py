@@ -9,9 +9,10 @@ from common import Figure, Options, best_times
 
 import probkern as pk
 from probkern import P
+from probkern.bounds.facts.quantities import Fact, Quantity
 
 
-def chain(n: int) -> tuple[pk.Marginals, list[pk.Fact]]:
+def chain(n: int) -> tuple[pk.Marginals, list[Fact]]:
     """Tables of neighbours, and for every ten variables a true fact that spans two tables."""
     data = noisy_copies(20_000, n, 3, 0.2 / n)
     facts = []
@@ -22,7 +23,7 @@ def chain(n: int) -> tuple[pk.Marginals, list[pk.Fact]]:
     return pk.Marginals.from_data(data, [(v, v + 1) for v in range(n - 1)]), facts
 
 
-def whole_job(m: pk.Marginals, facts: list[pk.Fact], question: pk.Quantity) -> None:
+def whole_job(m: pk.Marginals, facts: list[Fact], question: Quantity) -> None:
     assert m.assuming(*facts).bounds(question).exact
 
 
