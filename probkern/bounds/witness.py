@@ -158,7 +158,8 @@ def peel_witness(stages: StageTree, masses: np.ndarray, domain: Domain) -> Witne
             (lower.bag, source.astype(np.int32), lower.cell[live[match]].astype(np.int32))
         )
 
-    codes = np.empty((len(domain.names), weights.size), np.min_scalar_type(max(domain.sizes)))
+    # A variable that is in no stage is free, and takes its first state.
+    codes = np.zeros((len(domain.names), weights.size), np.min_scalar_type(max(domain.sizes)))
     rows = np.arange(weights.size)
     for bag, source, cell in reversed(history):
         codes[list(bag)] = np.unravel_index(cell[rows], [domain.sizes[v] for v in bag])

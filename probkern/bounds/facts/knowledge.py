@@ -199,7 +199,7 @@ class Knowledge:
         stated = list(events_of(self.sides, self.domain))
         asked = list(events_of([question], self.domain))
         try:
-            masses = arrange(self.tables(), self.domain.sizes, stated, asked, everything)
+            masses = arrange(self.tables(), self.domain.sizes, stated, asked)
         except TooWide:
             raise too_wide("A witness") from None
 

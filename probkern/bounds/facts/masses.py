@@ -85,7 +85,6 @@ def arrange(
     sizes: list[int],
     stated: Sequence[Event],
     asked: Sequence[Event] = (),
-    variables: Iterable[int] = (),
 ) -> Masses:
     """The first arrangement that fits, for the events of the facts and of the question."""
 
@@ -100,8 +99,7 @@ def arrange(
     choices = [short(stated), short(events), [], scopes_of(events)]
     if len({event_key(event) for event in asked}) > 6:
         choices.insert(0, short(events))
-    singles = [(v,) for v in variables]
     for scopes in dict.fromkeys(map(tuple, choices)):
         with suppress(TooWide):
-            return Masses(tables, sizes, [*scopes, *singles], events)
+            return Masses(tables, sizes, list(scopes), events)
     raise TooWide

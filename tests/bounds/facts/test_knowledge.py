@@ -374,3 +374,11 @@ def test_a_witness_meets_facts_whose_evidence_vanishes():
     )
     question = P({"c": 1, "b": 1}, {"a": 0})
     check_witnesses(m, {}, question, m.bounds(question))
+
+
+def test_a_variable_that_nothing_names_does_not_cost_a_witness():
+    m = pk.Marginals({}, states={"a": [0, 1], **dict.fromkeys("bcd", (0, 1, 2))})
+    m = m.assuming("P(b=1) - P(d=2 | b=0) >= 0.1848619865")
+    question = "P(c=1 | b=0) - P(d=2 | c=0)"
+    check_witnesses(m, {}, question, m.bounds(question))
+    assert m.witness(question).marginal("a") == pytest.approx([1, 0])
