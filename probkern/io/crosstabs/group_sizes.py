@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -27,6 +28,9 @@ _SURE_SIZE = re.compile(
 _POSSIBLE_SIZE = re.compile(
     rf"(?:(?:n|no|num|number|total|all)(?: of)? )?(?:{_PEOPLE})(?: n| total| cast)?"
     r"|(?:(?:un)?weighted |total |row |sample )?(?:n|base)(?: n| total| 100%)?|total \w+"
+)
+_LEVEL_OF_RISK = re.compile(
+    r"(?:not |non )?at ?risk|(?:no|low|medium|moderate|high) risk|safe|secure|healthy|normal|on track"
 )
 # Numbers in such columns name a group. They count nothing.
 _CODE = re.compile(
@@ -85,10 +89,18 @@ def is_bare_percentage(heading: str) -> bool:
 
 def possible_groups(rows: Rows, options: Options) -> Iterator[Groups]:
     """Each way in which the file may give its groups' sizes. The numbers must bear one out."""
-    yield from _with_size_column(rows, options)
     labels = {row[i] for row in rows.cells for i in rows.places if i not in rows.numeric[1:]}
+    states = [*_levels_of_risk(rows.header[i] for i in rows.numeric), *_levels_of_risk(labels)]
+    options = replace(options, keep=(*options.keep, *states))
+    yield from _with_size_column(rows, options)
     if any(size_in_label(text) or _certainty(text, options) for text in {*labels, *rows.written}):
         yield from _with_size_labels(find_arrangement(rows, options), options)
+
+
+def _levels_of_risk(names: Iterable[str]) -> list[str]:
+    """Beside "not at risk" or "safe", "at risk" is one more state, and no group's size."""
+    levels = [name for name in names if _LEVEL_OF_RISK.fullmatch(_words(name))]
+    return levels if len(levels) > 1 else []
 
 
 def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:

@@ -223,3 +223,10 @@ def test_sample_files(shared, file, query, given, expected):
     assert expected == ends(
         pk.read_marginals(shared / f"inputs/crosstabs/{file}.csv"), query, given
     )
+
+
+@pytest.mark.parametrize("other", ["not at risk", "Safe", "low risk"])
+def test_at_risk_beside_another_level_is_a_state(read, other):
+    in_columns = read(rf"sex \ status,at risk,{other}|f,60,41|m,75,30")
+    in_rows = read(rf"status \ sex,f,m|at risk,60,75|{other},41,30")
+    assert in_columns.states["status"] == in_rows.states["status"] == ("at risk", other)
