@@ -53,6 +53,24 @@ def _pools_by_mean(find: FindFile) -> bool:
     return mode in ("mean", "pooling_mode_mean_tokens")
 
 
+def _tokenizer(find: FindFile, longest: int) -> Callable[[str], list[int]]:
+    """It pads nothing, and cuts a text at `longest` tokens."""
+    truncation = {
+        "direction": "Right",
+        "max_length": longest,
+        "strategy": "LongestFirst",
+        "stride": 0,
+    }
+    settings = _settings(_needed(find, "tokenizer.json")) | {
+        "padding": None,
+        "truncation": truncation,
+    }
+    tokenizer = Tokenizer.from_str(json.dumps(settings))
+    # Version 1 must compile it. Earlier ones cannot, and sentence-transformers may ask for those.
+    compiled = getattr(tokenizer, "compile", lambda: tokenizer)()
+    return lambda text: compiled.encode(text).ids
+
+
 class Bert:
     def __init__(self, find: FindFile) -> None:
         config = _settings(_needed(find, "config.json"))
@@ -70,9 +88,7 @@ class Bert:
         longest = reading.get("max_seq_length") or _settings(find("tokenizer_config.json")).get(
             "model_max_length", math.inf
         )
-        self.tokenizer = Tokenizer.from_file(str(_needed(find, "tokenizer.json")))
-        self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(min(longest, config["max_position_embeddings"]))
+        self.token_ids = _tokenizer(find, min(longest, config["max_position_embeddings"]))
 
         self.weights = {}
         for name, array in load_file(_needed(find, "model.safetensors")).items():
@@ -85,7 +101,7 @@ class Bert:
         texts = [text.encode(errors="replace").decode() for text in texts]
         if self.lowers_case:
             texts = [text.lower() for text in texts]
-        tokens = [self.tokenizer.encode(text).ids for text in texts]
+        tokens = [self.token_ids(text) for text in texts]
         # Texts of one length go together, so that none needs padding.
         lengths = np.array([len(ids) for ids in tokens])
         blocks = []
