@@ -8,6 +8,7 @@ import json
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -67,7 +68,7 @@ def _tokenizer(find: FindFile, longest: int) -> Callable[[str], list[int]]:
     }
     tokenizer = Tokenizer.from_str(json.dumps(settings))
     # Version 1 must compile it. Earlier ones cannot, and sentence-transformers may ask for those.
-    compiled = getattr(tokenizer, "compile", lambda: tokenizer)()
+    compiled: Any = getattr(tokenizer, "compile", lambda: tokenizer)()
     return lambda text: compiled.encode(text).ids
 
 
