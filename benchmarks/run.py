@@ -1,4 +1,4 @@
-"""Rerun the benchmarks, and write their tables in docs/benchmarks.md, which also describes DATA."""
+"""Rerun the benchmarks, and write their tables in docs/benchmarks, whose index describes DATA."""
 
 import argparse
 import multiprocessing
@@ -11,9 +11,10 @@ from pathlib import Path
 
 import table
 from common import Options
+from joblib.externals.loky import get_reusable_executor
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
-PARTS = {  # each is a module here, with the folder of DATA that it reads
+PAGES = Path(__file__).resolve().parents[1] / "docs" / "benchmarks"
+PARTS = {  # each is a module here and a page in PAGES, with the folder of DATA that it reads
     "gram": None,
     "learners": None,
     "regression": "regression",
@@ -44,6 +45,7 @@ def measure(part: str, options: Options) -> list[str]:
     for figure in import_module(part).figures(options):
         rows.append(table.row(figure))
         print(rows[-1], flush=True)
+    get_reusable_executor().shutdown()  # or this process waits minutes for joblib's idle workers
     return rows
 
 
@@ -63,8 +65,6 @@ def main() -> None:
     folders = {part: arguments.data / (PARTS[part] or "") for part in arguments.only}
     if absent := {str(folder) for folder in folders.values() if not folder.is_dir()}:
         parser.error(f"no such folder: {', '.join(sorted(absent))}")
-    for part in folders:  # a missing heading should not come to light only after a long run
-        table.section(PAGE.read_text("utf-8"), part)
 
     print(table.machine(), flush=True)
     failed = []
@@ -79,7 +79,7 @@ def main() -> None:
                 failed.append(part)
                 continue
         if not arguments.dev:
-            table.write(PAGE, part, rows)
+            table.write(PAGES / f"{part}.md", rows)
     if failed:
         sys.exit(f"These parts failed: {', '.join(failed)}.")
 

@@ -96,24 +96,12 @@ def machine() -> str:
     )
 
 
-def section(text: str, part: str) -> slice:
-    """Where the page's text under a part's heading stands."""
-    heading = f"## {part.capitalize()}"
-    found = re.search(rf"^{heading}\n(.*?)(?=^## |\Z)", text, re.MULTILINE | re.DOTALL)
-    if not found:
-        raise ValueError(f'The page has no heading "{heading}" to put that part\'s table under.')
-    return slice(*found.span(1))
-
-
-def write(page: Path, part: str, rows: list[str]) -> None:
-    """Replace one part's table, or add it at the end of that part's section."""
-    text = page.read_text("utf-8")
-    place = section(text, part)
-    method, _, rest = text[place].partition(START)
-    blocks = method, START, machine(), "\n".join([HEADER, *rows]), END, rest.partition(END)[2]
-    body = "\n\n".join(block.strip() for block in blocks if block.strip())
+def write(page: Path, rows: list[str]) -> None:
+    """Replace the table in a part's page, or add it at the end."""
+    method, _, rest = page.read_text("utf-8").partition(START)
+    blocks = method, START, "\n".join([HEADER, *rows]), machine(), END, rest.partition(END)[2]
     draft = page.with_suffix(".draft")
     draft.write_text(
-        f"{text[: place.start]}\n{body}\n\n{text[place.stop :]}".rstrip() + "\n", "utf-8"
+        "\n\n".join(block.strip() for block in blocks if block.strip()) + "\n", "utf-8"
     )
     os.replace(draft, page)

@@ -1,4 +1,4 @@
-"""The examples, the manual's commands, and the tables that the benchmarks write."""
+"""The examples, and the manual's commands."""
 
 import re
 import runpy
@@ -97,36 +97,3 @@ def test_the_manuals_commands(command, treebank):
     result = CliRunner().invoke(main, words)
     assert result.exit_code == 0, result.output
     assert Path(words[-1]).stat().st_size if "-o" in words else " is between " in result.stdout
-
-
-def test_a_benchmark_rewrites_its_own_table_alone(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    import table
-
-    slow = table.row(table.Figure("case", "time", 0.0025, "peer", 0.00125))
-    sure = table.row(table.Figure("case", "% of runs missed", 0.01, "peer", 0.085))
-    assert slow == "| case | time | 2.5 ms | peer | 1.25 ms | **0.5×** |"
-    assert sure == "| case | % of runs missed | 1.0 | peer | 8.5 | +7.5 |"
-
-    def text(first, second):
-        return f"# Top\n\n## A\n\nMethod.\n\n{first}\nRemark.\n\n## Ab\n\nMethod.\n{second}"
-
-    def fresh(row):
-        return f"{table.START}\n\n{table.machine()}\n\n{table.HEADER}\n{row}\n\n{table.END}\n"
-
-    page, old = Path("page.md"), f"{table.START}\nFrom another machine.\n{table.END}\n"
-    page.write_text(text(old, ""), "utf-8")
-    table.write(page, "ab", [sure])
-    assert page.read_text("utf-8") == text(old, "\n" + fresh(sure))
-    table.write(page, "a", [slow])
-    assert page.read_text("utf-8") == text(fresh(slow), "\n" + fresh(sure))
-    with pytest.raises(ValueError, match='no heading "## C"'):
-        table.write(page, "c", [slow])
-
-
-def test_each_benchmark_has_a_section(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    runner = runpy.run_path(str(ROOT / "benchmarks" / "run.py"))
-    text = runner["PAGE"].read_text("utf-8")
-    for part in runner["PARTS"]:
-        assert text[runner["table"].section(text, part)].strip()
