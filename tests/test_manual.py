@@ -17,7 +17,9 @@ from probkern.cli import main
 from tests.tagging.language import corpus
 
 ROOT = Path(__file__).parents[1]
-PAGES = "\n".join(page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+PAGES = "\n".join(
+    page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+)
 COMMANDS = re.findall(r"^(?:\$ |\.venv/bin/)probkern (.*)", PAGES.replace("\\\n", ""), re.MULTILINE)
 NEED_A_PATH = ("cifar10.py", "tag_treebank.py")
 

@@ -178,7 +178,7 @@ def test_every_addition_is_on_purpose():
 
 
 def test_the_reference_has_every_public_name():
-    page = (Path(__file__).parents[1] / "docs" / "reference.md").read_text("utf-8")
+    page = (Path(__file__).parents[1] / "docs/reference/api.md").read_text("utf-8")
     listed = re.findall(r"auto(?:class|function|exception):: (?:probkern\.)?([\w.]+)", page)
     assert {*listed, "plot"} == {*pk.__all__, *(f"plot.{name}" for name in pk.plot.__all__)}
 

@@ -264,7 +264,7 @@ def test_torch_finds_every_kind_of_derivative_and_can_trace(function):
 
 def test_the_manuals_torch_sample():
     pytest.importorskip("torch")
-    page, names = (Path(__file__).parents[2] / "docs" / "attention.md").read_text("utf-8"), {}
+    page, names = (Path(__file__).parents[2] / "docs/reference/attention.md").read_text("utf-8"), {}
     exec(page.split("```python")[1].split("```")[0], names)
     assert names["layer"].log_beta.grad.abs() > 0
     assert names["key"].grad.isfinite().all()
