@@ -11,13 +11,14 @@ import click
 from .. import __version__
 from .bound import bound
 from .demo import demo
+from .help import Command
 from .label import label
 from .messages import with_flags
 from .signals import stopping_on_signals
 from .tag import tag
 
 
-class _Commands(click.Group):
+class _Commands(Command, click.Group):
     """Turns a failure into one message: status 1 for a failed solver or a closed pipe, or else 2."""
 
     owns_process = False
@@ -77,8 +78,18 @@ def _flush_or_discard(stream: TextIO | None) -> bool:
 @click.group(
     cls=_Commands,
     commands=[bound, demo, label, tag],
+    examples={
+        "See what the library does, on data that comes with it.": "probkern demo",
+        "Fill a table's blank labels, so that 95% of those filled are right.": (
+            "probkern label parcels.csv --target kind --precision 0.95 -o labelled.csv"
+        ),
+        "See the examples and options of one command.": "probkern bound --help",
+    },
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="probkern")
 def main() -> None:
-    """Reason with priors, graphs and partial statistics."""
+    """Label tables and tag texts at a stated precision, and bound probabilities from tables.
+
+    Gaussian processes, kernels, cascades and attention are in the Python library: import probkern.
+    """

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .help import Command
 from .messages import say
 from .options import Share
 
@@ -41,17 +42,44 @@ def _only_one(
     return values[0] if values else None
 
 
-@click.command()
+@click.command(
+    cls=Command,
+    short_help="Bound a probability or a risk difference from published tables.",
+    examples={
+        "How likely is flu, with both symptoms? No table has the two together.": (
+            "probkern bound cough.csv fever.csv --rounded -q flu=yes -g cough=yes -g fever=yes"
+        ),
+        "A risk difference.": (
+            'probkern bound cough.csv --ask "P(flu=yes | cough=yes) - P(flu=yes | cough=no)"'
+        ),
+    },
+    groups={
+        "The question": "--query --given --ask --assume --estimate --method",
+        "Rounding, sampling error and hidden cells": (
+            "--rounded --confidence --same-rows --suppressed --remainder"
+        ),
+        "An answer for each area or group (ecological inference)": (
+            "--by --output --plot --overwrite"
+        ),
+        "If a table is misread": (
+            "--value --across --down --keep --out-of --unit --decimal --encoding --sheet"
+        ),
+    },
+)
 @click.argument("tables", nargs=-1, required=True, metavar="TABLE...")
 @click.option(
     "-q",
     "--query",
     multiple=True,
     metavar="NAME=STATE",
-    help="What to bound. Repeat it for more variables; NAME=A,B means either state.",
+    help="The outcome whose probability you want. Repeat it for more variables; NAME=A,B means either state.",
 )
 @click.option(
-    "-g", "--given", multiple=True, metavar="NAME=STATE", help="The evidence, written likewise."
+    "-g",
+    "--given",
+    multiple=True,
+    metavar="NAME=STATE",
+    help="What is known, written in the same way.",
 )
 @click.option(
     "--ask",
@@ -70,12 +98,14 @@ def _only_one(
     "--estimate", is_flag=True, help="Add the maximum-entropy estimate: a guess, not a bound."
 )
 @click.option(
-    "--by", metavar="COLUMN", help="Bound each area or group, and all together, in a table."
+    "--by",
+    metavar="COLUMN",
+    help="Make a table of bounds: for each value of COLUMN, and for all together.",
 )
 @click.option(
-    "-o", "--output", metavar="FILE", help="With --by: the table. By default, standard output."
+    "-o", "--output", metavar="FILE", help="Where to write that table. By default, standard output."
 )
-@click.option("--plot", metavar="FILE", help="With --by: draw the intervals (.png, .svg, .pdf).")
+@click.option("--plot", metavar="FILE", help="Draw its intervals (.png, .svg, .pdf).")
 @click.option("--overwrite", is_flag=True, help="Let the output take the place of an input.")
 @click.option("--rounded", is_flag=True, help="The cells were rounded: allow for their last digit.")
 @click.option(
@@ -93,9 +123,11 @@ def _only_one(
     "--method",
     type=click.Choice(["auto", "lp", "best_tree"]),
     default="auto",
-    help="Force the linear program, or a quick outer bound.",
+    help="lp forces the linear program. best_tree is quick, and may give a wider interval.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every deciding cell.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON, with all the cells that decide the bounds."
+)
 @click.option("--value", metavar="COLUMN", help="The column of numbers, if it cannot be told.")
 @click.option(
     "--across", metavar="NAME", help="The variable across the top of grids that do not name it."
@@ -104,7 +136,10 @@ def _only_one(
     "--down", metavar="NAME", help="The variable down the side of grids that do not name it."
 )
 @click.option(
-    "--keep", multiple=True, metavar="STATE", help="A state that only looks like a total."
+    "--keep",
+    multiple=True,
+    metavar="STATE",
+    help="Keep a row or column that only looks like a total.",
 )
 @click.option(
     "--out-of", metavar="COLUMN", help="The size of each group, of which the other cells are parts."
@@ -123,8 +158,10 @@ def _only_one(
 @click.option(
     "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it cannot be told."
 )
-@click.option("--encoding", help="The files' encoding, if not Unicode or Windows-1252.")
-@click.option("--sheet", help="The worksheet, for workbooks with several.")
+@click.option(
+    "--encoding", metavar="NAME", help="The files' encoding, if not Unicode or Windows-1252."
+)
+@click.option("--sheet", metavar="NAME", help="The worksheet, for workbooks with several.")
 def bound(
     tables: tuple[str, ...],
     query: tuple[str, ...],
@@ -141,14 +178,12 @@ def bound(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Find what cross-tabulations imply about a probability, with no model assumed.
+    """Find the least and greatest value of a probability that some tables allow.
+
+    No model is assumed: these are Fréchet bounds, or partial identification.
 
     Each TABLE is a CSV, TSV or workbook, or - for standard input. It has one row for each cell, with
     a count, share or percentage column, or it is a two-way grid. Totals are checked and set aside.
-
-    \b
-    probkern bound cough.csv fever.csv --query flu=yes --given cough=yes --given fever=yes
-    probkern bound cough.csv fever.csv --ask "P(flu=yes | cough=yes) - P(flu=yes | cough=no)"
     """
     from .. import P, bound_groups, read_marginals
 

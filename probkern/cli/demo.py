@@ -8,15 +8,20 @@ from itertools import product
 
 import click
 
+from .help import Command
+
 _DIABETES_COLUMNS = (
     *("age", "sex", "body mass index", "blood pressure", "cholesterol", "LDL", "HDL"),
     *("cholesterol / HDL", "triglycerides", "blood sugar"),
 )
 
 
-@click.command()
+@click.command(cls=Command, examples={"It needs no files, and writes none.": "probkern demo"})
 def demo() -> None:
-    """Learn from real data, then bound a probability."""
+    """Show three short results on real data.
+
+    It classifies digits, predicts a disease's progress with error bars, and bounds a probability.
+    """
     click.echo("The first run compiles the numerical code, which takes a few seconds.\n", err=True)
     _learn()
     _predict()

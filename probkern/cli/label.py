@@ -2,11 +2,31 @@
 
 import click
 
+from .help import Command
 from .messages import say
 from .options import given_options, goal_options
 
 
-@click.command()
+@click.command(
+    cls=Command,
+    short_help="Fill a table's blank labels at a stated precision.",
+    examples={
+        "Fill the blanks in the column kind, so that 95% of those filled are right.": (
+            "probkern label parcels.csv --target kind --precision 0.95 -o labelled.csv"
+        ),
+        "Label the nodes of a graph, from a second table of links.": (
+            "probkern label papers.csv -t topic --edges links.csv --node paper -o out.csv"
+        ),
+    },
+    groups={
+        "What to fill": "--target --blank",
+        "The precision guarantee": "--precision --confidence --per-class --audit --method",
+        "What to learn from": "--ignore --embed --guess --edges --node --edges-sheet",
+        "What to write": "--output --suggest --plot --overwrite",
+        "Using a model again": "--save-model --model",
+        "If the table is misread": "--sheet --encoding --delimiter --decimal",
+    },
+)
 @click.argument("table")
 @click.option("-t", "--target", required=True, metavar="COLUMN", help="The column to fill.")
 @goal_options(0.95, "Guarantee the precision for each class, not only overall.")
@@ -44,21 +64,25 @@ from .options import given_options, goal_options
     help="Read free text with a sentence-embedding model too: its name or folder.",
 )
 @click.option("--guess", metavar="COLUMN", help="A column of another model's answers, as evidence.")
-@click.option("--sheet", help="The worksheet, if several have the target.")
-@click.option("--encoding", help="The file's encoding, if not Unicode or Windows-1252.")
-@click.option("--delimiter", help="The separator, if not a comma, semicolon, tab or |.")
+@click.option("--sheet", metavar="NAME", help="The worksheet, if several have the target.")
+@click.option(
+    "--encoding", metavar="NAME", help="The file's encoding, if not Unicode or Windows-1252."
+)
+@click.option(
+    "--delimiter", metavar="CHARACTER", help="The separator, if not a comma, semicolon, tab or |."
+)
 @click.option(
     "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it cannot be told."
 )
 def label(**_: object) -> None:
-    """Fill a table's missing labels, as far as a stated precision allows.
+    """Fill a table's blank labels, as far as a stated precision allows.
+
+    It learns from the labelled rows and the blank ones (semi-supervised learning), and leaves a row
+    blank where it is in doubt (selective classification).
 
     TABLE is a CSV, TSV or workbook, or - for standard input. Its labelled rows must be a random
     sample, or else use --audit. The output is the same table, with cells filled and columns that
     give the reasons. Label the rows that it suggests, and run it again on that output.
-
-    \b
-    probkern label parcels.csv --target kind --precision 0.95 -o labelled.csv
     """
     from .. import label_file
 

@@ -27,7 +27,11 @@ def goal_options(precision: float, per_class: str) -> Callable:
     """The guarantee, and the files that a run writes."""
     options = [
         click.option(
-            "-o", "--output", default="-", metavar="FILE", help="By default, standard output."
+            "-o",
+            "--output",
+            default="-",
+            metavar="FILE",
+            help="Where to write the result. By default, standard output.",
         ),
         click.option(
             "--precision",
@@ -41,17 +45,23 @@ def goal_options(precision: float, per_class: str) -> Callable:
             type=Share(),
             default=0.9,
             show_default=True,
-            help="How sure the guarantee is to hold.",
+            help="The chance that the guarantee holds.",
         ),
         click.option(
             "--method",
             type=click.Choice(["calibrated", "bounds"]),
             default="calibrated",
             show_default=True,
-            help="Accept by a tested threshold on a model's score, or by a lower bound from counts.",
+            help="calibrated tests a threshold on a model's score. bounds uses counts alone, and fills less.",
         ),
         click.option("--per-class", is_flag=True, help=per_class),
-        click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the folds."),
+        click.option(
+            "--seed",
+            type=click.IntRange(0),
+            default=0,
+            metavar="N",
+            help="The random seed. The same one gives the same result.",
+        ),
         click.option(
             "--suggest",
             type=click.IntRange(0),
