@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import networkx as nx
 import numpy as np
 import pandas as pd
-from common import Figure, Options
+from common import Figure, Heading, Options
 from prediction import FIRST_TEST, N_SEEDS, QuickRBF
 from scipy import sparse
 from sklearn.metrics import r2_score
@@ -56,16 +56,16 @@ def simulated(seed: int) -> Iterator[Figure]:
         cascades, steps = simulate(G, n, rng)
         model = pk.CascadeModel(G, steps=True).fit(cascades, steps)
         from_order = pk.CascadeModel(G).fit(cascades)
-        case = f"{len(truth)} arcs' probabilities, from {n:,} simulated cascades"
-        yield Figure(case, "mean error", error(model), "from order alone", error(from_order), False)
+        case, peer = f"{n:,} cascades, with their steps", "their order alone"
+        yield Figure(case, "mean error", error(model), peer, error(from_order), rival=False)
     falls = np.mean(np.diff(model.objective_) < 0)
-    yield Figure("the same: EM's objective", "% of steps that fell", falls, "in theory", 0, False)
+    yield Figure(case, "% of steps that fell", falls, peer, None)
 
     def whole_steps(clock):
         return np.searchsorted(clock, [0, 1, 2], "right")[: clock[-1] + 1]
 
     share = held(model, *simulate(G, 500, rng), whole_steps, whole_steps=True)
-    yield Figure("the same: final size after whole steps", "% held", share, "stated", 0.9, False)
+    yield Figure(case, "% held", share, peer, None)
 
 
 def counting(cascades, n_nodes):
@@ -132,12 +132,15 @@ def observed(name: str, options: Options) -> Iterator[Figure]:
             if len(cascade) >= N_SEEDS
         ]
         score = r2_score(y, np.log1p(np.array(sizes) - N_SEEDS))
-        yield Figure(f"{name}: final size from {source}", "R²", score, "RBF on the seeds", rbf)
+        case, peer = f"{name}: final size from {source}", "RBF on the seeds"
+        yield Figure(case, "R²", score, peer, rbf)
         share = held(model, test, clocks, lambda _: LENGTHS)
-        yield Figure("the same: its interval", "% held", share, "stated", 0.9, rival=False)
+        yield Figure(case, "% held", share, peer, None)
 
 
-def figures(options: Options) -> Iterator[Figure]:
+def figures(options: Options) -> Iterator[Figure | Heading]:
+    yield Heading("Simulated cascades")
     yield from simulated(100 if options.dev else 0)
+    yield Heading("Real cascades")
     for name in FIRST_TEST:
         yield from observed(name, options)

@@ -34,7 +34,7 @@ def figures(_: Options) -> Iterator[Figure]:
         rows = np.c_[np.arange(n), sizes, young, voted]
         np.savetxt(path, rows, "%d", ",", header="area,population,young,voted", comments="")
         fact = pk.P(*asked) >= pk.P(asked[0], {"young": "no"})
-        for case, facts in (("1,000 areas", []), ("the same, with a fact in each", [fact])):
+        for case, facts in (("1,000 areas", []), ("1,000 areas, with a fact in each", [fact])):
             ours = partial(pk.bound_groups, path, "area", *asked, assume=facts)
             theirs = partial(by_linprog, sizes, young, voted, bool(facts))
             np.testing.assert_allclose(list(ours().groups.values()), theirs(), atol=1e-6)

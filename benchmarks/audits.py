@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import Figure, Options
+from common import Figure, Heading, Options
 from joblib import Parallel, delayed
 
 import probkern as pk
@@ -103,7 +103,7 @@ def of_intervals(case: str, runs: np.ndarray) -> Iterator[Figure]:
     yield Figure(case, "relative width", np.mean(width / width_alone), "labels alone", 1.0)
 
 
-def figures(options: Options) -> Iterator[Figure]:
+def figures(options: Options) -> Iterator[Figure | Heading]:
     tables = {path.stem: read(path) for path in sorted(options.data.glob("*.csv"))}
     first = 100 if options.dev else 0
 
@@ -114,10 +114,12 @@ def figures(options: Options) -> Iterator[Figure]:
     names = [name for name in tables if name not in NOT_AUDITED]
     audits = measure(audit_run, names)
     means = audits[..., :4].mean(axis=1)
-    for case, row in zip(["all six", *names], [means.mean(axis=0), *means], strict=True):
+    yield Heading("Precision after an audit")
+    for case, row in zip(["all six tables", *names], [means.mean(axis=0), *means], strict=True):
         filled, missed, filled_before, missed_before = row
         yield Figure(case, "% accepted", filled, "no audit", filled_before, rival=False)
         yield Figure(case, "% of runs missed", missed, "no audit", missed_before)
+    yield Heading("Class shares")
     yield from of_intervals("shares from the audit", audits[..., 4:])
     at_random = measure(random_run, list(tables))
     yield from of_intervals("`labels.shares`, random labels", at_random[..., :4])

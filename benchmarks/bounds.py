@@ -55,8 +55,10 @@ def many_rows() -> Iterator[Figure]:
     jobs = partial(m.conditional_bounds, rows), one_thread, partial(by_numpy, tables, rows), program
     every, single, numpy, lp = best_times(*jobs, repeats=3)
     yield Figure("200,000 rows on a tree", "time", every, "the formula in numpy", numpy)
-    yield Figure("the same, on one thread", "time", single, "the formula in numpy", numpy)
-    yield Figure("the same, for each row", "time", every / n, "the linear program", lp)
+    yield Figure(
+        "200,000 rows on a tree, one thread", "time", single, "the formula in numpy", numpy
+    )
+    yield Figure("one of 200,000 rows on a tree", "time", every / n, "the linear program", lp)
 
 
 def chains() -> Iterator[Figure]:

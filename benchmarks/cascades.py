@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import joblib
 import networkx as nx
 import numpy as np
-from common import Figure, Options, best_times, growth
+from common import Figure, Heading, Options, best_times, growth
 from cynetdiff.models import IndependentCascadeModel, LinearThresholdModel
 from scipy import sparse
 
@@ -60,11 +60,11 @@ def compare(case: str, G: nx.Graph, model: str, p: float | None) -> Iterator[Fig
         shared = best_times(lambda: theirs(sets, n_worlds), lambda: many.spread(X), repeats=4)
     whole, expected = shared[0] * 256 / n_worlds, theirs(sets, n_worlds)
     np.testing.assert_allclose(many.spread(X).mean(), expected, rtol=0.15)
-    yield Figure(f"{case}: one set", "time", one[1] / 3, "CyNetDiff", one[0] / 3 * 10_000 / alone)
-    yield Figure(f"{case}: 1,000 sets", "time", shared[1], "CyNetDiff", whole)
+    yield Figure(case, "time for one set", one[1] / 3, "CyNetDiff", one[0] / 3 * 10_000 / alone)
+    yield Figure(case, "time for 1,000 sets", shared[1], "CyNetDiff", whole)
     with joblib.parallel_config(n_jobs=2):
         (threaded,) = best_times(lambda: many.spread(X), repeats=4)
-    yield Figure("the same, on two threads", "time", threaded, "CyNetDiff", whole)
+    yield Figure(case, "time for 1,000 sets, on two threads", threaded, "CyNetDiff", whole)
 
 
 def large(prior: float, output: str, n_worlds: int) -> tuple[float, int]:
@@ -83,13 +83,15 @@ def large(prior: float, output: str, n_worlds: int) -> tuple[float, int]:
     return time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024)
 
 
-def figures(options: Options) -> Iterator[Figure]:
+def figures(options: Options) -> Iterator[Figure | Heading]:
+    yield Heading("Spread")
     for name, (file, kind) in GRAPHS.items():
         G = nx.read_edgelist(options.data / f"{file}.txt.gz", create_using=kind, nodetype=int)
         for title, (model, p) in MODELS.items():
             yield from compare(f"{name}, {title}", G, model, p)
+    yield Heading("A million nodes")
     with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
         for prior, output, few, many in [(0.01, "count", 256, 16_384), (0.2, "nodes", 8, 32)]:
             small, big = (pool.apply(large, (prior, output, n)) for n in (few, many))
-            case = f'a million nodes, p = {prior}, `"{output}"`, {many:,} samples'
+            case = f'p = {prior}, `"{output}"`, {many:,} samples'
             yield from growth(f"{few} samples", small, case, big)

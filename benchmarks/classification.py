@@ -44,7 +44,6 @@ def rows(case: str, results: np.ndarray) -> Iterator[Figure]:
     for measure, (ours, *theirs) in zip(("% right", "log loss"), results.T, strict=True):
         for peer, score in zip(PEERS, theirs, strict=True):
             yield Figure(case, measure, ours, peer, score)
-            case = "the same"
 
 
 def figures(options: Options) -> Iterator[Figure]:

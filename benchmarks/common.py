@@ -21,14 +21,23 @@ class Options(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """One measure of probkern and of a peer, from one run."""
+    """One measure of probkern and of a peer, from one run.
+
+    Figures with the same case and peer make one row of a table, with a column for each measure.
+    """
 
     case: str
-    measure: str  # one of table.MEASURES
+    measure: str  # a score in table.MEASURES, or a cost: "time" or "memory", and any words after it
     ours: float
     peer: str
-    theirs: float
+    theirs: float | None  # None if the measure is of probkern alone
     rival: bool = True  # False if the peer is only a yardstick, such as a smaller input
+
+
+class Heading(NamedTuple):
+    """The figures that follow make a table of their own, under this heading of the part's page."""
+
+    text: str
 
 
 def best_times(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:

@@ -54,5 +54,5 @@ def figures(_: Options) -> Iterator[Figure]:
         found[name] = min(cells), np.mean(upper - lower)
     held, width = found.pop("no confidence")
     for name, (own_held, own_width) in found.items():
-        yield Figure(f"95% interval, {name}", "% held", own_held, "plain frequencies", held)
-        yield Figure("the same", "width", own_width, "plain frequencies", width, rival=False)
+        yield Figure(name, "% held", own_held, "plain frequencies", held)
+        yield Figure(name, "width", own_width, "plain frequencies", width, rival=False)

@@ -39,7 +39,16 @@ def figures(_: Options) -> Iterator[Figure]:
         repeats=2,
     )
     peer = "the linear program with no facts"
-    yield Figure("200 variables in a chain, 20 facts", "time", ours, peer, plain, False)
-    yield Figure("the same, a risk difference", "time", difference, peer, plain, False)
-    yield Figure("the same, maximum entropy", "time", estimate, peer, plain, False)
-    yield Figure("1,000 variables, 100 facts", "time", longer, "200 and 20", ours, False)
+    yield Figure("200 variables, 20 facts: a conditional", "time", ours, peer, plain, False)
+    yield Figure(
+        "200 variables, 20 facts: a risk difference", "time", difference, peer, plain, False
+    )
+    yield Figure("200 variables, 20 facts: maximum entropy", "time", estimate, peer, plain, False)
+    yield Figure(
+        "1,000 variables, 100 facts: a conditional",
+        "time",
+        longer,
+        "200 variables, 20 facts",
+        ours,
+        False,
+    )

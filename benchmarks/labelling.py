@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import Figure, Options, command_cost, growth
+from common import Figure, Heading, Options, command_cost, growth
 from joblib import Parallel, delayed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -106,7 +106,7 @@ def misses(plain: np.ndarray, repeating: np.ndarray) -> Iterator[Figure]:
     yield Figure("rows that repeat by nature", "% accepted", *accepted, rival=False)
 
 
-def on_tables(options: Options) -> Iterator[Figure]:
+def on_tables(options: Options) -> Iterator[Figure | Heading]:
     paths, first = sorted(options.data.glob("*.csv")), 100 if options.dev else 0
     tables = {p.stem: pd.read_csv(p, keep_default_na=False, na_values=[""]) for p in paths}
 
@@ -118,17 +118,21 @@ def on_tables(options: Options) -> Iterator[Figure]:
     plain = measure(labeller(), SEEDS_FOR_MISSES)
     ours = plain[:, :SEEDS]
     peers = {name: measure(method, SEEDS) for name, method in PEERS.items()}
+    yield Heading("All tables")
     for i, what in enumerate(("% accepted", "% of runs missed", "% right")):
         for name, theirs in peers.items():
             yield Figure("all tables", what, ours[..., i].mean(), name, theirs[..., i].mean())
+    yield Heading("Each table")
     for t, table in enumerate(tables):
         name = max(peers, key=lambda name: peers[name][t, :, 0].mean())
         yield Figure(table, "% accepted", ours[t, :, 0].mean(), name, peers[name][t, :, 0].mean())
+    yield Heading("How often the target is missed")
     yield from misses(plain, measure(labeller(), SEEDS_FOR_MISSES, with_natural_repeats))
+    yield Heading("Options and bad labels")
     for name, method in VARIANTS.items():
         found, usual = (runs.mean(axis=(0, 1)) for runs in (measure(method, 3), ours[:, :3]))
         yield Figure(name, "% accepted", found[0], "the default", usual[0], rival=False)
-        yield Figure("the same", "% of runs missed", found[1], "the default", usual[1], rival=False)
+        yield Figure(name, "% of runs missed", found[1], "the default", usual[1], rival=False)
 
 
 def command(n: int, folder: Path) -> tuple[float, int]:
@@ -147,8 +151,9 @@ def command(n: int, folder: Path) -> tuple[float, int]:
     return command_cost("label", folder / "table.csv", "-t", "label", "-o", folder / "out.csv")
 
 
-def figures(options: Options) -> Iterator[Figure]:
+def figures(options: Options) -> Iterator[Figure | Heading]:
     yield from on_tables(options)
+    yield Heading("A million rows")
     with tempfile.TemporaryDirectory() as folder:
         small, large = (command(n, Path(folder)) for n in (100_000, 1_000_000))
     yield from growth("100,000 rows", small, "`probkern label`, a million rows", large)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from common import Figure, Options
+from common import Figure, Heading, Options
 from joblib import Parallel, delayed
 
 import probkern as pk
@@ -38,12 +38,13 @@ def scores(folder: Path, names: list[str], settings: dict) -> list[float]:
     return [linker.score(split(folder, name)) for name in names]
 
 
-def figures(options: Options) -> Iterator[Figure]:
+def figures(options: Options) -> Iterator[Figure | Heading]:
     folder, names = options.data, ["dev"] if options.dev else ["dev", "test"]
     runs = (delayed(scores)(folder, names, settings) for settings in [{}, *RIVALS.values()])
     ours, *others = Parallel(-1)(runs)
     for i, name in enumerate(names):
-        case = f"AIDA {name}, K = 8"
+        yield Heading(f"The {name} split")
+        case = "AIDA, K = 8"
         yield Figure(case, "% right", ours[i], "most in-links", most_inlinks(split(folder, name)))
         for rival, theirs in zip(RIVALS, others, strict=True):
-            yield Figure("the same", "% right", ours[i], rival, theirs[i])
+            yield Figure(case, "% right", ours[i], rival, theirs[i])

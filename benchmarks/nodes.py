@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
-from common import Figure, Options, best_times, growth
+from common import Figure, Heading, Options, best_times, growth
 from networkx.algorithms import node_classification
 from scipy import sparse
 from scipy.sparse import csgraph
@@ -122,9 +122,9 @@ def without_features(name: str, data: Data) -> Iterator[Figure]:
     reached = np.isin(components[scored], components[known])
     for method in PROPAGATORS:
         theirs = (propagated(method, data, known) == data.y)[scored]
-        yield Figure(f"{name}, no features", "% right", right.mean(), method, theirs.mean())
+        yield Figure(f"{name}, all nodes", "% right", right.mean(), method, theirs.mean())
         if not reached.all():
-            case = "the same, on nodes with a path to a label"
+            case = f"{name}, nodes with a path to a label"
             yield Figure(case, "% right", right[reached].mean(), method, theirs[reached].mean())
 
 
@@ -180,10 +180,14 @@ def scale() -> Iterator[Figure]:
     yield from growth("a quarter of both", small, "a million nodes, five million edges", big)
 
 
-def figures(options: Options) -> Iterator[Figure]:
-    yield from scale()
+def figures(options: Options) -> Iterator[Figure | Heading]:
+    yield Heading("With features")
     for name in WITH_FEATURES:
         yield from with_features(name, load(name, options))
+    yield Heading("Without features")
     for name in WITHOUT:
         yield from without_features(name, load(name, options))
+    yield Heading("At a stated precision")
     yield from command(load("Cora", options), options)
+    yield Heading("A million nodes")
+    yield from scale()

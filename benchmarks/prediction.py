@@ -86,9 +86,10 @@ def compare(name: str, problems: list[tuple]) -> Iterator[Figure]:
         for G, sets, y, n_train in problems
     ]
     fitted, degrees, rbf, count, nodes, total = np.mean(scores, axis=0)
-    yield Figure(f"{name}: the sum of four kernels", "R²", total, "RBF on the seeds", rbf)
-    yield Figure("the same", "R²", total, "a fitted cascade model", fitted)
-    yield Figure("the same", "R²", total, "`DegreeKernel` alone", degrees, rival=False)
+    case = f"{name}: the sum"
+    yield Figure(case, "R²", total, "RBF on the seeds", rbf)
+    yield Figure(case, "R²", total, "a fitted cascade model", fitted)
+    yield Figure(case, "R²", total, "`DegreeKernel` alone", degrees, rival=False)
     yield Figure(
         f"{name}: the better cascade kernel", "R²", max(count, nodes), "RBF on the seeds", rbf
     )

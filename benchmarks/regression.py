@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from common import Figure, Options, best_times
+from common import Figure, Heading, Options, best_times
 from scipy import stats
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -77,8 +77,8 @@ def small_set(options: Options, name: str) -> Iterator[Figure]:
         theirs.append(scores(y_test, boosting().fit(X, y).predict(X_test), std))
     (error, density, held), (peer_error, peer_density, _) = np.mean([ours, theirs], axis=1)
     yield Figure(name, "RMSE", error, "boosting", peer_error)
-    yield Figure("the same", "log-likelihood", density, "boosting", peer_density)
-    yield Figure("the same, 95% intervals", "% held", held, "stated", 0.95, rival=False)
+    yield Figure(name, "log-likelihood", density, "boosting", peer_density)
+    yield Figure(name, "% held", held, "boosting", None)
 
 
 def cost(model, options: Options, name: str) -> tuple[float, float, int]:
@@ -95,9 +95,8 @@ def large_set(options: Options, name: str) -> Iterator[Figure]:
             pool.apply(cost, (model, options, name)) for model in (process(), boosting())
         )
     yield Figure(name, "RMSE", ours[0], "boosting", theirs[0])
-    yield Figure("the same", "relative RMSE", ours[0] / theirs[0], "boosting", 1.0)
-    yield Figure("the same", "time", ours[1], "boosting", theirs[1])
-    yield Figure("the same", "memory", ours[2], "boosting", theirs[2])
+    yield Figure(name, "time", ours[1], "boosting", theirs[1])
+    yield Figure(name, "memory", ours[2], "boosting", theirs[2])
 
 
 def as_frames(split: Split, categories: list[int], rng: np.random.Generator) -> Split:
@@ -138,10 +137,10 @@ def frames(options: Options) -> Iterator[Figure]:
     rngs = [generator(options, seed) for seed in range(N_SPLITS)]
     for name, columns in CATEGORIES.items():
         splits = [as_frames(read(options, name, i), columns, rng) for i, rng in enumerate(rngs)]
-        yield beside_the_better_boosting(f"a small frame from {name}", splits)
+        yield beside_the_better_boosting(name, splits)
     for shape in ("smooth", "steps", "a slope for each category"):
         splits = [as_frames(simulated(shape, rng), [6, 7], rng) for rng in rngs]
-        yield beside_the_better_boosting(f"a simulated frame: {shape}", splits)
+        yield beside_the_better_boosting(f"simulated: {shape}", splits)
 
 
 def speed(options: Options) -> Iterator[Figure]:
@@ -153,8 +152,9 @@ def speed(options: Options) -> Iterator[Figure]:
         lambda: ours.fit(X[:500], y[:500]), lambda: theirs.fit(X[:500], y[:500]), repeats=3
     )
     errors = [rmse(y[500:], model.predict(X[500:])) for model in (ours, theirs)]
-    yield Figure("fitting 500 rows of 13 columns", "time", times[0], "scikit-learn's GP", times[1])
-    yield Figure("the same", "RMSE", errors[0], "scikit-learn's GP", errors[1])
+    case = "fitting 500 rows of 13 columns"
+    yield Figure(case, "time", times[0], "scikit-learn's GP", times[1])
+    yield Figure(case, "RMSE", errors[0], "scikit-learn's GP", errors[1])
 
 
 def with_outliers(split: Split, rng: np.random.Generator) -> Split:
@@ -174,7 +174,7 @@ def outliers(options: Options, name: str) -> Iterator[Figure]:
     student, on_clean, gaussian = np.mean(errors, axis=0)
     case = f'{name} with outliers, `"student"`'
     yield Figure(case, "RMSE", student, '`"gaussian"` on clean data', on_clean, rival=False)
-    yield Figure("the same", "RMSE", student, '`"gaussian"` with outliers', gaussian, rival=False)
+    yield Figure(case, "RMSE", student, '`"gaussian"` with outliers', gaussian, rival=False)
 
 
 def counts(options: Options, mean_count: float) -> Figure:
@@ -193,14 +193,20 @@ def counts(options: Options, mean_count: float) -> Figure:
     return Figure(case, "deviance", ours, "boosting's Poisson loss", min(theirs))
 
 
-def figures(options: Options) -> Iterator[Figure]:
+def figures(options: Options) -> Iterator[Figure | Heading]:
+    yield Heading("Small standard sets")
     for name in SMALL:
         yield from small_set(options, name)
+    yield Heading("Large standard sets")
     for name in LARGE:
         yield from large_set(options, name)
+    yield Heading("Small frames with blanks and categories")
     yield from frames(options)
+    yield Heading("Beside another Gaussian process")
     yield from speed(options)
+    yield Heading("Outliers")
     for name in SMALL:
         yield from outliers(options, name)
+    yield Heading("Counts")
     for mean_count in (1, 20):
         yield counts(options, mean_count)

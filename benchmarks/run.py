@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 import table
-from common import Options
+from common import Figure, Heading, Options
 from joblib.externals.loky import get_reusable_executor
 
 PAGES = Path(__file__).resolve().parents[1] / "docs" / "benchmarks"
@@ -39,14 +39,18 @@ PARTS = {  # each is a module here and a page in PAGES, with the folder of DATA 
 }
 
 
-def measure(part: str, options: Options) -> list[str]:
+def measure(part: str, options: Options) -> list[Figure | Heading]:
     warnings.simplefilter("ignore")
-    rows = []
-    for figure in import_module(part).figures(options):
-        rows.append(table.row(figure))
-        print(rows[-1], flush=True)
+    results = []
+    for result in import_module(part).figures(options):
+        results.append(result)
+        if isinstance(result, Figure):
+            print(
+                f"{result.case} | {result.peer} | {result.measure} | {table.cell(result)}",
+                flush=True,
+            )
     get_reusable_executor().shutdown()  # or this process waits minutes for joblib's idle workers
-    return rows
+    return results
 
 
 def main() -> None:
@@ -69,17 +73,17 @@ def main() -> None:
     print(table.machine(), flush=True)
     failed = []
     for part, folder in folders.items():
-        print(f"\n{part}\n\n{table.HEADER}", flush=True)
+        print(f"\n{part}\n", flush=True)
         # A process for each part, so that one's threads and memory do not burden the next.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             try:
-                rows = pool.submit(measure, part, Options(folder, arguments.dev)).result()
+                results = pool.submit(measure, part, Options(folder, arguments.dev)).result()
             except Exception:
                 traceback.print_exc()
                 failed.append(part)
                 continue
         if not arguments.dev:
-            table.write(PAGES / f"{part}.md", rows)
+            table.write(PAGES / f"{part}.md", results)
     if failed:
         sys.exit(f"These parts failed: {', '.join(failed)}.")
 

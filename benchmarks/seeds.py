@@ -28,9 +28,9 @@ def compare(case: str, G: nx.Graph, model: str) -> Iterator[Figure]:
     judge = pk.CascadeKernel(G, model, prior="1/in-degree", n_draws=50_000, random_state=1)
     spread, greedy_spread = judge.spread([set(seeds), set(chosen["greedy"])])
     _, greedy_ratio = c.best_seeds(N_SEEDS, return_ratio=True)
-    yield Figure(f"{case}: {N_SEEDS} seeds, certified", "time", ours, PEER, theirs)
-    yield Figure("the same", "spread", spread, PEER, greedy_spread)
-    yield Figure("the same", "certified ratio", ratio, PEER, greedy_ratio)
+    yield Figure(case, "time", ours, PEER, theirs)
+    yield Figure(case, "spread", spread, PEER, greedy_spread)
+    yield Figure(case, "certified ratio", ratio, PEER, greedy_ratio)
 
 
 def figures(options: Options) -> Iterator[Figure]:

@@ -3,14 +3,14 @@
 import os
 import platform
 import re
+from collections.abc import Iterable
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import joblib
-from common import Figure
+from common import Figure, Heading
 
 START, END = "<!-- This table is written by benchmarks/run.py. -->", "<!-- end -->"
-HEADER = "| Case | Measure | probkern | Peer | Peer's | Lead |\n|---|---|--:|---|--:|--:|"
 PACKAGES = [
     "numpy",
     "scipy",
@@ -24,10 +24,8 @@ PACKAGES = [
     "cynetdiff",
     "python-crfsuite",
 ]
-# 1 if more is better, and −1 if less is.
+# For each score, 1 if more is better, and −1 if less is.
 MEASURES = {
-    "time": -1,
-    "memory": -1,
     "R²": 1,
     "reciprocal rank": 1,
     "spread": 1,
@@ -37,7 +35,6 @@ MEASURES = {
     "log loss": -1,
     "log-likelihood": 1,
     "RMSE": -1,
-    "relative RMSE": -1,
     "deviance": -1,
     "width": -1,
     "relative width": -1,
@@ -56,29 +53,47 @@ def _rounded(value: float, digits: int) -> str:
     return f"{short:,.0f}" if short >= 100 else f"{short:g}"
 
 
+def _units(measure: str) -> dict[str, float] | None:
+    """The units of a cost, which is any measure that starts with "time" or "memory"."""
+    return _UNITS.get(measure.split()[0].rstrip(","))
+
+
 def _shown(value: float, measure: str) -> str:
-    if units := _UNITS.get(measure):
+    if units := _units(measure):
         unit = next((unit for unit, size in units.items() if value >= size), list(units)[-1])
         return f"{_rounded(value / units[unit], 3)} {unit}"
     return f"{100 * value:.1f}" if measure.startswith("%") else f"{value:.3f}"
 
 
-def _lead(figure: Figure) -> str:
-    """The peer's cost over ours, or our score less the peer's. A loss is in bold."""
-    _, measure, ours, _, theirs, rival = figure
-    if measure in _UNITS:
-        text, lost = f"{_rounded(theirs / ours, 2)}×", float(f"{theirs / ours:.2g}") < 1
+def cell(figure: Figure) -> str:
+    """Our value and the peer's, and for a cost the peer's over ours. A loss is in bold."""
+    ours = _shown(figure.ours, figure.measure)
+    if figure.theirs is None:
+        return ours
+    theirs = _shown(figure.theirs, figure.measure)
+    text = f"{ours} vs {theirs}".replace("-", "−")
+    if not figure.rival:
+        return text
+    if _units(figure.measure):
+        lead = figure.theirs / figure.ours
+        text, lost = f"{text} ({_rounded(lead, 2)}×)", float(f"{lead:.2g}") < 1
     else:
-        gap = MEASURES[measure] * (float(_shown(ours, measure)) - float(_shown(theirs, measure)))
-        text = f"{gap + 0:+.{1 if measure.startswith('%') else 3}f}".replace("-", "−")
-        lost = gap < 0
-    return "" if not rival else f"**{text}**" if lost else text
+        lost = MEASURES[figure.measure] * (float(ours) - float(theirs)) < 0
+    return f"**{text}**" if lost else text
 
 
-def row(figure: Figure) -> str:
-    ours, theirs = (_shown(value, figure.measure) for value in (figure.ours, figure.theirs))
-    cells = figure.case, figure.measure, ours, figure.peer, theirs, _lead(figure)
-    return f"| {' | '.join(cells)} |"
+def markdown(figures: list[Figure]) -> str:
+    """A row for each case and peer, and a column for each measure."""
+    measures = list(dict.fromkeys(figure.measure for figure in figures))
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for figure in figures:
+        cells = rows.setdefault((figure.case, figure.peer), {})
+        if figure.measure in cells:
+            raise ValueError(f'"{figure.case}" has two figures of {figure.measure} for one peer.')
+        cells[figure.measure] = cell(figure)
+    lines = [["Case", "probkern vs", *measures], ["---", "---", *["--:"] * len(measures)]]
+    lines += [[*key, *(cells.get(name, "") for name in measures)] for key, cells in rows.items()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def machine() -> str:
@@ -96,12 +111,31 @@ def machine() -> str:
     )
 
 
-def write(page: Path, rows: list[str]) -> None:
-    """Replace the table in a part's page, or add it at the end."""
-    method, _, rest = page.read_text("utf-8").partition(START)
-    blocks = method, START, "\n".join([HEADER, *rows]), machine(), END, rest.partition(END)[2]
+def _with_block(section: str, block: str) -> str:
+    """The section's text, with this block in place of the one last written, or else at its end."""
+    before, _, rest = section.partition(START)
+    pieces = before, START, block, END, rest.partition(END)[2]
+    return "\n\n".join(piece.strip() for piece in pieces if piece.strip())
+
+
+def write(page: Path, results: Iterable[Figure | Heading]) -> None:
+    """Put each table under its heading in a part's page, and the machine under "Machine".
+
+    Figures before any heading go under the page's title. A heading that the page lacks is added.
+    """
+    top, *others = re.split(r"^(?=## )", page.read_text("utf-8"), flags=re.MULTILINE)
+    sections = {"": top} | {text.partition("\n")[0].removeprefix("## "): text for text in others}
+    tables: dict[str, list[Figure]] = {}
+    heading = ""
+    for result in results:
+        if isinstance(result, Heading):
+            heading = result.text
+        else:
+            tables.setdefault(heading, []).append(result)
+    blocks = {heading: markdown(figures) for heading, figures in tables.items()}
+    blocks["Machine"] = machine()
+    for heading, block in blocks.items():
+        sections[heading] = _with_block(sections.get(heading, f"## {heading}"), block)
     draft = page.with_suffix(".draft")
-    draft.write_text(
-        "\n\n".join(block.strip() for block in blocks if block.strip()) + "\n", "utf-8"
-    )
+    draft.write_text("\n\n".join(text.strip() for text in sections.values()) + "\n", "utf-8")
     os.replace(draft, page)

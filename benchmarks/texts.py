@@ -74,7 +74,7 @@ def figures(options: Options) -> Iterator[Figure]:
         ours = mean(one_run, table, labeller, LABELLED)
         theirs = mean(peer_run, table, labeller.embed, labeller.precision)
         for i, measure in enumerate(("% right", "% accepted", "% of runs missed")):
-            yield Figure("the same" if i else case, measure, ours[i], PEER, theirs[i])
+            yield Figure(case, measure, ours[i], PEER, theirs[i])
 
     for name in ("banking20", "clinc", "hindi_topics", "chinese_reviews"):
         yield from compared(f"{name} at 90%", read(name), pk.Labeller(0.9))
@@ -87,5 +87,6 @@ def figures(options: Options) -> Iterator[Figure]:
     text = mean(one_run, table[["text", "label"]], pk.Labeller(0.9), n, n_seeds=SEEDS_WITH_GUESSES)
     blank = pd.concat(drawn(table, first + i)[n:] for i in range(SEEDS_WITH_GUESSES))
     alone = (blank["guess"] == blank["label"]).mean()
-    yield Figure("emotion_guesses, with `guess`", "% right", both[0], "the guesses alone", alone)
-    yield Figure("the same", "% right", both[0], "the text alone", text[0])
+    case = "emotion_guesses, with `guess`"
+    yield Figure(case, "% right", both[0], "the guesses alone", alone)
+    yield Figure(case, "% right", both[0], "the text alone", text[0])
