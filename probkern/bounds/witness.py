@@ -1,20 +1,19 @@
 """A joint distribution that agrees with the tables and attains a bound."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 
 import numpy as np
 
 from .._run.memory import require_memory
 from .domain import Domain
 from .errors import ImpossibleEvidenceError
-from .facts.notation import as_question
-from .facts.quantities import Quantity, value_of
+from .joint import JointDistribution
 from .solvers.stages import StageTree
 from .tables import Event, both
 
 
-class Witness:
+class Witness(JointDistribution):
     """A joint distribution, as a short list of rows and their probabilities.
 
     Attributes
@@ -33,9 +32,8 @@ class Witness:
     """
 
     def __init__(self, domain: Domain, codes: np.ndarray, probabilities: np.ndarray) -> None:
-        self._domain = domain
+        super().__init__(domain)
         self._codes = codes
-        self.variables = domain.names
         self.probabilities = probabilities
 
     @property
@@ -63,35 +61,6 @@ class Witness:
         table = np.zeros(shape)
         np.add.at(table, tuple(self._codes[over]), self.probabilities)
         return table
-
-    def probability(self, query: Mapping, given: Mapping | None = None) -> float:
-        """Compute p(query | given) under this distribution.
-
-        Parameters
-        ----------
-        query, given : dict
-            As for `Marginals.bounds`.
-
-        Returns
-        -------
-        float
-        """
-        evidence = self._domain.event(given, "given")
-        return self._conditional(self._domain.event(query, "query"), evidence)
-
-    def evaluate(self, question: Quantity | str) -> float:
-        """Compute a sum, difference, ratio or mean under this distribution.
-
-        Parameters
-        ----------
-        question : expression or str
-            As for `Marginals.bounds`.
-
-        Returns
-        -------
-        float
-        """
-        return value_of(as_question(question, self._domain), self._domain, self._conditional)
 
     def _conditional(self, query: Event, evidence: Event) -> float:
         total = self._mass(evidence)

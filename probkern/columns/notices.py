@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from .._run.listed import Listed
 
@@ -14,21 +15,20 @@ class NotANumber:
     text: str = field(compare=False)  # the first such cell
     row: int = field(compare=False)
     count: int = field(compare=False)
+    expected: ClassVar[str] = "number"
 
     def __str__(self) -> str:
         return (
-            f"{self.text!r} in column {self.column!r} is no number like the others, so it counts as "
-            f"missing ({self.count:,} in all)."
+            f"{self.text!r} in column {self.column!r} is no {self.expected} like the others, so it "
+            f"counts as missing ({self.count:,} in all)."
         )
 
 
 @dataclass(frozen=True)
 class NotADate(NotANumber):
-    def __str__(self) -> str:
-        return (
-            f"{self.text!r} in column {self.column!r} is no date like the others, so it counts as "
-            f"missing ({self.count:,} in all)."
-        )
+    """Text in a column of dates, which counts as missing."""
+
+    expected: ClassVar[str] = "date"
 
 
 @dataclass(frozen=True)

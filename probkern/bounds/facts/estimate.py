@@ -1,20 +1,19 @@
 """A joint distribution held on a junction tree, as `Marginals.max_entropy` gives it."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from ..._run.memory import require_memory
 from ..domain import Domain
 from ..errors import ImpossibleEvidenceError
+from ..joint import JointDistribution
 from ..solvers.structure import Scope
 from ..tables import Event, allowed, both
-from .notation import as_question
-from .quantities import Quantity, value_of
 
 
-class Estimate:
+class Estimate(JointDistribution):
     """The distribution of maximum entropy. Its values are estimates, and carry no guarantee.
 
     Attributes
@@ -38,45 +37,15 @@ class Estimate:
         conditionals: Sequence[np.ndarray],
     ) -> None:
         # Parents come first. A bag has p(its variables | those that it shares with its parent).
-        self._domain = domain
+        super().__init__(domain)
         self._bags = bags
         self._parents = parents
         self._conditionals = conditionals
-        self.variables = domain.names
 
     def _arguments(self) -> dict[str, object]:
         """What a model file holds."""
         names = "domain", "bags", "parents", "conditionals"
         return {name: getattr(self, f"_{name}") for name in names}
-
-    def probability(self, query: Mapping, given: Mapping | None = None) -> float:
-        """Estimate p(query | given).
-
-        Parameters
-        ----------
-        query, given : dict
-            As for `Marginals.bounds`.
-
-        Returns
-        -------
-        float
-        """
-        domain = self._domain
-        return self._conditional(domain.event(query, "query"), domain.event(given, "given"))
-
-    def evaluate(self, question: Quantity | str) -> float:
-        """Estimate a sum, difference, ratio or mean.
-
-        Parameters
-        ----------
-        question : expression or str
-            As for `Marginals.bounds`.
-
-        Returns
-        -------
-        float
-        """
-        return value_of(as_question(question, self._domain), self._domain, self._conditional)
 
     def marginal(self, *variables: Hashable) -> np.ndarray:
         """Estimate the table of some variables.

@@ -20,7 +20,7 @@ from ..base import KernelLearner
 from .conditioning import Solver
 from .observations import Entries
 from .relevances import relevances
-from .solvers.marginals import Marginals, concatenated
+from .solvers.normals import Normals, concatenated
 
 KernelChoice = Kernel | Literal["auto"] | None
 _FITTED_IN_SOME_CASES = (
@@ -104,10 +104,10 @@ class GPLearner(KernelLearner):
         for span in self._spans(X, self._solver.rows):
             yield self._as_kernel_input(X[span])
 
-    def _marginals(self, X: Matrix) -> Marginals:
+    def _marginals(self, X: Matrix) -> Normals:
         return concatenated(map(self._solver.marginals, self._new_rows(X)))
 
-    def _left_out(self) -> Marginals:
+    def _left_out(self) -> Normals:
         """The function at each row that `fit` was given, from all the others."""
         solver, (places, _, others, unused) = self._solver, self._entries
         n = solver.variances.size

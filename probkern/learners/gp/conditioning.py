@@ -45,6 +45,11 @@ class Tuned(NamedTuple):
         """The kernel's mean diagonal."""
         return self.search.objective.grams(self.peak.theta).level
 
+    @property
+    def signal(self) -> float:
+        """The factor that turns the kernel into the function's covariance."""
+        return math.exp(2 * self.peak.own[0]) / self.level
+
     def likelihoods(self) -> list[tuple[GaussianLikelihood, np.ndarray]]:
         """Of each block that was searched, with its Gram matrix."""
         objective = self.search.objective
@@ -80,29 +85,54 @@ def condition(
     tuned: Tuned, likelihood_of: LikelihoodOf, observed: Observations
 ) -> tuple[Solver, float]:
     """The posterior, and the log marginal likelihood of the standardised targets."""
-    own, kernel = tuned.peak.own, tuned.kernel
-    signal = math.exp(2 * own[0]) / tuned.level
     likelihood = likelihood_of(observed)
     if isinstance(tuned.search, Search):
-        ((_, K),) = tuned.likelihoods()
-        value, factor, b = likelihood.settle(K, own)
-        targets, variances = likelihood.sites.targets, likelihood.variances(own)
-        return Exact(kernel, signal, observed.X, targets, variances, b, factor), value
+        return _exact_with_given_kernel(tuned, likelihood)
+    rates = tuned.search.prior.rates(tuned.peak.theta)
+    if observed.size <= MOST_ROWS_SOLVED_EXACTLY:
+        return _exact_with_learnt_kernel(tuned, likelihood_of, likelihood, rates)
+    return _by_neighbours(tuned, likelihood_of, likelihood, rates)
 
-    X = cast(np.ndarray, observed.X)
-    is_exact = observed.size <= MOST_ROWS_SOLVED_EXACTLY
-    if not (is_exact and likelihood.model.is_gaussian):
-        blocks = partition(X * tuned.search.prior.rates(tuned.peak.theta), MOST_ROWS_IN_A_BLOCK)
-        value = _settle_by_blocks(tuned, likelihood_of, likelihood, blocks)
-    targets, variances = likelihood.sites.targets, likelihood.variances(own)
-    if not is_exact:
-        neighbours = Neighbours(kernel, signal, X, targets, variances, blocks)
-        neighbours.global_part  # noqa: B018  (so that fitting takes the time, and not predicting)
-        return neighbours, value
+
+def _exact_with_given_kernel(tuned: Tuned, likelihood: GaussianLikelihood) -> tuple[Exact, float]:
+    """The search saw every row, so its Gram matrix serves."""
+    own = tuned.peak.own
+    ((_, K),) = tuned.likelihoods()
+    value, factor, coefficients = likelihood.settle(K, own)
+    X, targets, variances = (
+        likelihood.observed.X,
+        likelihood.sites.targets,
+        likelihood.variances(own),
+    )
+    return Exact(tuned.kernel, tuned.signal, X, targets, variances, coefficients, factor), value
+
+
+def _exact_with_learnt_kernel(
+    tuned: Tuned, likelihood_of: LikelihoodOf, likelihood: GaussianLikelihood, rates: np.ndarray
+) -> tuple[Exact, float]:
+    own, kernel, signal = tuned.peak.own, tuned.kernel, tuned.signal
+    X = cast(np.ndarray, likelihood.observed.X)
+    by_blocks = None
+    if not likelihood.model.is_gaussian:
+        blocks = partition(X * rates, MOST_ROWS_IN_A_BLOCK)
+        by_blocks = _settle_by_blocks(tuned, likelihood_of, likelihood, blocks)
+    variances = likelihood.variances(own)
     fit = likelihood.from_factor(factor_of(kernel, signal, X, variances), own)
-    exact = Exact(kernel, signal, X, targets, variances, fit.coefficients)
+    exact = Exact(kernel, signal, X, likelihood.sites.targets, variances, fit.coefficients)
     exact.factor = fit.factor
-    return exact, fit.log_marginal_likelihood if likelihood.model.is_gaussian else value
+    return exact, fit.log_marginal_likelihood if by_blocks is None else by_blocks
+
+
+def _by_neighbours(
+    tuned: Tuned, likelihood_of: LikelihoodOf, likelihood: GaussianLikelihood, rates: np.ndarray
+) -> tuple[Neighbours, float]:
+    X = cast(np.ndarray, likelihood.observed.X)
+    blocks = partition(X * rates, MOST_ROWS_IN_A_BLOCK)
+    value = _settle_by_blocks(tuned, likelihood_of, likelihood, blocks)
+    targets, variances = likelihood.sites.targets, likelihood.variances(tuned.peak.own)
+    neighbours = Neighbours(tuned.kernel, tuned.signal, X, targets, variances, blocks)
+    neighbours.global_part  # noqa: B018  (so that fitting takes the time, and not predicting)
+    return neighbours, value
 
 
 def _settle_by_blocks(

@@ -16,7 +16,7 @@ from .conditioning import MOST_ROWS_SOLVED_EXACTLY, Solver, condition, tune_lear
 from .likelihoods.gaussian import GaussianLikelihood
 from .likelihoods.noise import Sites
 from .observations import Entries, Observations, merge
-from .solvers.marginals import Marginals
+from .solvers.normals import Normals
 
 _ROWS_TO_CALIBRATE = 4_000  # where each costs a solve of its own
 _FLOOR = 0.02  # about where the logarithm of a score levels off
@@ -46,10 +46,10 @@ class Calibration:
     noise: float  # its variance, as the scores have it
     weights: np.ndarray
 
-    def probabilities(self, scores: Marginals) -> np.ndarray:
+    def probabilities(self, scores: Normals) -> np.ndarray:
         return special.softmax(self.terms(scores) @ self.weights, axis=1)
 
-    def terms(self, scores: Marginals) -> np.ndarray:
+    def terms(self, scores: Normals) -> np.ndarray:
         """A score estimates a probability, and is the surer for a small variance."""
         shares = self.indicators.shares + self.indicators.unit * scores.means
         positive = (shares + np.hypot(shares, 2 * _FLOOR)) / 2

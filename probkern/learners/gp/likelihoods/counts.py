@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..solvers.marginals import Marginals
+from ..solvers.normals import Normals
 from .gaussian import DAMPING, GaussianLikelihood
 from .noise import Sites
 
@@ -17,7 +17,7 @@ class CountLikelihood(GaussianLikelihood):
     """
 
     _scales = (1e-4, 5.0)  # a region of zeros would raise the scale without end
-    _cavities: Marginals | None = None
+    _cavities: Normals | None = None
     _at_match = 0.0  # that log probability, at the noise for which the sites were matched
 
     def _noise_weights(self) -> np.ndarray:
@@ -51,5 +51,5 @@ class CountLikelihood(GaussianLikelihood):
         self.sites = Sites(self.sites.targets, np.zeros(variances.size), variances)
         return super()._sweep(K, own)
 
-    def _log_probability(self, cavities: Marginals, own: np.ndarray) -> float:
+    def _log_probability(self, cavities: Normals, own: np.ndarray) -> float:
         return float(self.observed.repeats @ self._matched(cavities, own)[1])

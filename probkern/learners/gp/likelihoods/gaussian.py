@@ -10,7 +10,7 @@ from scipy import linalg
 from ...lapack import inverse_from_factor
 from ..observations import Observations
 from ..solvers.linear_algebra import factor_with_noise, precision_diagonal
-from ..solvers.marginals import Marginals, left_out
+from ..solvers.normals import Normals, left_out
 from .noise import MatchedSites, SiteModel, Sites
 
 JITTER = 1e-10  # added to the scaled kernel's diagonal, so that repeated rows can be factored
@@ -115,7 +115,7 @@ class GaussianLikelihood:
         by_noise = by_variance @ (self.sites.ratios * self._noises(own))
         return value, 2 * np.array([by_scale, by_noise]), slopes
 
-    def leave_one_out(self, fit: Conditioned, own: np.ndarray) -> Marginals:
+    def leave_one_out(self, fit: Conditioned, own: np.ndarray) -> Normals:
         """The function at each observation, given all entries but one of its own."""
         targets, variances = self.sites.targets, self.variances(own)
         others = left_out(targets, variances, fit.coefficients, precision_diagonal(fit.factor))
@@ -159,7 +159,7 @@ class GaussianLikelihood:
         correction = float(self.observed.repeats @ (true - of_sites))
         return fit._replace(log_marginal_likelihood=fit.log_marginal_likelihood + correction)
 
-    def _matched(self, cavities: Marginals, own: np.ndarray) -> tuple[Sites, np.ndarray]:
+    def _matched(self, cavities: Normals, own: np.ndarray) -> tuple[Sites, np.ndarray]:
         noises = self._noises(own) + JITTER * math.exp(2 * own[0])
         return cast(MatchedSites, self.model).matched(self.observed, cavities, noises)
 

@@ -9,7 +9,7 @@ from scipy import linalg
 
 from ....priors import Normal, uniform
 from ..observations import Observations
-from ..solvers.marginals import Marginals
+from ..solvers.normals import Normals
 
 _NOISE_STREAM = 2**43
 
@@ -43,7 +43,7 @@ class SiteModel(Protocol):
 
 class MatchedSites(SiteModel, Protocol):
     def matched(
-        self, observed: Observations, cavities: Marginals, noise: np.ndarray
+        self, observed: Observations, cavities: Normals, noise: np.ndarray
     ) -> tuple[Sites, np.ndarray]:
         """The sites that act as the true likelihood does, and each entry's log probability.
 

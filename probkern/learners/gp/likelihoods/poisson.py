@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special, stats
 
 from ..observations import Observations
-from ..solvers.marginals import Marginals
+from ..solvers.normals import Normals
 from .noise import Draw, Sites
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(40)
@@ -44,7 +44,7 @@ class PoissonCounts:
         return Sites.plain(log_rates[:, None] - self.mean)._replace(extras=1 / counts)
 
     def matched(
-        self, observed: Observations, cavities: Marginals, noise: np.ndarray
+        self, observed: Observations, cavities: Normals, noise: np.ndarray
     ) -> tuple[Sites, np.ndarray]:
         """Expectation propagation, with quadrature about the mode of each tilted distribution."""
         counts = (observed.weights * observed.y)[:, None]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from ..observations import Observations
-from ..solvers.marginals import Marginals
+from ..solvers.normals import Normals
 from .noise import Draw, GaussianNoise, Sites
 
 DEGREES_OF_FREEDOM = 4
@@ -38,7 +38,7 @@ class StudentNoise(GaussianNoise):
         return Sites.plain(z[:, None])._replace(extras=np.where(abs(z) > _WILD, z**2, 0))
 
     def matched(
-        self, observed: Observations, cavities: Marginals, noise: np.ndarray
+        self, observed: Observations, cavities: Normals, noise: np.ndarray
     ) -> tuple[Sites, np.ndarray]:
         """Each site stays at y, with the variance that moves the mean as far as the t does.
 

@@ -12,7 +12,7 @@ from ...._run.state import cached_property
 from ...._run.types import Matrix
 from ...lapack import whitened
 from .linear_algebra import factor_with_noise, precision_diagonal
-from .marginals import Marginals, left_out
+from .normals import Normals, left_out
 
 
 @dataclass(eq=False)
@@ -38,11 +38,11 @@ class Exact:
     def means(self, X: Matrix) -> np.ndarray:
         return (self.signal * self.kernel(X, self.rows)) @ self.coefficients
 
-    def marginals(self, X: Matrix) -> Marginals:
+    def marginals(self, X: Matrix) -> Normals:
         K = self.signal * self.kernel(X, self.rows)
         v = whitened(self.factor, K)
         variances = self.signal * self.kernel.diag(X) - np.einsum("ij,ij->j", v, v)
-        return Marginals(K @ self.coefficients, np.maximum(variances, 0))
+        return Normals(K @ self.coefficients, np.maximum(variances, 0))
 
     def joint(self, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
         """The means, and the covariance between the rows of X."""
@@ -50,7 +50,7 @@ class Exact:
         v = whitened(self.factor, K)
         return K @ self.coefficients, self.signal * self.kernel(X) - v.T @ v
 
-    def leave_one_out(self, places: np.ndarray) -> Marginals:
+    def leave_one_out(self, places: np.ndarray) -> Normals:
         """At each of these training rows, given all the others."""
         precisions = precision_diagonal(self.factor)
         return left_out(self.targets, self.variances, self.coefficients, precisions).take(places)

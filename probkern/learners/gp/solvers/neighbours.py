@@ -17,7 +17,7 @@ from ...._run.progress import progress
 from ...._run.state import cached_property
 from ...lapack import whitened
 from .linear_algebra import factor_with_noise
-from .marginals import Marginals, concatenated
+from .normals import Normals, concatenated
 
 N_NEIGHBOURS = 128
 N_INDUCING = 1_024
@@ -84,9 +84,9 @@ class Neighbours:
     def means(self, X: np.ndarray) -> np.ndarray:
         return self._local(X).means
 
-    def marginals(self, X: np.ndarray) -> Marginals:
+    def marginals(self, X: np.ndarray) -> Normals:
         local = self._local(X)
-        return Marginals(local.means, local.variances + self._global_variances(local))
+        return Normals(local.means, local.variances + self._global_variances(local))
 
     def joint(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The variances are those of `marginals`. The correlations of r come from fewer neighbours."""
@@ -105,17 +105,17 @@ class Neighbours:
         v = whitened(part.precision_factor, local.loadings)
         return local.means, covariance + v.T @ v
 
-    def leave_one_out(self, places: np.ndarray) -> Marginals:
+    def leave_one_out(self, places: np.ndarray) -> Normals:
         """A row is left out of its own neighbours, and its pull on u is undone."""
         steps = progress(spans(places.size, 8 * _ROWS_IN_A_TASK), "Leaving each row out")
         return concatenated(self._left_out(places[span]) for span in steps)
 
-    def _left_out(self, places: np.ndarray) -> Marginals:
+    def _left_out(self, places: np.ndarray) -> Normals:
         local = self._local(self.rows[places], without=places)
         given_u = local.variances + self.variances[places]
         kept = 1 - np.minimum(self._global_variances(local) / given_u, _MOST_LEVERAGE)
         errors = (self.targets[places] - local.means) / kept[:, None]
-        return Marginals(self.targets[places] - errors, given_u / kept - self.variances[places])
+        return Normals(self.targets[places] - errors, given_u / kept - self.variances[places])
 
     def _features(self, X: np.ndarray, inducing_factor: np.ndarray) -> np.ndarray:
         return whitened(inducing_factor, self.signal * self.kernel(X, self.rows[:N_INDUCING])).T

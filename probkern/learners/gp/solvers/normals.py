@@ -6,27 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Marginals(NamedTuple):
+class Normals(NamedTuple):
     means: np.ndarray  # a column for each output
     variances: np.ndarray  # which the outputs share
 
-    def take(self, rows: np.ndarray) -> "Marginals":
-        return Marginals(self.means[rows], self.variances[rows])
+    def take(self, rows: np.ndarray) -> "Normals":
+        return Normals(self.means[rows], self.variances[rows])
 
-    def observing(self, targets: np.ndarray, precisions: np.ndarray) -> "Marginals":
+    def observing(self, targets: np.ndarray, precisions: np.ndarray) -> "Normals":
         """After one more observation at each row. A precision of 0 changes nothing."""
         kept = 1 / (1 + self.variances * precisions)
-        return Marginals(targets + kept[:, None] * (self.means - targets), kept * self.variances)
+        return Normals(targets + kept[:, None] * (self.means - targets), kept * self.variances)
 
 
-def concatenated(parts: Iterable[Marginals]) -> Marginals:
+def concatenated(parts: Iterable[Normals]) -> Normals:
     means, variances = zip(*parts, strict=True)
-    return Marginals(np.concatenate(means), np.concatenate(variances))
+    return Normals(np.concatenate(means), np.concatenate(variances))
 
 
 def left_out(
     targets: np.ndarray, variances: np.ndarray, coefficients: np.ndarray, precisions: np.ndarray
-) -> Marginals:
+) -> Normals:
     """At each row, given all the others, from C⁻¹y and the diagonal of C⁻¹."""
     errors = coefficients / precisions[:, None]
-    return Marginals(targets - errors, np.maximum(1 / precisions - variances, 0))
+    return Normals(targets - errors, np.maximum(1 / precisions - variances, 0))
