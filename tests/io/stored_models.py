@@ -1,6 +1,6 @@
 """One small model of each kind, and what it answers.
 
-Running this file adds the models that `stored/` lacks. A file there is never replaced: it stands for
+`python -m tests.io.stored_models` adds the models that `stored/` lacks. A file there is never replaced: it stands for
 what users have stored.
 """
 
@@ -14,6 +14,7 @@ import pandas as pd
 from sklearn.gaussian_process import kernels
 
 import probkern as pk
+from tests.io import stored_learnt
 
 FOLDER = Path(__file__).parent / "stored"
 X = np.sin(np.arange(1, 121) ** 2).reshape(60, 2)
@@ -150,6 +151,7 @@ MODELS = {
         lambda s: s.tag_bounds(["a", "dog"]),
     ),
     "labeller": (lambda: pk.Labeller(0.9).fit(ROWS, y), labelled),
+    "labeller_from_format_1": (lambda: pk.load(FOLDER / "labeller.v1.zip"), labelled),
     "labeller_bounds": (lambda: pk.Labeller(0.8, method="bounds").fit(ROWS, y), labelled),
     "labeller_svm": (lambda: pk.Labeller(0.9, estimator=pk.SVMClassifier()).fit(ROWS, y), labelled),
     "tagger": (lambda: pk.Tagger(0.6).fit(SENTENCES, TAGS), tagged),
@@ -158,6 +160,7 @@ MODELS = {
         lambda: pk.Labeller(0.6, method="bounds", marginals=marginals()).fit(),
         lambda model: model.label([[1, 1], [0, 1]]).bounds,
     ),
+    **stored_learnt.MODELS,
 }
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """Labellers and taggers that between them give every warning, guarantee and use of a column.
 
-Their answers are sentences. Running this file adds the models that `stored/` lacks, and never
-replaces one.
+Their answers are sentences. `python -m tests.io.stored_reports` adds the models that `stored/` lacks,
+and never replaces one.
 """
 
 import json
 import warnings
 
+import networkx as nx
 import numpy as np
 
 import probkern as pk
@@ -33,6 +34,14 @@ MIXED = {
     "it's a leak": FIRST_HALF,
 }
 VALVES = {"valve": [["open", "shut", "ajar", "off"][i % 4] for i in ROW]}
+SLIPS = {
+    "x": ["heavy" if i == 3 else f"{value:.3f}" for i, value in enumerate(WAVE)],
+    "weight": [f"{i % 50} {['kg', 'lb'][i % 2]}" for i in ROW],
+    "day": ["soon" if i == 5 else f"2020-01-{10 + i % 9}" for i in ROW],
+}
+SLIPPED_LABELS = [
+    {1: "Up", 2: "Up", 3: "?", 4: "?"}.get(i % 40, side) for i, side in enumerate(SIDE.tolist())
+]
 NUMBERED = [["the", f"thing{i}", "runs"] for i in range(20)]
 
 
@@ -48,6 +57,12 @@ def rare_class():
     labels = np.where(ROW % 40 == 1, "odd", SIDE).astype(object)
     labels[6] = 'a "slip"'
     return by_bounds().fit({"side": SIDE.tolist()}, labels)
+
+
+def labelled_hubs():
+    """Only the oldest nodes have labels, and they have the most links."""
+    labeller = pk.Labeller(0.6, graph=nx.barabasi_albert_graph(N, 2, seed=0), node="node")
+    return labeller.fit({"node": ROW[:50]}, SIDE[:50], unlabelled={"node": ROW[50:]})
 
 
 LABELLERS = {
@@ -66,6 +81,8 @@ LABELLERS = {
         POINTS + 0.01,
     ),
     "duplicates": (lambda: by_svm().fit(VALVES, ROW % 2 == 0, unlabelled=VALVES), VALVES),
+    "slips": (lambda: by_bounds().fit(SLIPS, SLIPPED_LABELS), SLIPS),
+    "shifted_nodes": (labelled_hubs, {"node": [150, 151]}),
     "tables": (lambda: by_bounds(0.6, marginals=marginals()).fit(), [[1, 1], [0, 1]]),
 }
 TAGGERS = {

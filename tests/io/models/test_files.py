@@ -41,7 +41,7 @@ def test_a_model_comes_back_whole(name, path):
 @pytest.mark.parametrize("name", MODELS)
 def test_stored_files_still_open(name):
     paths = list(FOLDER.glob(f"{name}.v*.zip"))
-    assert paths, "run tests/io/stored_models.py"
+    assert paths, "run python -m tests.io.stored_models"
     for path in paths:
         expected = json.loads(path.with_suffix(".json").read_text())
         np.testing.assert_allclose(
@@ -52,7 +52,7 @@ def test_stored_files_still_open(name):
 @pytest.mark.parametrize("name", REPORTS)
 def test_stored_files_still_say_the_same_and_do_when_saved_again(name, path):
     paths, ask = list(FOLDER.glob(f"{name}.v*.zip")), REPORTS[name][1]
-    assert paths, "run tests/io/stored_reports.py"
+    assert paths, "run python -m tests.io.stored_reports"
     for stored in paths:
         expected = json.loads(stored.with_suffix(".json").read_text())
         model = pk.load(stored)
@@ -61,12 +61,11 @@ def test_stored_files_still_say_the_same_and_do_when_saved_again(name, path):
         assert ask(pk.load(path)) == expected
 
 
-def test_every_released_kind_is_in_a_stored_file():
+def test_every_kind_is_in_a_stored_file():
     text = b"".join(zipfile.ZipFile(path).read("model.json") for path in FOLDER.glob("*.zip"))
     released = re.findall(r"^stored (\w+):", RELEASE.read_text("utf-8"), re.MULTILINE)
-    names = {*released, *(name for name, kind in KINDS.items() if "sklearn" in kind.place)}
-    assert names <= KINDS.keys()
-    absent = [name for name in names if f'"kind":"{name}"'.encode() not in text]
+    assert set(released) <= KINDS.keys()
+    absent = [name for name in KINDS if f'"kind":"{name}"'.encode() not in text]
     assert absent == ["ModelKernel"]  # it holds a function, so saving it is always refused
 
 
