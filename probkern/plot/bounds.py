@@ -9,6 +9,7 @@ import numpy as np
 from .._run.arrays import as_array
 from ..bounds.marginals import Marginals
 from ..bounds.results import Interval
+from ..selective.shares import Share
 from .canvas import GREY, INK, LIGHT_BLUE, MOST_NAMES, ORANGE, axes, literal
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def graph(
 
 
 def intervals(
-    results: Interval | Sequence[Interval] | Mapping[Name, Interval],
+    results: Interval | Sequence[Interval] | Mapping[Name, Interval] | Mapping[Name, Share],
     *,
     labels: Sequence | None = None,
     ax: "Axes | None" = None,
@@ -89,6 +90,7 @@ def intervals(
     ----------
     results : Interval, or a list or dict of them
         A dict's keys label the bars. A result for many rows has a bar for each row and state.
+        A labeller's ``shares`` may be passed too. Each then has a dot at its estimate.
     labels : sequence, optional
         One for each bar.
     ax : matplotlib Axes, optional
@@ -105,7 +107,7 @@ def intervals(
     >>> ax.lines[1].get_xdata().round(2)
     array([0.75, 1.  ])
     """
-    named: Iterable[tuple[Hashable, Interval]]
+    named: Iterable[tuple[Hashable, Interval | Share]]
     if isinstance(results, Interval):
         named = [("", results)]
     elif hasattr(results, "columns") or isinstance(results, str) or not np.iterable(results):
@@ -116,8 +118,13 @@ def intervals(
         named = results.items()
     else:
         named = enumerate(results)
-    bars = []
+    bars: list[tuple[str, float, float, bool]] = []
+    estimates = {}
     for name, result in named:
+        if isinstance(result, Share):
+            estimates[len(bars)] = result.estimate
+            bars.append((str(name), result.lower, result.upper, False))
+            continue
         lower, upper = _ends(result, name)
         outer = getattr(result, "method", None) == "best_tree"
         for index in np.ndindex(lower.shape):
@@ -143,13 +150,19 @@ def intervals(
             linewidth=2.5,
             markeredgewidth=2,
             linestyle="--" if outer else "-",
+            solid_capstyle="butt",
             marker="|",
             markersize=10,
         )
+    if estimates:
+        dots = list(estimates.values()), list(estimates)
+        ax.plot(*dots, "o", color=INK, label="estimate")
     ax.set_yticks(range(len(bars)), [literal(name) for name in names])
     ax.set_ylim(len(bars) - 0.5, -0.5)
     if not any(lower < -1e-9 or upper > 1 + 1e-9 for _, lower, upper, _ in bars):
-        ax.set(xlim=(-0.02, 1.02), xlabel="probability")
+        ax.set(xlim=(-0.02, 1.02), xlabel="share" if estimates else "probability")
+    elif ax.get_xlim()[0] < 0 < ax.get_xlim()[1]:
+        ax.axvline(0, color="#777777", linewidth=1, zorder=1.8)  # a difference's sign matters most
     ax.grid(axis="x", color=GREY)
     return ax
 

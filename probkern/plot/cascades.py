@@ -13,6 +13,8 @@ from .layouts import layout_of, places_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_SEEDS_NAMED = 10
+
 
 def reach(
     kernel: CascadeKernel,
@@ -27,7 +29,8 @@ def reach(
     ----------
     kernel : CascadeKernel
     seeds : iterable of nodes
-        One seed set. Its nodes are ringed in orange.
+        One seed set. Its nodes are ringed in orange. Past 60 nodes, only the seeds are named, if
+        there are up to 10.
     pos : dict, optional
         A place for each node, as networkx's layouts give. A graph of over 2,000 nodes needs it.
     ax : matplotlib Axes, optional
@@ -77,6 +80,21 @@ def reach(
         for node, (x, y), chance in zip(nodes, places, chances, strict=True):
             colour = "white" if chance > 0.6 else "black"
             ax.text(x, y, literal(node), ha="center", va="center", fontsize=7, color=colour)
+    elif len(ringed) <= _MOST_SEEDS_NAMED:
+        for seed in np.flatnonzero(row[0]):
+            # Each name is on the side away from the nearest other seed, so that the two do not meet.
+            offsets = places[seed] - ringed
+            away = offsets[np.argsort(np.hypot(*offsets.T))[:2][-1]]
+            ax.annotate(
+                literal(nodes[seed]),
+                places[seed],
+                xytext=(0, 15 if away[1] >= 0 else -15),
+                textcoords="offset points",
+                ha="center",
+                va="center",
+                fontsize=8,
+                bbox={"boxstyle": "round,pad=0.15", "facecolor": ORANGE, "edgecolor": "none"},
+            )
     ax.figure.colorbar(shaded, ax=ax, label="chance of being reached", shrink=0.8)
     ax.set_title(f"Expected spread: {chances.sum():,.1f}")
     ax.set_axis_off()

@@ -62,8 +62,9 @@ def node_classes(
     best = probabilities.max(axis=1, keepdims=True)
     strengths = np.interp(best, [0, 1 / n_classes, 1], [0, _LEAST_STRENGTH, 1])
     colours = 1 - strengths * (1 - palette[probabilities.argmax(axis=1)])
+    width = float(np.clip(300 / max(len(edges), 1), 0.15, 0.5))  # many edges would hide the nodes
     ax.add_collection(
-        LineCollection(list(places[edges]), colors="#bbbbbb", linewidths=0.5, zorder=1)
+        LineCollection(list(places[edges]), colors="#bbbbbb", linewidths=width, zorder=1)
     )
     area = float(np.clip(9000 / n_nodes, 4, 300))
     for group, marker, outline in ((~is_labelled, "o", "#999999"), (is_labelled, "s", "black")):

@@ -8,6 +8,7 @@ from matplotlib import pyplot
 
 import probkern as pk
 from probkern.linking.decisions import Focus
+from probkern.selective.shares import Share
 
 M = pk.Marginals({("$a_$", "y"): [[0.4, 0.1], [0.1, 0.4]], ("b", "y"): [[0.4, 0.1], [0.1, 0.4]]})
 
@@ -44,6 +45,27 @@ def test_plain_pairs_keep_their_names_and_stay_in_view():
     assert ax.get_xlim()[0] < -0.4 < 45 < ax.get_xlim()[1]
     ax = pk.plot.intervals(np.array([[0.1, 0.2]]), labels=iter(["only"]))
     assert ax.get_xlim() == (-0.02, 1.02)
+
+
+def test_class_shares_are_bars_with_a_dot_at_the_estimate():
+    ax = pk.plot.intervals({"a": Share(0.3, 0.2, 0.5), "b": Share(0.7, 0.5, 0.8)})
+    found = [list(line.get_xdata()) for line in ax.lines]
+    assert found == [[0.2, 0.5], [0.5, 0.8], [0.3, 0.7]]
+    assert (list(ax.lines[-1].get_ydata()), ax.get_xlabel()) == ([0, 1], "share")
+
+
+def test_zero_is_marked_only_among_signed_intervals():
+    assert list(pk.plot.intervals([(-0.4, 0.1)]).lines[-1].get_xdata()) == [0, 0]
+    for ends in [(0, 0.4), (30, 45)]:
+        assert len(pk.plot.intervals([ends]).lines) == 1
+
+
+def test_a_large_graph_names_its_seeds_alone():
+    kernel = pk.CascadeKernel(nx.path_graph(70), max_steps=1)
+    pos = {node: (node, 0) for node in range(70)}
+    texts = pk.plot.reach(kernel, {3, 65}, pos=pos).texts
+    assert [(text.get_text(), text.xy[0]) for text in texts] == [("3", 3), ("65", 65)]
+    assert not pk.plot.reach(kernel, range(11), pos=pos).texts
 
 
 def attending(text):
