@@ -1,13 +1,19 @@
-"""Draw the manual's pictures into figures/. Each function here makes the one of its name."""
+"""Draw the manual's pictures into figures/. Each function here makes the one of its name.
+
+python docs/figures.py [NAME...]. The tutorials draw their own: see tutorials/run.py.
+"""
 
 import math
 import runpy
+import sys
 from pathlib import Path
 
 import matplotlib
 import networkx as nx
 import numpy as np
 from matplotlib import pyplot
+from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
 
 import probkern as pk
 
@@ -29,6 +35,32 @@ def band(ax, model, grid, X, y):
     ax.fill_between(grid, mean - 2 * std, mean + 2 * std, alpha=0.25)
     ax.plot(X, y, "k.", markersize=3 if len(X) < 200 else 0.5)
     ax.plot(grid, mean, "C0")
+
+
+def digits():
+    """The README's result. Each panel has the first images of its kind, so none was picked."""
+    X, y = load_digits(return_X_y=True)
+    known, blank = train_test_split(range(len(y)), train_size=300, random_state=0)
+    labeller = pk.Labeller(precision=0.98).fit(X[known], y[known], unlabelled=X[blank])
+    result = labeller.label(X[blank])
+    is_right, accepted = result.guesses == y[blank], result.accepted
+    left, right = panels(2, 2.2)
+    left.figure.suptitle(
+        f"Given {len(known)} labelled digits, and asked for 98% precision on {len(blank):,} others",
+        fontweight="bold",
+    )
+    left.set_title(f"it labels {accepted.sum():,}, and {is_right[accepted].mean():.1%} are right")
+    right.set_title(
+        f"it abstains on {np.sum(~accepted)}, where its guesses are {is_right[~accepted].mean():.0%} right"
+    )
+    for ax, chosen, colours in ((left, accepted, "Blues"), (right, ~accepted, "Oranges")):
+        for place, row in enumerate(np.flatnonzero(chosen)[:24]):
+            x, top = 12 * (place % 8), 11 * (place // 8)
+            image = X[blank[row]].reshape(8, 8)
+            ax.imshow(image, cmap=colours, vmin=0, vmax=16, extent=(x, x + 8, top + 8, top))
+            ax.text(x + 8.3, top + 8, result.guesses[row] if accepted[row] else "?", size=10)
+        ax.set(xlim=(-1, 97), ylim=(31, -1))
+        ax.set_axis_off()
 
 
 def idea():
@@ -206,8 +238,10 @@ if __name__ == "__main__":
     for draw in (
         *(idea, kernels, learners, sampling, cascades, adoption, scale, bounds),
         *(counts, sequences, labelling, nodes, tagging, attention, linking, toy),
-        *(areas, relevances, prediction),
+        *(areas, relevances, prediction, digits),
     ):
+        if sys.argv[1:] and draw.__name__ not in sys.argv:
+            continue
         draw()
         pyplot.savefig(
             HERE / "figures" / f"{draw.__name__}.png", dpi=110, metadata={"Software": None}

@@ -21,6 +21,11 @@ PAGES = "\n".join(
     page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 )
 COMMANDS = re.findall(r"^(?:\$ |\.venv/bin/)probkern (.*)", PAGES.replace("\\\n", ""), re.MULTILINE)
+COMMANDS += [
+    line.removeprefix("probkern ")
+    for name in ("bound", "label")
+    for line in main.commands[name].examples.values()
+]
 NEED_A_PATH = ("cifar10.py", "tag_treebank.py")
 
 

@@ -2,13 +2,19 @@
 
 import re
 import runpy
+import shlex
+from contextlib import chdir
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from click.testing import CliRunner
+
+from probkern.cli import main
 
 FOLDER = Path(__file__).parents[1] / "docs" / "tutorials"
 runner = SimpleNamespace(**runpy.run_path(str(FOLDER / "run.py")))
+BOUND_COMMAND = re.compile(r"^probkern (bound .*)", re.MULTILINE)
 NUMBER = re.compile(r"(-?\d+(?:,\d{3})*(?:\.\d+)?)")
 
 
@@ -32,11 +38,11 @@ def agree(printed, shown):
 @pytest.mark.parametrize(
     "page", runner.PAGES, ids=lambda page: f"{page.stem}-torch" if needs_torch(page) else page.stem
 )
-def test_a_tutorial_prints_what_it_shows_and_draws(page):
+def test_a_tutorial_prints_what_it_shows_and_draws(page, tmp_path):
     if needs_torch(page):
         pytest.importorskip("torch")
     text = page.read_text("utf-8")
-    printed, figure = runner.run(page)
+    printed, figure = runner.run(page, tmp_path)
     for output, block in zip(printed, runner.BLOCK.finditer(text), strict=True):
         shown = block["printed"] or ""
         assert agree(output, shown), f"It prints:\n{output}\nThe page shows:\n{shown}"
@@ -44,6 +50,9 @@ def test_a_tutorial_prints_what_it_shows_and_draws(page):
     assert any(ax.has_data() for ax in figure.axes)
     assert runner.picture_of(page).is_file()
     assert f"](../figures/tutorials/{page.stem}.png)" in text
+    for command in BOUND_COMMAND.findall(text.replace("\\\n", "")):  # on the files that it wrote
+        with chdir(tmp_path):
+            assert " is between " in CliRunner().invoke(main, shlex.split(command)).output
 
 
 @pytest.mark.parametrize(

@@ -28,11 +28,11 @@ def picture_of(page):
     return HERE.parent / "figures" / "tutorials" / f"{page.stem}.png"
 
 
-def run(page):
+def run(page, folder):
     """Return what each block prints, and the figure. A warning for the reader is an error."""
     text, names, printed = page.read_text("utf-8"), {"__name__": "__main__"}, []
     pyplot.close("all")
-    with TemporaryDirectory() as folder, chdir(folder), catch_warnings():
+    with chdir(folder), catch_warnings():
         filterwarnings("error", category=UserWarning)
         filterwarnings("ignore", ".*non-interactive")  # from pyplot.show()
         for block in BLOCK.finditer(text):
@@ -48,7 +48,8 @@ def run(page):
 
 
 def refresh(page):
-    printed, figure = run(page)
+    with TemporaryDirectory() as folder:
+        printed, figure = run(page, folder)
     outputs = iter(printed)
 
     def with_output(block):
