@@ -1,6 +1,6 @@
 """Intervals that hold for the population when the tables are counts from samples.
 
-The manual's page on counts gives the argument for each. Each end of an interval spends δ/2.
+docs/explanation/partial-identification.md gives the argument for each. Each end spends δ/2.
 """
 
 import math

@@ -1,7 +1,7 @@
 """A bound on a support vector machine's error, from its norms and margins.
 
 It is the Rademacher bound for the ramp loss (Bartlett and Mendelson, 2002), made uniform over
-norms and intercepts by a union bound. The manual's page on learners gives the derivation.
+norms and intercepts by a union bound. docs/explanation/learners.md gives the derivation.
 """
 
 import math
