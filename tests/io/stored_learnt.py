@@ -54,7 +54,9 @@ def letter_counts(texts):
 
 def with_a_made_up_embedding(function):
     """The model's name then opens `letter_counts`, so that nothing is downloaded."""
-    return mock.patch.object(embedding, "open_model", lambda name: letter_counts)(function)
+    return mock.patch.object(embedding, "open_model", mock.Mock(return_value=letter_counts))(
+        function
+    )
 
 
 def labelled(rows):

@@ -1,7 +1,7 @@
 """One small model of each kind, and what it answers.
 
-`python -m tests.io.stored_models` adds the models that `stored/` lacks. A file there is never replaced: it stands for
-what users have stored.
+`python -m tests.io.stored_models` adds the models that `stored/` lacks. A file there is never
+replaced: it stands for what users have stored.
 """
 
 import json
