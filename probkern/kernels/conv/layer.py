@@ -1,17 +1,21 @@
 """One layer of a convolutional network: its description, and how it is applied."""
 
 import math
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 
-from ..._core.convolution import activate_and_pool, unfold
+from ..._core.convolution import activate_and_blur, activate_and_pool
 from ..._run.blocks import spans
 from ..._run.checks import check_choice, check_flag, check_integer, check_number
+from .responses import Direct, Winograd
 
 _CACHED = 2**18  # values of a product that stay in the cache until they are pooled
+_WINOGRAD_FROM = (
+    48  # values in one column of a patch; with fewer, its extra sums cost what it saves
+)
 
 
 @dataclass(frozen=True)
@@ -23,13 +27,15 @@ class ConvLayer:
     patch : tuple of int, default=(3, 3)
         The size of a filter: two numbers for images, or one for sequences.
     pool : int or tuple of int, default=2
-        The size of the pooling windows, which do not overlap. Those at the far edges may be smaller,
+        The size of the pooling windows, side by side. Those at the far edges may be smaller,
         so a window as large as the input pools all of it. 1 is no pooling.
     channels : int, default=64
         Filters in each sampled network.
     stride : int or tuple of int, default=1
     activation : {"relu", "step"}, default="relu"
-    pooling : {"average", "max"}, default="average"
+    pooling : {"average", "max", "gaussian"}, default="average"
+        "gaussian" spreads as many windows evenly, and lets them overlap: each is a weighted average
+        whose standard deviation is half their spacing. A small shift then changes less.
     threshold : float, default=0.0
         Subtracted before the activation.
     both_signs : bool, default=False
@@ -68,7 +74,7 @@ class ConvLayer:
             object.__setattr__(self, name, sizes)
         object.__setattr__(self, "channels", check_integer(self.channels, "channels", 1))
         check_choice(self.activation, "activation", ("relu", "step"))
-        check_choice(self.pooling, "pooling", ("average", "max"))
+        check_choice(self.pooling, "pooling", ("average", "max", "gaussian"))
         check_number(self.threshold, "threshold", "a finite number", math.isfinite)
         check_flag(self.both_signs, "both_signs")
 
@@ -93,36 +99,62 @@ def output_shape(layer: ConvLayer, shape: tuple[int, ...]) -> tuple[int, ...]:
     return *(-(-size // pool) for size, pool in pairs), layer.channels * _n_signs(layer)
 
 
+def _gaussian_windows(size: int, n_cells: int) -> np.ndarray:
+    """Weights of shape (cells, positions), which end three standard deviations from each centre."""
+    if n_cells == size:
+        return np.eye(size)
+    # In standard deviations, from whole numbers so that the two ends of a window are cut alike.
+    halves = (2 * np.arange(size) + 1) * n_cells - (2 * np.arange(n_cells)[:, None] + 1) * size
+    distances = abs(halves) / size
+    weights = np.where(distances < 3, np.exp(-(distances**2) / 2), 0)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _pooler(
+    layer: ConvLayer, shape: tuple[int, ...], dtype: np.dtype
+) -> Callable[[np.ndarray, np.ndarray, int], None]:
+    """A function that activates and pools responses into an output, from a given draw on."""
+    grid = positions(layer, shape)
+    rule = float(layer.threshold), layer.activation == "step"
+    if layer.pooling == "gaussian":
+        axes = zip(grid, output_shape(layer, shape), strict=False)
+        down, across = (_gaussian_windows(*axis).astype(dtype) for axis in axes)
+        return lambda z, out, first: activate_and_blur(z, down, across, *rule, out, first)
+    pool, largest = tuple(map(min, planar(layer.pool), grid)), layer.pooling == "max"
+    return lambda z, out, first: activate_and_pool(z, pool, *rule, largest, out, first)
+
+
+def _suits_winograd(layer: ConvLayer, shape: tuple[int, ...], floor: float) -> bool:
+    height, width = planar(layer.patch)
+    return (
+        width == 3
+        and planar(layer.stride)[1] == 1
+        and height * shape[2] >= _WINOGRAD_FROM
+        and positions(layer, shape)[1] >= 4
+        and floor == 0  # a patch that is normalised shares no work with its neighbour
+        and layer.activation == "relu"  # a step would magnify the rounding of a response of 0
+    )
+
+
 def apply(layer: ConvLayer, images: np.ndarray, filters: np.ndarray, floor: float) -> np.ndarray:
     """Shape (images, draws, *output_shape), for filters of shape (draws, channels, patch + 1).
 
     A filter's last entry is added to its response. `floor` is as for `unfold`.
     """
-    n = len(images)
-    n_draws, _, size = filters.shape
+    n, n_draws, size = len(images), len(filters), filters.shape[2]
     grid = positions(layer, images.shape[1:])
     shape = output_shape(layer, images.shape[1:])
     places = math.prod(grid)
-    pool = tuple(map(min, planar(layer.pool), grid))
     together = min(n, max(1, 512 // places))
     groups = spans(n_draws, max(1, _CACHED // (together * places * layer.channels)))
-    banks = [filters[group].reshape(-1, size).T.astype(images.dtype, order="C") for group in groups]
-    rule = float(layer.threshold), layer.activation == "step", layer.pooling == "max"
+    method = Winograd if _suits_winograd(layer, images.shape[1:], floor) else Direct
+    convolution = method(planar(layer.patch), planar(layer.stride), grid, floor, images)
+    banks = [convolution.bank(filters[group].reshape(-1, size)) for group in groups]
+    pool = _pooler(layer, images.shape[1:], images.dtype)
 
     out = np.empty((n, n_draws, *shape[:2], _n_signs(layer), layer.channels), images.dtype)
-    patches = np.ones((together, *grid, size), images.dtype)
-    room = np.empty(together * places * banks[0].shape[1], images.dtype)
     for span in spans(n, together):
-        some = patches[: span.stop - span.start]
-        unfold(
-            np.array(images[span], order="C"),
-            planar(layer.patch),
-            planar(layer.stride),
-            floor,
-            some,
-        )
+        convolution.read(np.array(images[span], order="C"))
         for group, bank in zip(groups, banks, strict=True):
-            z = room[: len(some) * places * bank.shape[1]].reshape(-1, bank.shape[1])
-            np.matmul(some.reshape(-1, size), bank, out=z)
-            activate_and_pool(z.reshape(len(some), *grid, -1), pool, *rule, out[span], group.start)
+            pool(convolution.responses(bank), out[span], group.start)
     return out.reshape(n, n_draws, *shape)

@@ -3,11 +3,21 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.stats import truncnorm
 from sklearn.datasets import load_digits
 
 import probkern as pk
 
 IMAGES = np.random.default_rng(0).normal(size=(7, 11, 9, 2))
+
+
+def bell(size, pool):
+    if pool == 1:
+        return np.eye(size)
+    edges, spacing = np.linspace(0, size, -(-size // pool) + 1, retstep=True)
+    centres = edges[:-1, None] + spacing / 2
+    weights = truncnorm.pdf(np.arange(size) + 0.5, -2.999, 2.999, centres, spacing / 2)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def by_loops(image, layer, filters, floor=0.0):
@@ -20,6 +30,8 @@ def by_loops(image, layer, filters, floor=0.0):
     z = patches @ filters[:, :-1].T + filters[:, -1]
     z = (np.concatenate([z, -z], axis=2) if layer.both_signs else z) - layer.threshold
     z = np.maximum(z, 0) if layer.activation == "relu" else z > 0
+    if layer.pooling == "gaussian":
+        return np.einsum("iy,jx,yxc->ijc", bell(len(z), p), bell(len(lefts), q), z)
     pool = np.mean if layer.pooling == "average" else np.max
     cells = [
         [z[i : i + p, j : j + q] for j in range(0, len(lefts), q)] for i in range(0, len(z), p)
@@ -28,7 +40,8 @@ def by_loops(image, layer, filters, floor=0.0):
 
 
 @pytest.mark.parametrize(
-    ("activation", "pooling", "from_data"), [*product(["relu", "step"], ["average", "max"], [0, 1])]
+    ("activation", "pooling", "from_data"),
+    [*product(["relu", "step"], ["average", "max", "gaussian"], [0, 1])],
 )
 def test_two_layers_equal_plain_loops(activation, pooling, from_data):
     options = {"activation": activation, "pooling": pooling}
@@ -49,8 +62,34 @@ def test_two_layers_equal_plain_loops(activation, pooling, from_data):
     np.testing.assert_allclose(k(IMAGES.reshape(7, -1)), expected, atol=1e-12)
 
 
-def test_many_filters_go_in_groups():
-    images, layer = np.random.default_rng(1).normal(size=(2, 40, 40, 1)), pk.ConvLayer(pool=99)
+@pytest.mark.parametrize(
+    ("shape", "patch", "stride"),
+    [((8, 8, 16), (3, 3), 1), ((30, 31, 24), (2, 3), (2, 1)), ((2, 9, 50), (1, 3), 1)],
+)
+@pytest.mark.parametrize("contrast", [False, True])
+def test_many_channels_equal_plain_loops(shape, patch, stride, contrast):
+    """Without contrast these go by Winograd's method, on even and odd widths."""
+    images = np.random.default_rng(2).normal(1, size=(17, *shape))
+    layer = pk.ConvLayer(patch, stride=stride, pool=3, channels=250, both_signs=True)
+    k = pk.ConvKernel(shape, layer, n_draws=3).with_patches(images, contrast=contrast)
+    weights = k.draw_weights(range(3), 0)
+    maps = k.evaluate_model(images.reshape(17, -1), weights)[-1]
+    expected = [by_loops(images[-1], layer, own, k.patches.floor).ravel() for own in weights[0]]
+    np.testing.assert_allclose(maps * np.sqrt(maps.shape[1]), expected, atol=1e-11)
+
+
+def test_a_step_stays_off_on_blank_patches_of_many_channels():
+    images = np.random.default_rng(3).normal(size=(1, 4, 6, 16))
+    images[:, :, 1:4] = 0
+    k = pk.ConvKernel((4, 6, 16), pk.ConvLayer(pool=1, activation="step"), n_draws=1)
+    fired = pk.RandomFeatures(k).fit_transform(images).reshape(2, 4, -1).any(axis=(0, 2))
+    assert fired.tolist() == [True, False, True, True]
+
+
+@pytest.mark.parametrize("pooling", ["average", "gaussian"])
+def test_many_filters_go_in_groups(pooling):
+    images = np.random.default_rng(1).normal(size=(2, 40, 40, 1))
+    layer = pk.ConvLayer(pool=99, pooling=pooling)
     k = pk.ConvKernel((40, 40), layer, n_draws=5)
     filters = k.draw_weights(range(5), 0)[0].reshape(320, -1)
     expected = [by_loops(image, layer, filters).ravel() / np.sqrt(320) for image in images]
