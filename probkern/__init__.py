@@ -44,6 +44,7 @@ _HOMES = {
     "tagging.tagger": ("Tagger",),
     "tagging.tags": ("Tags",),
     "attention.functions": ("multifocal_attention", "multifocal_attention_vjp", "soft_top_k"),
+    "attention.torch_layers": ("MultifocalAttention", "scaled_dot_product_attention"),
     "linking.linker": ("EntityLinker",),
     "linking.decisions": ("Decision",),
     "io.corpora.corpus": ("Corpus", "read_corpus"),

@@ -3,6 +3,8 @@ from . import plot as plot
 from .attention.functions import multifocal_attention as multifocal_attention
 from .attention.functions import multifocal_attention_vjp as multifocal_attention_vjp
 from .attention.functions import soft_top_k as soft_top_k
+from .attention.torch_layers import MultifocalAttention as MultifocalAttention
+from .attention.torch_layers import scaled_dot_product_attention as scaled_dot_product_attention
 from .bounds.errors import ContradictionError as ContradictionError
 from .bounds.errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .bounds.facts.estimate import Estimate as Estimate

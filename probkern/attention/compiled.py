@@ -1,66 +1,70 @@
-"""The soft top K of numpy arrays, in blocks that stay in the cache."""
+"""The soft top K of numpy arrays, by the compiled code."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._core.top_k import FEW, pull_back, share, shift
-from .._run.blocks import map_blocks, spans
+from .._core.attention import top_k
+from .._run.blocks import spans, thread_count
+from .threads import for_each
 
-_BLOCK_VALUES = 2**15
-_BRIEF = 2**22  # fewer values are done before threads would start
+_BLOCK_VALUES = 2**17
 
 
 def _rows(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     working = np.float32 if dtype.itemsize <= 4 else np.float64
     shape = math.prod(values.shape[:-1]), values.shape[-1]
-    return np.require(values, working, ["C", "W"]).reshape(shape)
+    return np.require(values, working, ["C", "A", "W"]).reshape(shape)
 
 
-def _over_blocks(function: Callable[[slice], None], shape: tuple[int, ...]) -> None:
-    blocks = spans(shape[0], max(1, _BLOCK_VALUES // max(shape[1], 1)))
-    if math.prod(shape) >= _BRIEF:
-        map_blocks(function, blocks)
+def _over_blocks(function: Callable[[slice], None], rows: np.ndarray, threads: int | None) -> None:
+    if rows.size <= 2 * _BLOCK_VALUES:  # done before another thread would wake
+        function(slice(None))
     else:
-        for span in blocks:
-            function(span)
+        blocks = spans(len(rows), max(1, _BLOCK_VALUES // rows.shape[1]))
+        for_each(function, blocks, threads or thread_count())
 
 
 def attend(
-    scores: np.ndarray, k: np.ndarray, beta: float, *, value: bool
+    scores: np.ndarray, k: ArrayLike, beta: float, *, value: bool, threads: int | None = None
 ) -> tuple[np.ndarray, bool]:
-    """The weights or the values along the last axis, and whether every score was valid."""
+    """The weights or the values along the last axis, and whether every row was valid."""
     rows = _rows(scores, scores.dtype)
-    counts = np.array(k, float).reshape(-1)
-    most = math.ceil(counts[counts < rows.shape[1]].max(initial=1))
-    weights = None if value else np.empty_like(rows)
-    values = np.zeros(len(rows))
-    invalid = []
+    counts = np.array(k, float)
+    if counts.size != 1:
+        counts = np.broadcast_to(counts, scores.shape[:-1])
+    counts = counts.flatten()
+    out = np.empty((len(rows), 1 if value else rows.shape[1]), rows.dtype)
+    valid = []
 
     def of_block(span: slice) -> None:
-        block = rows[span]
-        out = np.empty_like(block) if weights is None else weights[span]
-        top = np.empty((len(block), most), rows.dtype)
-        if most > FEW:
-            out[:] = block
-            out.partition(-most)
-            top[:, ::-1] = np.sort(out[:, -most:])
-        pivots, above = shift(block, counts[span], beta, top, out)
-        if np.isnan(pivots).any():
-            invalid.append(span)
-        else:
-            np.exp(out, out=out)
-            values[span] = share(block, counts[span], beta, top, pivots, np.exp(above), out)
+        own_k = counts if counts.size == 1 else counts[span]
+        valid.append(top_k.attend(rows[span], own_k, beta, value, out[span]))
 
-    _over_blocks(of_block, rows.shape)
-    result = values.reshape(scores.shape[:-1]) if weights is None else weights.reshape(scores.shape)
-    return result.astype(scores.dtype, copy=False), not invalid
+    _over_blocks(of_block, rows, threads)
+    result = out.reshape(scores.shape[:-1] if value else scores.shape)
+    return result.astype(scores.dtype, copy=False), all(valid)
 
 
-def vector_jacobian(weights: np.ndarray, cotangent: np.ndarray, beta: float) -> np.ndarray:
+def pull_back(
+    weights: np.ndarray,
+    cotangent: np.ndarray,
+    beta: float,
+    *,
+    learns_beta: bool = False,
+    threads: int | None = None,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The gradients in the scores, in each row's K, and in β if it is learnt."""
     z, g = _rows(weights, weights.dtype), _rows(cotangent, weights.dtype)
-    out = np.zeros_like(z)
+    in_scores = np.empty_like(z) if beta < math.inf else np.zeros_like(z)
+    in_k, in_beta = np.zeros(len(z)), np.zeros(len(z) if learns_beta else 0)
+
+    def of_block(span: slice) -> None:
+        top_k.pull_back(z[span], g[span], beta, in_scores[span], in_k[span], in_beta[span])
+
     if beta < math.inf:
-        _over_blocks(lambda span: pull_back(z[span], g[span], beta, out[span]), z.shape)
-    return out.reshape(weights.shape).astype(weights.dtype, copy=False)
+        _over_blocks(of_block, z, threads)
+    in_scores = in_scores.reshape(weights.shape).astype(weights.dtype, copy=False)
+    return in_scores, in_k.reshape(weights.shape[:-1]), np.array(in_beta.sum())

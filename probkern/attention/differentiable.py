@@ -13,12 +13,12 @@ _CAPPED = 60  # an exponent past which a weight is 1, however small the part of 
 
 
 def _caps(
-    library: Library, u: Tensor, k: Tensor, beta: Tensor | None, most: int
+    library: Library, u: Tensor, k: Tensor, beta: Tensor | None, most: float | None
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Each row's ⌈K⌉-th largest score, the least score that is capped, and whether all are."""
     xp = library.xp
     rows = {"axis": -1, "keepdims": True}
-    top = library.largest(u, min(most + 1, u.shape[-1]))
+    top = library.largest(u, None if most is None or most == math.inf else math.ceil(most) + 1)
     rank = xp.cumsum(xp.ones_like(top), -1)
     everything = k >= xp.sum(top > -math.inf, **rows)
     pivot = xp.where(everything, 0, xp.amax(xp.where(rank >= k, top, -math.inf), **rows))
@@ -27,16 +27,17 @@ def _caps(
         tail = xp.sum(xp.exp(xp.where(u > pivot, -math.inf, beta * (u - pivot))), **rows)
         own = xp.where(capped, xp.exp(xp.clip(beta * (top - pivot), None, _CAPPED)), 0)
         # The r-th largest is capped if (K − r) times its exponential passes the sum of those after it.
-        after = xp.concatenate([own[..., 1:], tail], -1)
-        capped &= (k - rank) * own > xp.flip(xp.cumsum(xp.flip(after, (-1,)), -1), (-1,))
+        rising = xp.flip(xp.concatenate([own, tail], -1), (-1,))
+        after = xp.flip(xp.cumsum(rising, -1), (-1,))[..., 1:]
+        capped = capped & ((k - rank) * own > after)
     least = xp.amin(xp.where(capped, top, math.inf), **rows)
     return pivot, xp.where(everything, xp.finfo(u.dtype).min, least), everything
 
 
 def attend(
-    library: Library, u: Tensor, k: Tensor, beta: Tensor | None, most: int, *, value: bool
+    library: Library, u: Tensor, k: Tensor, beta: Tensor | None, most: float | None, *, value: bool
 ) -> Tensor:
-    """Along the last axis, where k has length 1. `most` is at least ⌈K⌉, and no β is the hard top K."""
+    """Along the last axis, where k has length 1. `most` bounds K, if known. No β is the hard top K."""
     xp = library.xp
     plain = library.detach(u)
     plain_beta = None if beta is None else library.detach(beta)
@@ -45,7 +46,7 @@ def attend(
     rest = xp.where(everything, 1, k - xp.sum(capped, axis=-1, keepdims=True))
 
     # The soft-max leaves these out. In the hard top K, only the pivot's ties share the rest.
-    left_out = plain != pivot if beta is None else xp.logical_or(capped, plain == -math.inf)
+    left_out = plain != pivot if beta is None else xp.logical_or(capped, plain - pivot == -math.inf)
     # Infinities are put in after the arithmetic, where they would make the gradient NaN.
     gaps = xp.where(left_out, pivot, u) - pivot
     nothing = xp.where(everything, xp.zeros_like(pivot), -math.inf)

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._run.arrays import as_array
-from . import compiled, differentiable, torch_cpu
+from . import compiled, in_library
 from .libraries import Library, known, library_of
-from .tensors import Tensor, TorchTensor
+from .tensors import Tensor
 
 
 def multifocal_attention(
@@ -118,7 +118,7 @@ def multifocal_attention_vjp(
     _check_labels(weights, cotangent, "cotangent")
     weights = _real_array(weights, "weights", masked=0)
     cotangent = _real_array(cotangent, "cotangent", masked=0)
-    _check_shape(cotangent.shape, "cotangent", weights.shape)
+    check_shape(cotangent.shape, "cotangent", weights.shape)
     if not 0 <= weights.min(initial=0) <= weights.max(initial=0) <= 1:
         raise ValueError(
             "weights must be from 0 to 1: pass the attention's output, not the scores."
@@ -126,11 +126,11 @@ def multifocal_attention_vjp(
     axis = _check_axis(axis, weights.ndim)
     z = np.moveaxis(weights, axis, -1)
     g = np.moveaxis(np.broadcast_to(cotangent, weights.shape), axis, -1)
-    return np.moveaxis(compiled.vector_jacobian(z, g, _check_beta(_one_beta(beta))), -1, axis)
+    return np.moveaxis(compiled.pull_back(z, g, _check_beta(_one_beta(beta)))[0], -1, axis)
 
 
 def _check_axis(axis: object, ndim: int) -> int:
-    if not isinstance(axis, Integral) or not -ndim <= int(axis) < ndim:
+    if not isinstance(axis, int | Integral) or not -ndim <= int(axis) < ndim:
         raise ValueError(f"axis is {axis!r}, but the scores have {ndim} dimensions.")
     return int(axis) % ndim
 
@@ -148,9 +148,9 @@ def _check_beta(beta: object) -> float:
     return float(beta)
 
 
-def _check_shape(given: tuple[int, ...], name: str, shape: tuple[int, ...]) -> None:
+def check_shape(given: tuple[int, ...], name: str, shape: tuple[int, ...]) -> None:
     pairs = zip(given[::-1], shape[::-1], strict=False)
-    if len(given) > len(shape) or any(own not in (1, size) for own, size in pairs):
+    if len(given) > len(shape) or any(own != size and own != 1 for own, size in pairs):
         raise ValueError(f"{name} has shape {tuple(given)}, which does not broadcast to {shape}.")
 
 
@@ -208,30 +208,56 @@ def _check_library(library: Library | None, **others: object) -> None:
 
 
 def _boolean_mask(library: Library | None, mask: Any, scores: Any) -> np.ndarray | Tensor:
-    if isinstance(mask, np.ma.MaskedArray):
-        mask = mask.filled(False)
     if library is None:
-        mask = np.asarray(mask)
+        mask = np.asarray(np.ma.filled(mask, False) if np.ma.isMaskedArray(mask) else mask)
+    elif library_of(mask) or library.is_compiling:
+        mask = library.like(mask, scores)
     else:
+        if isinstance(mask, np.ma.MaskedArray):
+            mask = mask.filled(False)
         if isinstance(mask, np.ndarray) or hasattr(mask, "to_numpy"):
             mask = np.array(mask)  # torch takes no frame, and no reversed or read-only view
         mask = library.like(mask, scores)
     if mask.dtype != (np if library is None else library.xp).bool:
         raise TypeError(f"mask must be boolean, True where a score takes part, got {mask.dtype}.")
-    _check_shape(mask.shape, "mask", tuple(scores.shape))
+    if library is None or library.has_sizes:
+        check_shape(mask.shape, "mask", tuple(scores.shape))
     return mask
 
 
 def _k_by_row(library: Library | None, k: Any, shape: tuple[int, ...], axis: int) -> Any:
-    """A K of plain numbers stays in numpy, where it is known even while the scores are traced."""
-    if not (library and library_of(k)):
+    """A K of plain numbers stays plain, so that it is known even while the scores are traced."""
+    if isinstance(k, int | float):
+        if not k > 0:
+            raise ValueError(f"k must be positive, got {float(k)}.")
+        return k
+    if library and library.is_compiling and not library_of(k):  # it cannot follow numpy's checks
+        k = library.xp.as_tensor(k, dtype=library.xp.float64)
+    elif not (library and library_of(k)):
         k = _real_array(k, "k")
     if k.ndim == len(shape) and k.shape[axis] == 1:
         k = k.squeeze(axis)
-    _check_shape(k.shape, "k", shape[:axis] + shape[axis + 1 :])
+    if library is None or library.has_sizes:
+        check_shape(k.shape, "k", shape[:axis] + shape[axis + 1 :])
     if known((k > 0).all()) is False:
         raise ValueError(f"k must be positive, got {known(k.min())}.")
     return k
+
+
+def _plain_or_learnt_beta(library: Library | None, beta: Any) -> float | Tensor:
+    """An array of the scores' library stays one, for its gradient, unless it is known to be infinite."""
+    if isinstance(beta, int | float):
+        return _check_beta(beta)
+    if library and library.is_compiling and not library_of(beta):
+        beta = library.xp.as_tensor(beta, dtype=library.xp.float64)
+    if library is None or library.has_sizes or not library_of(beta):
+        beta = _one_beta(beta)
+    if not library_of(beta):
+        return _check_beta(beta)
+    if library is None:
+        return _check_beta(beta.item())
+    number = known(library.detach(beta))
+    return math.inf if number is not None and _check_beta(number) == math.inf else beta.reshape(())
 
 
 def _attend(scores: Any, k: object, beta: Any, axis: int, mask: Any, *, value: bool) -> object:
@@ -248,65 +274,22 @@ def _attend(scores: Any, k: object, beta: Any, axis: int, mask: Any, *, value: b
     if mask is not None:
         scores = xp.where(_boolean_mask(library, mask, scores), scores, -math.inf)
     counts = _k_by_row(library, k, shape, axis)
-    beta = _one_beta(beta)
+    beta = _plain_or_learnt_beta(library, beta)
 
     moveaxis: Callable = np.moveaxis if library is None else library.moveaxis
-    rows = moveaxis(scores, axis, -1)
+    is_last = axis == len(shape) - 1
+    rows: Any = scores if is_last else moveaxis(scores, axis, -1)
     result: np.ndarray | Tensor
     if library is None:
-        beta = known(beta) if library_of(beta) else beta
-        counts = np.broadcast_to(counts, rows.shape[:-1])
-        result, valid = compiled.attend(rows, counts, _check_beta(beta), value=value)
+        result, valid = compiled.attend(rows, counts, beta, value=value)
     else:
-        result, valid = _in_library(library, rows, counts, beta, value=value)
+        result, valid = in_library.attend(library, rows, counts, beta, value=value)
     if not valid:
         place = tuple(xp.argwhere(~(scores < math.inf))[0].tolist())
         kind = "+inf" if scores[place] > 0 else "NaN"
         raise ValueError(
             f"scores contains {kind} at {place}. Use -inf or mask to leave a score out."
         )
-    return result[()] if value else moveaxis(result, -1, axis)
-
-
-def _in_library(
-    library: Library, rows: Tensor, k: Any, beta: Any, *, value: bool
-) -> tuple[Tensor, bool]:
-    xp = library.xp
-    n = rows.shape[-1]
-    if 0 in rows.shape:
-        empty = xp.sum(rows, axis=-1) if value else rows
-        return empty, True
-    u = rows if rows.dtype == xp.float64 else library.cast(rows, xp.float32)
-    greatest_k = known(k.max())
-    most = n if greatest_k is None else math.ceil(min(greatest_k, n))
-    if library_of(beta):
-        known_beta = known(library.detach(beta))
-    else:
-        beta = known_beta = _check_beta(beta)
-    hard = known_beta is not None and _check_beta(known_beta) == math.inf
-    result: Tensor
-    if xp.__name__ == "torch" and not library_of(k) and torch_cpu.readable(xp, u, beta):
-        k = np.broadcast_to(k, rows.shape[:-1])
-        result, is_valid = torch_cpu.attend(xp, cast(TorchTensor, u), k, beta, value=value)
-        return library.cast(result, rows.dtype), is_valid
-
-    largest = float(xp.finfo(u.dtype).max)
-
-    def converted(number: ArrayLike) -> Tensor:
-        if not library_of(number):  # torch would take a Python float as float32
-            dtype = np.float64 if u.dtype == xp.float64 else np.float32
-            number = np.array(np.minimum(number, largest, dtype=float), dtype)
-        return library.cast(library.like(number, u), u.dtype)
-
-    k = converted(k)[..., None]
-    beta = None if hard else xp.clip(converted(beta).reshape(()), None, largest)
-    result = differentiable.attend(library, u, k, beta, most, value=value)
-
-    # Traced values cannot raise an error, so a row that should have gets NaN.
-    valid = xp.amax(library.detach(u), axis=-1, keepdims=True) < math.inf
-    sound = valid & (k > 0)
-    if not hard:
-        sound = sound & (beta > 0)
-    flaws = xp.where(sound[..., 0] if value else sound, 0, math.nan)
-    result = result + library.cast(flaws, u.dtype)
-    return library.cast(result, rows.dtype), known(valid.all()) is not False
+    if value:
+        return result[()] if library is None else result
+    return result if is_last else moveaxis(result, -1, axis)

@@ -1,122 +1,132 @@
-"""The compiled soft top K as a torch operation, for tensors whose memory numpy can read."""
+"""The compiled soft top K as a torch operation, for tensors whose memory numpy can read.
+
+K and β are float64 tensors here. K broadcasts to the rows, and β has no dimensions.
+"""
 
 import math
 from collections.abc import Callable
-from functools import cache
-from types import ModuleType
 from typing import Protocol
 
-import numpy as np
-
 from . import compiled
-from .tensors import TorchTensor
+from .optional_torch import Function, Tensor, torch
+
+_Gradients = tuple[Tensor, Tensor, Tensor]  # in the scores, in each row's K, and in β
 
 
-class _Context(Protocol):
+class Context(Protocol):
     """What torch keeps from the forward pass."""
 
-    k: np.ndarray
-    beta: float
     value: bool
-    saved_tensors: tuple[TorchTensor, TorchTensor]
+    saved_tensors: tuple[Tensor, Tensor, Tensor]
     needs_input_grad: tuple[bool, ...]
 
-    def save_for_backward(self, *tensors: TorchTensor) -> None: ...
-    def save_for_forward(self, *tensors: TorchTensor) -> None: ...
+    def save_for_backward(self, *tensors: Tensor) -> None: ...
+    def save_for_forward(self, *tensors: Tensor) -> None: ...
 
 
-def readable(torch: ModuleType, *values: object) -> bool:
+def readable(*values: object) -> bool:
     """Whether the tensors among them are ordinary ones on the CPU, which nothing is tracing."""
     if torch.compiler.is_compiling() or torch.jit.is_tracing():
         return False
-    try:
-        for tensor in filter(torch.is_tensor, values):
-            torch.Tensor.detach(tensor).numpy()
-    except (TypeError, RuntimeError):  # another device or type, or inside torch.func
+    tensors = [value for value in values if isinstance(value, Tensor)]
+    if torch.overrides.has_torch_function(tensors) or not all(t.is_cpu for t in tensors):
         return False
-    return not torch.overrides.has_torch_function(values)
+    try:
+        for tensor in tensors:
+            tensor.detach().numpy()
+    except (TypeError, RuntimeError):  # another type, or inside torch.func
+        return False
+    return True
 
 
-def attend(
-    torch: ModuleType, u: TorchTensor, k: np.ndarray, beta: TorchTensor | float, *, value: bool
-) -> tuple[TorchTensor, bool]:
-    """As `compiled.attend`, with gradients in the scores and in β."""
-    number = beta if isinstance(beta, float) else beta.item()
-    if isinstance(beta, float) or number == math.inf:
-        tensor = torch.tensor(number, dtype=torch.float64)
-    else:
-        tensor = beta.reshape(()).to(torch.float64)
-    tensor = tensor.clamp(max=torch.finfo(u.dtype).max).to(u.dtype)
-    result, valid = _operation(torch)(u, tensor, k.copy(), number, value)
-    return result, bool(valid)
+def forward(u: Tensor, k: Tensor, beta: Tensor, *, value: bool) -> tuple[Tensor, bool]:
+    scores, counts, threads = u.detach().numpy(), k.detach().numpy(), torch.get_num_threads()
+    result, valid = compiled.attend(scores, counts, beta.item(), value=value, threads=threads)
+    return torch.from_numpy(result), valid
 
 
-@cache
-def _operation(torch: ModuleType) -> Callable[..., tuple[TorchTensor, TorchTensor]]:
-    """Called as (scores, β as a tensor, k, β, value), it gives what `compiled.attend` does."""
+def pull_back(z: Tensor, g: Tensor, beta: Tensor, learns_beta: bool) -> _Gradients:
+    in_u, in_k, in_beta = compiled.pull_back(
+        z.detach().numpy(),
+        g.detach().numpy(),
+        beta.item(),
+        learns_beta=learns_beta,
+        threads=torch.get_num_threads(),
+    )
+    return torch.from_numpy(in_u), torch.from_numpy(in_k), torch.from_numpy(in_beta)
 
-    def plain(*tensors: TorchTensor) -> bool:
-        """Whether no derivative is being taken through them."""
-        return (
-            not torch.is_grad_enabled()
-            and readable(torch, *tensors)
-            and all(torch.autograd.forward_ad.unpack_dual(t).tangent is None for t in tensors)
-        )
 
-    def pulled(ctx: _Context, z: TorchTensor, beta: TorchTensor, g: TorchTensor) -> TorchTensor:
-        """The product with the Jacobian, which is symmetric."""
-        if plain(z, g):
-            return torch.from_numpy(
-                compiled.vector_jacobian(z.detach().numpy(), g.detach().numpy(), ctx.beta)
-            )
-        # The same in torch, so that it has gradients in turn.
-        free = z * (z < 1)
-        if ctx.beta == math.inf:
-            free = free * 0
-        mass = free.sum(-1, keepdim=True).clamp(min=torch.finfo(z.dtype).tiny)
-        return beta * (free * (g - (free * g).sum(-1, keepdim=True) / mass))
+def _free_shares(z: Tensor, beta: Tensor) -> tuple[Tensor, Tensor]:
+    """The weights that can move, and the share of each in their sum."""
+    free = z * ((z < 1) & (beta < math.inf))
+    mass = free.sum(-1, keepdim=True)
+    return free, free / torch.where(mass > 0, mass, 1)
 
-    def logs(z: TorchTensor) -> TorchTensor:
-        """Raising β acts as raising the scores by log z / β². Unlike u / β, that ignores their offset."""
-        return z.clamp(min=torch.finfo(z.dtype).tiny).log()
 
-    class Attend(torch.autograd.Function):  # type: ignore[name-defined]
-        generate_vmap_rule = True
+def _rate(z: Tensor, beta: Tensor) -> Tensor:
+    return beta.clamp(max=torch.finfo(z.dtype).max).to(z.dtype)
 
-        @staticmethod
-        def forward(
-            u: TorchTensor, _: object, k: np.ndarray, beta: float, value: bool
-        ) -> tuple[TorchTensor, TorchTensor]:
-            result, valid = compiled.attend(u.detach().numpy(), k, beta, value=value)
-            return torch.from_numpy(result), torch.tensor(valid)
 
-        @staticmethod
-        def setup_context(ctx: _Context, inputs: tuple, outputs: tuple) -> None:
-            u, beta, ctx.k, ctx.beta, ctx.value = inputs
-            kept = u if ctx.value else outputs[0]
-            ctx.save_for_backward(kept, beta)
-            ctx.save_for_forward(kept, beta)
+def _as_scores(z: Tensor, beta: Tensor) -> Tensor:
+    """Raising β acts as raising the scores by log z / β². Unlike u / β, that ignores their offset."""
+    rate = _rate(z, beta)
+    return z.clamp(min=torch.finfo(z.dtype).tiny).log() / rate / rate
 
-        @staticmethod
-        def backward(ctx: _Context, g: TorchTensor, _: object) -> tuple:
-            z, beta = saved(ctx)
-            in_u = z * g[..., None] if ctx.value else pulled(ctx, z, beta, g)
-            in_beta = (in_u * logs(z)).sum() / beta / beta if ctx.needs_input_grad[1] else None
-            return in_u, in_beta, None, None, None
 
-        @staticmethod
-        def jvp(ctx: _Context, of_u: TorchTensor, of_beta: TorchTensor, *_: object) -> tuple:
-            z, beta = saved(ctx)
-            tangent = of_u + logs(z) * (of_beta / beta / beta)
-            of_result = (z * tangent).sum(-1) if ctx.value else pulled(ctx, z, beta, tangent)
-            return of_result, None
+def _pull_back_in_torch(z: Tensor, g: Tensor, beta: Tensor, learns_beta: bool) -> _Gradients:
+    """As `pull_back`, but with gradients in turn."""
+    free, shares = _free_shares(z, beta)
+    mean = (shares * g).sum(-1)
+    in_u = _rate(z, beta) * (free * (g - mean[..., None]))
+    return in_u, mean, (in_u * _as_scores(z, beta)).sum() if learns_beta else torch.zeros(())
 
-    def saved(ctx: _Context) -> tuple[TorchTensor, TorchTensor]:
-        """The weights, and β."""
-        kept, beta = ctx.saved_tensors
-        if not ctx.value:
-            return kept, beta
-        weights, _ = Attend.apply(kept, beta, ctx.k, ctx.beta, False)
-        return weights, beta
 
-    return Attend.apply
+def backward(ctx: Context, g: Tensor, fast: Callable[..., _Gradients] | None) -> tuple:
+    """The gradients in the scores, K and β. `fast` serves unless they are to have gradients too."""
+    z, k, beta = ctx.saved_tensors
+    learns_k, learns_beta = ctx.needs_input_grad[1:3]
+    method = _pull_back_in_torch if fast is None or torch.is_grad_enabled() else fast
+    in_u, in_k, in_beta = method(z, g, beta, learns_beta)
+    return in_u, in_k.sum_to_size(k.shape) if learns_k else None, in_beta if learns_beta else None
+
+
+class Attend(Function):
+    """`forward` with derivatives of every order. Those of the value in K are not among them."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(u: Tensor, k: Tensor, beta: Tensor, value: bool) -> tuple[Tensor, Tensor]:
+        result, valid = forward(u, k, beta, value=value)
+        return result, torch.tensor(valid)
+
+    @staticmethod
+    def setup_context(ctx: Context, inputs: tuple, outputs: tuple) -> None:
+        u, k, beta, ctx.value = inputs
+        kept = u if ctx.value else outputs[0]
+        ctx.save_for_backward(kept, k, beta)
+        ctx.save_for_forward(kept, k, beta)
+
+    @staticmethod
+    def backward(ctx: Context, g: Tensor, _: object) -> tuple:
+        kept, k, beta = ctx.saved_tensors
+        if ctx.value:
+            z, _ = Attend.apply(kept, k, beta, False)
+            in_u = z * g[..., None]
+            in_beta = (in_u * _as_scores(z, beta)).sum() if ctx.needs_input_grad[2] else None
+            return in_u, None, in_beta, None
+        unpack = torch.autograd.forward_ad.unpack_dual
+        is_plain = readable(kept, g) and all(unpack(t).tangent is None for t in (kept, g, beta))
+        return *backward(ctx, g, pull_back if is_plain else None), None
+
+    @staticmethod
+    def jvp(ctx: Context, of_u: Tensor, of_k: Tensor, of_beta: Tensor, _: object) -> tuple:
+        kept, k, beta = ctx.saved_tensors
+        z = Attend.apply(kept, k, beta, False)[0] if ctx.value else kept
+        tangent = of_u + _as_scores(z, beta) * of_beta
+        if ctx.value:
+            return (z * tangent).sum(-1), None
+        through_scores = _pull_back_in_torch(z, tangent, beta, False)[
+            0
+        ]  # the Jacobian is symmetric
+        return through_scores + _free_shares(z, beta)[1] * of_k.to(z.dtype)[..., None], None

@@ -157,6 +157,22 @@ def test_weights_sum_to_k_and_follow_the_scores(scores, k, beta):
     assert (np.diff(z, prepend=0, append=1) >= -1e-15).all()
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_small_weights_are_right_to_the_last_digits(dtype):
+    limits = np.finfo(dtype)
+    u = np.linspace(math.log(limits.tiny) + 9, 0, 5003).astype(dtype)
+    expected = special.softmax(u.astype(float))
+    np.testing.assert_allclose(pk.multifocal_attention(u), expected, rtol=4 * limits.eps)
+
+
+@pytest.mark.parametrize("n", [1, 15, 16, 17, 129])
+def test_the_hard_top_k_of_scores_of_every_size(n):
+    u = rng.choice([-1, 1], (40, n)) * np.exp(rng.uniform(-600, 600, (40, n)))
+    k = rng.integers(1, n + 1, 40)
+    ranks = np.argsort(np.argsort(-u))
+    assert np.array_equal(pk.multifocal_attention(u, k, beta=INF), ranks < k[:, None])
+
+
 def test_threads_and_other_kinds_of_array():
     u = rng.random((1100, 4000), np.float32) * 99
     assert np.array_equal(pk.multifocal_attention(u, 8)[::99], pk.multifocal_attention(u[::99], 8))

@@ -1,0 +1,1 @@
+"""The soft top K, and the vectors that it is written in."""
