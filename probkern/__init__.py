@@ -56,8 +56,8 @@ _HOMES = {
     "workflows.label": ("label_file",),
     "workflows.label_summary": ("LabelSummary",),
     "workflows.marginals": ("read_marginals",),
-    "workflows.tag": ("tag_file",),
-    "workflows.tag_summary": ("TagSummary",),
+    "workflows.tag.job": ("tag_file",),
+    "workflows.tag.summary": ("TagSummary",),
 }
 
 __all__ = [*(name for names in _HOMES.values() for name in names), "plot"]

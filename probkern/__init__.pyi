@@ -63,5 +63,5 @@ from .workflows.groups import bound_groups as bound_groups
 from .workflows.label import label_file as label_file
 from .workflows.label_summary import LabelSummary as LabelSummary
 from .workflows.marginals import read_marginals as read_marginals
-from .workflows.tag import tag_file as tag_file
-from .workflows.tag_summary import TagSummary as TagSummary
+from .workflows.tag.job import tag_file as tag_file
+from .workflows.tag.summary import TagSummary as TagSummary

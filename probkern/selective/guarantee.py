@@ -53,10 +53,13 @@ class Source(Enum):
     CALIBRATION_ROWS = auto()
     AUDIT_ROWS = auto()
     TAGGED_SENTENCES = auto()
+    RAW_SENTENCES = auto()  # tagged sentences, run from their raw text
+    AUDIT_SENTENCES = auto()
     TABLES = auto()
 
 
 _KEPT_APART = {Source.CALIBRATION_ROWS: "calibration rows", Source.AUDIT_ROWS: "audit rows"}
+_OF_WORDS = (Source.TAGGED_SENTENCES, Source.RAW_SENTENCES, Source.AUDIT_SENTENCES)
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ class Guarantee:
 
     @property
     def _answer(self) -> str:
-        return "tag" if self.source is Source.TAGGED_SENTENCES else "label"
+        return "tag" if self.source in _OF_WORDS else "label"
 
     def _claim_overall(self) -> str:
         assert self.confidence is not None
@@ -95,9 +98,10 @@ class Guarantee:
         if self.source not in _KEPT_APART:  # with folds, the test is approximate
             confidence = f"about {confidence}"
         scope = "within each class" if self.per_class else "over all classes together"
+        right = "right and on rightly cut words" if self.source is Source.RAW_SENTENCES else "right"
         return (
             f"with {confidence} confidence, at least {percent(self.precision)} of the accepted "
-            f"{self._answer}s are expected to be right, {scope}"
+            f"{self._answer}s are expected to be {right}, {scope}"
         )
 
     def _claim_for_each(self) -> str:
@@ -120,7 +124,9 @@ class Guarantee:
             if self.confidence is None:
                 return "the tables describe the rows' population"
             return "the tables count random samples of the rows' population"
-        if self.source is Source.TAGGED_SENTENCES:
+        if self.source is Source.AUDIT_SENTENCES:
+            return "the audit sentences are a random sample of the text"
+        if self.source in _OF_WORDS:
             text = "the tagged sentences are a random sample of the text"
             return f"{text}, and their words are independent" if self.by_bounds else text
         rows = _KEPT_APART.get(self.source, "labelled rows")

@@ -1,21 +1,26 @@
 """Apply a fitted tagger: each word's best tags, and whether the best is accepted."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, repeat
 from typing import ClassVar
 
 import numpy as np
 
+from .._run.blocks import spans
 from .._run.progress import progress
 from .._run.state import cached_property
+from .calibration.shift import profile
+from .calibration.thresholds import joint_scores
 from .chain.crf import Chains
 from .chain.features import design
 from .fitting import Fitted
 from .sentences import Text, as_text, normal
-from .shift import profile
+from .tokenisation.rules import Rules
+from .tokenisation.tokens import Cut, cut_of, is_cut_at_spaces, tokens_of
 
 BATCH_WORDS = 100_000
+_BATCH_SENTENCES = 1_000
 _CANDIDATES = 3
 
 _Ranked = tuple[np.ndarray, np.ndarray, np.ndarray]  # best, chances and scores, as in `Decisions`
@@ -33,7 +38,22 @@ class Decisions:
     given: np.ndarray  # the tag that a word came with, or None
     best: np.ndarray  # the likeliest few tags
     chances: np.ndarray  # their probabilities, or their lower bounds
-    scores: np.ndarray
+    scores: np.ndarray  # of the tags alone
+    cuts: list[Cut]  # of each sentence
+    cut_chances: np.ndarray  # that each word is cut rightly
+
+    @cached_property
+    def joint_scores(self) -> np.ndarray:
+        return joint_scores(self.scores, self.cut_chances, self.fitted.goal)
+
+    @property
+    def stated_scores(self) -> np.ndarray:
+        """What users are shown. A bound stays the bound for the tag."""
+        return self.scores if self.fitted.goal.by_bounds else self.joint_scores
+
+    @property
+    def furthest_cut(self) -> Cut:
+        return furthest(self.cuts)
 
     @cached_property
     def is_given(self) -> np.ndarray:
@@ -41,7 +61,11 @@ class Decisions:
 
     @cached_property
     def accepted(self) -> np.ndarray:
-        return (self.scores >= self.fitted.thresholds[self.best[:, 0]]) & ~self.is_given
+        least = self.fitted.thresholds[self.best[:, 0]]
+        for cut, calibration in self.fitted.raw.items():
+            is_own = np.array([own is cut for own in self.cuts], bool)[self.text.sentence_of]
+            least[is_own] = calibration.thresholds[self.best[is_own, 0]]
+        return (self.joint_scores >= least) & ~self.is_given
 
     @cached_property
     def guesses(self) -> np.ndarray:
@@ -57,25 +81,30 @@ class Decisions:
         text, lexicon = self.text, self.fitted.lexicon
         n_known = len(lexicon.words)
         ranks = np.array([lexicon.index.get(normal(form), n_known) for form in text.forms])
-        doubt = np.where(self.accepted | self.is_given, 0, 1 - self.scores)
+        doubt = np.where(self.accepted | self.is_given, 0, 1 - self.stated_scores)
         doubt *= np.log(2 + n_known / (ranks + 50))[text.words]
         return np.bincount(text.sentence_of, doubt, text.lengths.size) / (text.lengths + 10)
 
-    def suggestions(self, most: int) -> list[int]:
+    def suggestions(self, most: int, barred: Container[int] = ()) -> list[int]:
         """The distinct sentences most worth tagging next, the best first."""
         starts = self.text.starts
         chosen: dict[bytes, int] = {}
         for s in np.argsort(-self.worth, kind="stable").tolist():
             if len(chosen) == most or not self.worth[s]:
                 break
-            chosen.setdefault(self.text.words[starts[s] : starts[s + 1]].tobytes(), s)
+            if s not in barred:
+                chosen.setdefault(self.text.words[starts[s] : starts[s + 1]].tobytes(), s)
         return [*chosen.values()]
 
-    def profile(self) -> np.ndarray:
-        """Of the words that came with no tag: where the easy ones have theirs, the rest are no sample."""
-        sampled = set(self.fitted.sampled)
-        is_unseen = np.array([normal(form) not in sampled for form in self.text.forms])
-        return profile(self.text, is_unseen[self.text.words], ~self.is_given, self.fitted.lexicon)
+    def is_among(self, words: Iterable[str]) -> np.ndarray:
+        """Whether each word of the text is one of these normal forms."""
+        known = set(words)
+        return np.array([normal(form) in known for form in self.text.forms])[self.text.words]
+
+    def profile(self, among: np.ndarray | None = None) -> np.ndarray:
+        """By default of the words with no tag: where the easy ones have theirs, the rest are no sample."""
+        among = ~self.is_given if among is None else among
+        return profile(self.text, ~self.is_among(self.fitted.sampled), among, self.fitted.lexicon)
 
 
 def _best_few(order: np.ndarray, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -105,6 +134,29 @@ def _rank_by_bounds(fitted: Fitted, text: Text, known: np.ndarray) -> _Ranked:
     return best, chances, chances[:, 0]
 
 
+def furthest(cuts: Iterable[Cut]) -> Cut:
+    """The one with the most guesswork, whose report stands for a text that has them all."""
+    return max(set(cuts), key=lambda cut: cut.value, default=Cut.GIVEN)
+
+
+def _cuts_and_chances(
+    fitted: Fitted, sentences: Sequence[Sequence[str]], text: Text
+) -> tuple[list[Cut], np.ndarray]:
+    cuts = [*map(cut_of, sentences)]
+    chances = np.ones(text.words.size)
+    raw = [s for s, cut in enumerate(cuts) if cut is not Cut.GIVEN]
+    if isinstance(fitted.tokeniser, Rules):
+        for s in raw:
+            if is_cut_at_spaces(tokens_of(sentences[s])):  # the rules had nothing to do
+                cuts[s] = Cut.GIVEN
+        return cuts, chances
+    for span in spans(len(raw), _BATCH_SENTENCES):
+        found = fitted.tokeniser.chances([sentences[s] for s in raw[span]])
+        for s, values in zip(raw[span], found, strict=True):
+            chances[text.starts[s] : text.starts[s + 1]] = values
+    return cuts, chances
+
+
 def decide(
     fitted: Fitted,
     names: np.ndarray,
@@ -130,6 +182,7 @@ def decide(
         else:
             batches.append(_rank_by_chains(fitted, fitted.chains, part, own))
     best, chances, scores = map(np.concatenate, zip(*batches, strict=True))
+    cuts, cut_chances = _cuts_and_chances(fitted, sentences, text)
     return Decisions(
         text=text,
         fitted=fitted,
@@ -138,4 +191,6 @@ def decide(
         best=best,
         chances=chances,
         scores=scores,
+        cuts=cuts,
+        cut_chances=cut_chances,
     )

@@ -1,29 +1,52 @@
 """Fit a tagger: score the held-out words, set the acceptance thresholds, and make the report."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from .._run.blocks import map_blocks
 from ..columns.values import factorise
-from ..selective.advice import LowBounds, NoThreshold, explain_low_bounds, explain_no_threshold
-from ..selective.figures import figures_of
+from ..selective.advice import explain_low_bounds
+from ..selective.figures import Figures
 from ..selective.guarantee import Goal, Guarantee, Source
-from ..selective.held_out import HeldOut, class_thresholds, top_two
-from ..selective.report import Report, make_report
+from ..selective.held_out import HeldOut, top_two
+from ..selective.report import Notice, Report, with_notices
 from ..selective.wording import Unit
+from .calibration.raw_text import TOKENISER_FOLDS, GoldSentence, HeldOutCut, compared, cut_part
+from .calibration.sample import Sample, choose_sample, sentence_key
+from .calibration.shift import profile
+from .calibration.thresholds import (
+    Calibration,
+    Outcome,
+    Tested,
+    above_zero,
+    calibration_of,
+    joint_scores,
+    passing_all,
+    punctuation_in,
+)
 from .chain.crf import Chains, fit_chains
 from .chain.features import design
+from .dictionary import TagDictionary, lists_the_sample
 from .lexicon import Lexicon, build_lexicon
-from .sample import Sample, choose_sample, sentence_key
+from .notices import CutByRules, LexiconFromSample, NoRawText, UnmatchedLexicon
 from .sentences import Text, as_text, normal
-from .shift import profile
-from .tokenisation import Tokeniser, learn_tokeniser
+from .tokenisation.learning import RawSample, raw_texts
+from .tokenisation.rules import learn_rules
+from .tokenisation.tokeniser import Tokeniser
+from .tokenisation.tokens import Cut
 from .word_bounds import WordTables, count_tables, held_out_bounds, lowered_for
 
 MOST_RAW_WORDS = 3_000_000
+_RAW_CUTS = (Cut.WORDS, Cut.SENTENCES)
+
+# The guess and the score for each word of a text, by models that did not learn from the word's fold.
+_Scorer = Callable[[Text, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class Fitted(NamedTuple):
@@ -37,6 +60,8 @@ class Fitted(NamedTuple):
     sampled: list[str]  # and of those among them that are the random sample
     profile: np.ndarray  # of the random sample, for the test of distribution shift
     caution: float  # how many standard deviations over the folds a score is lowered by
+    without_punctuation: Figures | None  # held out. This and `thresholds` are for given words.
+    raw: dict[Cut, Calibration]  # empty in a model file of format 1
 
 
 def _read_raw(
@@ -76,7 +101,9 @@ def _alone(words: np.ndarray, groups: np.ndarray, among: np.ndarray) -> np.ndarr
     return (first[words] >= groups) & (last[words] <= groups)
 
 
-def _as_applied(sample: Sample, lexicon: Lexicon, chains: Chains, held_out: np.ndarray) -> HeldOut:
+def _as_applied(
+    sample: Sample, lexicon: Lexicon, chains: Chains, guesses: np.ndarray, scores: np.ndarray
+) -> HeldOut:
     """Every drawn word, with a duplicate scored as the text's will be: by models that know it.
 
     Held out, a sentence that often repeats can score low, though in the text it scores high for
@@ -85,22 +112,98 @@ def _as_applied(sample: Sample, lexicon: Lexicon, chains: Chains, held_out: np.n
     text, draws = sample.text, sample.draws
     X = design(text, lexicon, chains.vocabulary)
     learnt, _ = chains.consensus(X, text, np.full(text.words.size, -1))
-    p = np.where(draws.is_repeat[:, None], learnt[draws.learnt_as], held_out[draws.learnt_as])
-    guesses, _, scores = top_two(p.astype(float))
+    learnt_guesses, _, learnt_scores = top_two(learnt[draws.learnt_as].astype(float))
+    guesses = np.where(draws.is_repeat, learnt_guesses, guesses[draws.learnt_as])
+    scores = np.where(draws.is_repeat, learnt_scores, scores[draws.learnt_as])
     return HeldOut.of(draws.items, draws.tags, guesses, scores).take(draws.tags >= 0)
 
 
-def _thresholds(
-    tests: list[HeldOut], n_tags: int, goal: Goal
-) -> tuple[np.ndarray, Guarantee | NoThreshold]:
-    """The thresholds that pass on each set of predictions, and the guarantee or why there is none."""
-    thresholds = np.full(n_tags, -np.inf)
-    for held in tests:
-        own = class_thresholds(held, n_tags, goal.precision, goal.delta, goal.per_class)
-        thresholds = np.maximum(thresholds, own)
-        if not np.isfinite(thresholds).any():
-            return thresholds, explain_no_threshold(held, goal, Unit.WORDS)
-    return thresholds, Guarantee.of(goal, Source.TAGGED_SENTENCES)
+def _checked_dictionary(
+    dictionary: TagDictionary, sample: Sample, rare: set[str], raw: Text
+) -> tuple[TagDictionary, list[Notice]]:
+    """`rare` holds the words that only one fold has."""
+    notices: list[Notice] = []
+    others = tuple(tag for tag in dictionary.tags if tag not in sample.names)
+    if 2 * len(others) > len(dictionary.tags):
+        notices.append(UnmatchedLexicon(others))
+    sampled = set(map(normal, sample.text.forms))
+    unseen: Counter[str] = Counter()
+    for word, n in zip(map(normal, raw.forms), np.bincount(raw.words).tolist(), strict=True):
+        if word not in sampled:
+            unseen[word] += n
+    if lists_the_sample(dictionary, rare, unseen):
+        return dictionary.without(rare), [*notices, LexiconFromSample(len(rare))]
+    return dictionary, notices
+
+
+def _fit_tokeniser(
+    sentences: Sequence[Sequence[str]], sample: Sample, folds: np.ndarray, listed: Sequence[str]
+) -> tuple[Tokeniser, dict[Cut, HeldOutCut], list[Notice]]:
+    """The tokeniser, and the sample as it is cut when held out, if it shows its raw text."""
+    written = raw_texts(sentences)
+    draws = sample.draws
+    firsts = draws.text.starts[:-1]
+    counted = np.flatnonzero(draws.is_counted[firsts]).tolist()
+    places = draws.items[firsts, 0].tolist()
+    fold_of_draw = folds[sample.text.sentence_of[draws.learnt_as[firsts]]].tolist()
+    tags = draws.text.pieces(draws.tags.tolist())
+    gold = [
+        GoldSentence(written[places[d]], tags[d], fold_of_draw[d])
+        for d in counted
+        if places[d] in written
+    ]
+    if not gold:
+        return learn_rules(sentences[s] for s in sample.places), {}, []
+    raw_sample = RawSample(written.values(), listed)
+    parts = map_blocks(partial(cut_part, raw_sample, gold), range(TOKENISER_FOLDS))
+    held_out = {}
+    for cut in _RAW_CUTS:
+        by_fold = {fold: ours for part in parts if part for fold, ours in part[cut].items()}
+        held_out[cut] = compared(by_fold, gold, len(sample.names))
+    n_without = len(counted) - len(gold)
+    return raw_sample.fit(), held_out, [NoRawText(n_without)] if 20 * n_without > len(gold) else []
+
+
+def _test_raw(cut: HeldOutCut, scorer: _Scorer, only_fold: dict[str, int], goal: Goal) -> Tested:
+    """`only_fold` has the one fold with each tagged word, or −1 if there are several."""
+    guesses, scores = scorer(cut.text, cut.folds)
+    scores = joint_scores(scores, cut.chances, goal)
+    held = HeldOut.of(cut.text.sentence_of, cut.truths, guesses, scores)
+    folds = np.array([only_fold.get(normal(form), -2) for form in cut.text.forms])[cut.text.words]
+    is_unseen = (folds == -2) | (folds == cut.folds)
+    kept = cut.truths >= 0
+    return Tested(held.take(kept), is_unseen[kept], punctuation_in(cut.text)[kept])
+
+
+def _outcome_of_bounds(tables: WordTables, n_tested: int, goal: Goal) -> Outcome:
+    lower = tables.lower.max(axis=1)
+    if lower.max() >= goal.precision:
+        return Guarantee.of(goal, Source.TAGGED_SENTENCES)
+    return explain_low_bounds(lower, tables.counts, n_tested, goal.precision, Unit.WORDS)
+
+
+def _calibrate_raw(
+    tested: Tested,
+    least: np.ndarray,
+    given: Calibration,
+    names: list[str],
+    notices: list[Notice],
+    goal: Goal,
+) -> Calibration:
+    """No threshold is under `least`."""
+    held = tested.held.take(tested.held.scores > 0) if goal.by_bounds else tested.held
+    by_test = goal._replace(method="calibrated")
+    thresholds, outcome = passing_all([held], len(names), by_test, Source.RAW_SENTENCES)
+    thresholds = above_zero(np.maximum(thresholds, least))
+    found = calibration_of(tested, thresholds, outcome, names, notices)
+    return found._replace(report=replace(found.report, suspects=given.report.suspects))
+
+
+def _best_and_margin(
+    chains: Chains, lexicon: Lexicon, text: Text, folds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    guesses, _, scores = top_two(chains.held_out(text, folds, lexicon).astype(float))
+    return guesses, scores
 
 
 def fit(
@@ -108,14 +211,35 @@ def fit(
     tags: Sequence[Sequence[str | None]],
     unlabelled: Iterable[Sequence[str]],
     suggested: np.ndarray,
+    dictionary: TagDictionary | None,
     goal: Goal,
 ) -> tuple[Fitted, list[str], Report]:
     raw, unlabelled_keys = _read_raw(sentences, unlabelled)
     sample = choose_sample(sentences, tags, suggested, unlabelled_keys, goal.seed)
-    lexicon = build_lexicon(raw)
-    text, draws, n_tags = sample.text, sample.draws, len(sample.names)
+    text, draws, names, n_tags = sample.text, sample.draws, sample.names, len(sample.names)
     folds = np.arange(sample.places.size) % (10 if sample.tags.size <= 30_000 else 5)
     fold_of_word = folds[text.sentence_of]
+    vocabulary, word_of_form = factorise([*map(normal, text.forms)], "words")
+    words = word_of_form[text.words]
+    is_tagged = sample.tags >= 0
+    is_rare = _alone(words, fold_of_word, is_tagged)
+    only_fold = dict(
+        zip(
+            map(vocabulary.__getitem__, words[is_tagged].tolist()),
+            np.where(is_rare, fold_of_word, -1)[is_tagged].tolist(),
+            strict=True,
+        )
+    )
+
+    notices = sample.notices
+    if dictionary is not None:
+        rare = {word for word, fold in only_fold.items() if fold >= 0}
+        dictionary, more = _checked_dictionary(dictionary, sample, rare, raw)
+        notices = [*notices, *more]
+    listed = [] if dictionary is None else list(dictionary.classes)
+    tokeniser, held_out_cuts, raw_notices = _fit_tokeniser(sentences, sample, folds, listed)
+    lexicon = replace(build_lexicon(raw), dictionary=dictionary)
+
     is_tested = draws.is_counted & (draws.tags >= 0)
     tested = draws.learnt_as[is_tested]
     truths = draws.tags[is_tested]
@@ -123,53 +247,51 @@ def fit(
     if not draws.is_counted.all():  # the duplicates may be natural after all
         tables = lowered_for(tables, draws.text, draws.tags, lexicon, goal.delta)
 
-    outcome: Guarantee | NoThreshold | LowBounds
+    scorer: _Scorer
+    chains = None
     if goal.by_bounds:
-        chains = None
-        guesses, scores = held_out_bounds(
-            text, tested, truths, fold_of_word[tested], lexicon, n_tags, goal
-        )
-        held = HeldOut.of(draws.items[is_tested], truths, guesses, scores)
-        thresholds = np.full(n_tags, goal.precision)
-        lower = tables.lower.max(axis=1)
-        if lower.max() >= goal.precision:
-            outcome = Guarantee.of(goal, Source.TAGGED_SENTENCES)
-        else:
-            outcome = explain_low_bounds(
-                lower, tables.counts, tested.size, goal.precision, Unit.WORDS
-            )
+        counted = text, tested, truths, fold_of_word[tested]
+        scorer = partial(held_out_bounds, *counted, lexicon=lexicon, n_tags=n_tags, goal=goal)
     else:
-        chains, p = fit_chains(text, sample.tags, folds, n_tags, lexicon)
-        guesses, _, scores = top_two(p[tested].astype(float))
-        held = HeldOut.of(draws.items[is_tested], truths, guesses, scores)
-        tests = [held]
+        chains = fit_chains(text, sample.tags, folds, n_tags, lexicon)
+        scorer = partial(_best_and_margin, chains, lexicon)
+    guesses, scores = scorer(text, fold_of_word)
+    held = HeldOut.of(draws.items[is_tested], truths, guesses[tested], scores[tested])
+    least = np.zeros(n_tags)  # for raw text
+    if chains is None:
+        thresholds = np.full(n_tags, goal.precision)
+        outcome = _outcome_of_bounds(tables, tested.size, goal)
+    else:
+        thresholds, outcome = passing_all([held], n_tags, goal, Source.TAGGED_SENTENCES)
         if draws.is_repeat.any():
-            tests.append(_as_applied(sample, lexicon, chains, p))
-        thresholds, outcome = _thresholds(tests, n_tags, goal)
-    held = held.under(thresholds)
+            tests = [held, _as_applied(sample, lexicon, chains, guesses, scores)]
+            alone = thresholds
+            thresholds, outcome = passing_all(tests, n_tags, goal, Source.TAGGED_SENTENCES)
+            least = np.where(thresholds > alone, thresholds, 0)
+    as_given = Tested(held, is_rare[tested], punctuation_in(text)[tested])
+    given = calibration_of(as_given, thresholds, outcome, names, notices)
 
-    vocabulary, word_of_form = factorise([*map(normal, text.forms)], "words")
-    words = word_of_form[text.words]
-    unseen = _alone(words, fold_of_word, sample.tags >= 0)[tested]
-    by_group = {
-        "seen words": figures_of(held.take(~unseen)),
-        "unseen words": figures_of(held.take(unseen)),
-    }
-    report = make_report(held, sample.names, Unit.WORDS, outcome, sample.notices)
+    by_rules = given._replace(report=with_notices(given.report, [CutByRules()]))
+    from_raw = dict.fromkeys(_RAW_CUTS, by_rules)
+    for cut, own in held_out_cuts.items():
+        as_cut = _test_raw(own, scorer, only_fold, goal)
+        from_raw[cut] = _calibrate_raw(as_cut, least, given, names, [*notices, *raw_notices], goal)
 
     drawn_words = words[draws.learnt_as]
     in_one_draw = _alone(drawn_words, draws.text.sentence_of, draws.is_counted)
     fitted = Fitted(
         goal=goal,
         lexicon=lexicon,
-        tokeniser=learn_tokeniser(sentences[s] for s in sample.places),
+        tokeniser=tokeniser,
         chains=chains,
         tables=tables,
         thresholds=thresholds,
-        seen=[vocabulary[i] for i in np.unique(words[sample.tags >= 0])],
+        seen=[vocabulary[i] for i in np.unique(words[is_tagged])],
         sampled=[vocabulary[i] for i in np.unique(drawn_words)],
         profile=profile(draws.text, in_one_draw, is_tested, lexicon),
         # With few words the tests leave a wide margin of their own, and the folds differ much by chance.
         caution=2 * min(tested.size / 8_000, 1.0),
+        without_punctuation=given.without_punctuation,
+        raw=from_raw,
     )
-    return fitted, sample.names, replace(report, by_group=by_group)
+    return fitted, names, given.report

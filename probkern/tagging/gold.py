@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ..selective.figures import Figures, class_figures, figures_table, group_figures
-from .sentences import normal
+from .sentences import is_punctuation, normal
 
 
 def matching(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[int, int]]:
@@ -30,6 +30,8 @@ class GoldFigures(NamedTuple):
     by_group: dict[str, Figures]
     accuracy: float  # of the best guesses, accepted or not
     n_unmatched: int  # words that the gold file tokenises otherwise, which are not scored
+    without_punctuation: Figures | None = None
+    n_miscut: int = 0  # words that a learnt tokeniser cut otherwise, which are scored as wrong
 
     def __str__(self) -> str:
         if not self.overall.size:
@@ -38,18 +40,23 @@ class GoldFigures(NamedTuple):
                 "tags."
             )
         rows = [*self.by_class.items(), *self.by_group.items(), ("all", self.overall)]
+        if self.without_punctuation is not None:
+            rows.insert(-1, ("without punctuation", self.without_punctuation))
         lines = ["Against the gold file:", *figures_table(rows)]
         lines.append(f"Best guesses are {self.accuracy:.1%} right.")
         if self.n_unmatched:
             lines.append(f"{self.n_unmatched:,} words are split otherwise there, and not scored.")
+        if self.n_miscut:
+            lines.append(f"{self.n_miscut:,} words are cut wrongly, and count as wrong.")
         return "\n".join(lines)
 
 
 class _Outcome(NamedTuple):
-    truth: str
+    truth: str | None  # None for a word that is cut wrongly
     guess: str
     accepted: bool
     seen: bool
+    is_punctuation: bool
 
 
 class GoldCounts:
@@ -57,7 +64,7 @@ class GoldCounts:
 
     def __init__(self, seen: Iterable[str]) -> None:
         self._seen = set(seen)
-        self._counts: Counter[tuple[str, str, bool, bool]] = Counter()  # as in `_Outcome`
+        self._counts: Counter[tuple[str | None, str, bool, bool, bool]] = Counter()  # `_Outcome`s
         self._n_unmatched = 0
 
     def add(
@@ -67,21 +74,27 @@ class GoldCounts:
         accepted: Sequence[bool],
         gold_words: Sequence[str],
         truths: Sequence[str | None],
+        pairs: Sequence[tuple[int, int]],
+        *,
+        covers_cuts: bool,
     ) -> bool:
-        """Count a sentence, and say whether the gold one can be the same sentence."""
-        pairs = matching(words, gold_words)
-        self._n_unmatched += len(words) - len(pairs)
-        for i, j in pairs:
-            guess, truth = guesses[i], truths[j]
-            if guess is not None and truth is not None:
-                self._counts[truth, guess, accepted[i], normal(words[i]) in self._seen] += 1
+        """Count a sentence, and say whether the gold one can be the same. `pairs` are the shared words."""
+        found = {i: truths[j] for i, j in pairs}
+        if not covers_cuts:
+            self._n_unmatched += len(words) - len(pairs)
+        for i, (word, guess) in enumerate(zip(words, guesses, strict=True)):
+            is_scored = found[i] is not None if i in found else covers_cuts
+            if guess is not None and is_scored:
+                is_seen = normal(word) in self._seen
+                self._counts[found.get(i), guess, accepted[i], is_seen, is_punctuation(word)] += 1
         return 2 * len(pairs) >= len(words) or _share_letters(words, gold_words)
 
     def figures(self) -> GoldFigures:
         outcomes = {_Outcome(*key): n for key, n in self._counts.items()}
         sizes, taken, right = Counter[str](), Counter[str](), Counter[str]()
         for outcome, n in outcomes.items():
-            sizes[outcome.truth] += n
+            if outcome.truth is not None:
+                sizes[outcome.truth] += n
             if outcome.accepted:
                 taken[outcome.guess] += n
                 if outcome.guess == outcome.truth:
@@ -90,23 +103,27 @@ class GoldCounts:
         def count(holds: Callable[[_Outcome], bool]) -> int:
             return sum(n for outcome, n in outcomes.items() if holds(outcome))
 
-        def group(seen: bool) -> Figures:
+        def group(has: Callable[[_Outcome], bool]) -> Figures:
             return group_figures(
-                size=count(lambda word: word.seen == seen),
-                accepted=count(lambda word: word.seen == seen and word.accepted),
-                right=count(
-                    lambda word: word.seen == seen and word.accepted and word.guess == word.truth
-                ),
+                size=count(has),
+                accepted=count(lambda word: has(word) and word.accepted),
+                right=count(lambda word: has(word) and word.accepted and word.guess == word.truth),
             )
 
+        n_scored = self._counts.total()
         n_right = count(lambda word: word.guess == word.truth)
         return GoldFigures(
-            overall=group_figures(sizes.total(), taken.total(), right.total()),
+            overall=group_figures(n_scored, taken.total(), right.total()),
             by_class={
                 tag: class_figures(sizes[tag], taken[tag], right[tag])
                 for tag in sorted(sizes | taken)
             },
-            by_group={"seen words": group(seen=True), "unseen words": group(seen=False)},
-            accuracy=n_right / sizes.total() if sizes else float("nan"),
+            by_group={
+                "seen words": group(lambda word: word.seen),
+                "unseen words": group(lambda word: not word.seen),
+            },
+            accuracy=n_right / n_scored if n_scored else float("nan"),
             n_unmatched=self._n_unmatched,
+            without_punctuation=group(lambda word: not word.is_punctuation),
+            n_miscut=n_scored - sizes.total(),
         )

@@ -9,6 +9,7 @@ from scipy import linalg, sparse
 from scipy.cluster.vq import vq
 
 from .._run.state import cached_property
+from .dictionary import TagDictionary
 from .sentences import Text, normal
 
 CLUSTERS = (32, 128)
@@ -27,6 +28,7 @@ class Lexicon:
     clusters: np.ndarray
     capitals: np.ndarray  # in thirds, how often it has one within a sentence; −1 if unknown
     affixes: list[str]  # such as "-ed" and "un-": those that most often turn one word into another
+    dictionary: TagDictionary | None = None  # the user's own list of words
 
     @cached_property
     def index(self) -> dict[str, int]:

@@ -55,6 +55,10 @@ def normal(form: str) -> str:
     return unicodedata.normalize("NFC", form.lower()).replace("’", "'")
 
 
+def is_punctuation(form: str) -> bool:
+    return not form.isalnum() and all(unicodedata.category(sign)[0] == "P" for sign in form)
+
+
 class Text(NamedTuple):
     forms: list[str]  # the first is "", which stands beyond the ends of a sentence
     words: np.ndarray  # the number of each word's form

@@ -1,5 +1,7 @@
 """Tag the words of sentences at a stated precision."""
 
+import copy
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from typing import Self
@@ -15,11 +17,17 @@ from ..selective.guarantee import check_goal
 from ..selective.held_out import check_suggested
 from ..selective.report import Report, shift_in, withdrawn
 from . import fitting
-from .decisions import Decisions, decide
+from .calibration.audit import audited
+from .calibration.shift import find_shift
+from .calibration.thresholds import Calibration
+from .decisions import Decisions, decide, furthest
+from .dictionary import Entries, make_dictionary
 from .fitting import Fitted
+from .notices import CutsNotAudited
 from .sentences import Sentences, TagLists, as_text, checked, read_tags
-from .shift import find_shift
 from .tags import Tags
+from .tokenisation.running_text import split_paragraphs
+from .tokenisation.tokens import Cut, cut_of
 from .word_bounds import sequence_bounds, tag_bounds
 
 _REACH = {"word": 0, "neighbours": 1, "sentence": 10**9}
@@ -30,6 +38,9 @@ class Tagger(BaseEstimator):
 
     It takes any language and any set of tags, and uses no pretrained model. The precision
     guarantee assumes that the tagged sentences are a random sample of the text.
+
+    If they come from CoNLL-U that shows their raw text, it learns their tokenisation too. For text
+    that `split`, `split_text` or `read_corpus` has cut, the guarantee then covers the cut of each word.
 
     Parameters
     ----------
@@ -50,7 +61,8 @@ class Tagger(BaseEstimator):
     classes_ : ndarray
         The tags.
     report_ : Report
-        The guarantee, warnings, and held-out figures by tag and for unseen words.
+        The guarantee, warnings, and held-out figures by tag and for unseen words, for text that is
+        already tokenised. `Tags.report` has those for the text at hand.
 
     Examples
     --------
@@ -86,6 +98,7 @@ class Tagger(BaseEstimator):
         *,
         unlabelled: Sentences | None = None,
         suggested: ArrayLike | None = None,
+        lexicon: Entries | None = None,
     ) -> Self:
         """Learn to rank words, and find how many can be accepted.
 
@@ -99,6 +112,9 @@ class Tagger(BaseEstimator):
         suggested : array of bool, one for each sentence, optional
             The sentences that were not picked at random, such as those of `Tags.suggestions`. They
             are learnt from, but never used to set the threshold or a bound.
+        lexicon : dict, optional
+            The possible tags of some words, such as ``{"run": ["NOUN", "VERB"]}``. They are evidence,
+            and the model learns how far to trust them. It must not be made from `sentences`.
 
         Returns
         -------
@@ -108,8 +124,9 @@ class Tagger(BaseEstimator):
         sentences = list(checked(sentences, "sentences"))
         mask = check_suggested(suggested, len(sentences), "sentences")
         raw = checked(() if unlabelled is None else unlabelled, "unlabelled")
+        dictionary = None if lexicon is None else make_dictionary(lexicon)
         self._fitted, names, self.report_ = fitting.fit(
-            sentences, read_tags(tags, sentences), raw, mask, goal
+            sentences, read_tags(tags, sentences), raw, mask, dictionary, goal
         )
         self.classes_ = np.array(names, object)
         self.__dict__.pop("_column", None)
@@ -129,6 +146,8 @@ class Tagger(BaseEstimator):
         Parameters
         ----------
         sentences : lists of words
+            For raw text, pass the very lists that `split`, `split_text` or `read_corpus` gave. They
+            record that their cuts are guesses. Any other list counts as rightly tokenised.
         tags : lists of tags or None, optional
             Tags that are known. They are kept, and under "calibrated" inform their neighbours.
         n_suggestions : int, default=20
@@ -144,14 +163,16 @@ class Tagger(BaseEstimator):
             If the text is plainly unlike the tagged sentences. Tags are still given, with no guarantee.
         """
         n_suggestions = check_integer(n_suggestions, "n_suggestions", 0)
+        sentences = list(checked(sentences, "the text"))
         decisions = self._decide(sentences, tags)
-        report = report_for(self, decisions.profile())
+        report = report_for(self, decisions.furthest_cut, decisions.profile())
         if (shift := shift_in(report)) is not None:
             warnings.warn(str(shift), stacklevel=2)
         return Tags(
             _report=report,
             _decisions=decisions,
             _n_suggestions=n_suggestions,
+            _sentences=sentences,
             _column=tag_column(self) or "upos",
         )
 
@@ -186,8 +207,17 @@ class Tagger(BaseEstimator):
             raise TypeError(
                 f"split takes one sentence as a string, got a {type(sentence).__name__}."
             )
-        tokens = fitted_parts(self).tokeniser.split(sentence)
-        return [word for token in tokens for word in token.words]
+        return fitted_parts(self).tokeniser.split([" ".join(sentence.split())], Cut.WORDS)[0]
+
+    def split_text(self, text: str) -> list[list[str]]:
+        """Split running text into sentences, and those into words, as the tagged sentences are split.
+
+        A blank line ends a sentence, and any other line break is a space. The words are in NFC.
+        """
+        if not isinstance(text, str):
+            raise TypeError(f"split_text takes a text as one string, got a {type(text).__name__}.")
+        lines = enumerate(unicodedata.normalize("NFC", text).splitlines(), 1)
+        return [words for _, words in split_paragraphs(lines, fitted_parts(self).tokeniser)]
 
     def _units(self, words: Sequence[str]) -> np.ndarray:
         fitted = fitted_parts(self)
@@ -248,11 +278,39 @@ def fitted_parts(tagger: Tagger) -> Fitted:
     return tagger._fitted
 
 
-def report_for(tagger: Tagger, profile: np.ndarray) -> Report:
-    """The tagger's report for a text with this profile. A distribution shift withdraws the guarantee."""
+def calibration_for(tagger: Tagger, cut: Cut) -> Calibration:
     fitted = fitted_parts(tagger)
+    given = Calibration(fitted.thresholds, tagger.report_, fitted.without_punctuation)
+    return fitted.raw.get(cut, given)
+
+
+def report_for(tagger: Tagger, cut: Cut, profile: np.ndarray) -> Report:
+    """The tagger's report for a text with this profile. A distribution shift withdraws the guarantee."""
+    fitted, report = fitted_parts(tagger), calibration_for(tagger, cut).report
     shift = find_shift(fitted.profile, profile, fitted.lexicon)
-    return tagger.report_ if shift is None else withdrawn(tagger.report_, shift)
+    return report if shift is None else withdrawn(report, shift)
+
+
+def with_audit(
+    tagger: Tagger, sentences: Sequence[Sequence[str]], tags: Sequence[Sequence[str | None]]
+) -> Tagger:
+    """A copy whose thresholds are set on these sentences, which it has not learnt from."""
+    fitted = fitted_parts(tagger)
+    cut = furthest(map(cut_of, sentences))
+    found, profile = audited(fitted, calibration_for(tagger, cut), tagger.classes_, sentences, tags)
+    result = copy.copy(tagger)
+    result.report_ = found.report
+    # Given words are no harder than the same text raw, but an audit of given words says nothing of cuts.
+    for_raw = found
+    if cut is Cut.GIVEN:
+        for_raw = found._replace(report=withdrawn(found.report, CutsNotAudited()))
+    result._fitted = fitted._replace(
+        thresholds=found.thresholds,
+        without_punctuation=found.without_punctuation,
+        raw=dict.fromkeys((Cut.WORDS, Cut.SENTENCES), for_raw),
+        profile=profile,
+    )
+    return result
 
 
 def tag_column(tagger: Tagger) -> str | None:

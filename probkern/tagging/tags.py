@@ -1,5 +1,6 @@
 """What `Tagger.label` returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import SupportsIndex
 
@@ -10,6 +11,7 @@ from ..selective.report import Report, verdict
 from ..selective.wording import floored, percent
 from .decisions import Decisions
 from .sentences import read_tags
+from .tokenisation.tokens import Words
 from .word_bounds import tag_bounds
 from .word_units import find_unit
 
@@ -40,6 +42,7 @@ class Tags:
         The best tag of every word, as `Tagger.predict` gives it.
     scores : list of ndarray
         From 0 to 1. A score ranks words, and is no probability. Under "bounds" it is the bound.
+        Otherwise, in raw text, it takes in the probability that the word is cut rightly.
     bounds : list of ndarray
         A lower bound on the probability of the guess, given the word or, for a rare word, its class.
     suggestions : ndarray of int
@@ -47,6 +50,9 @@ class Tags:
     promise : str or None
         As in `Report`, but None too if this text is plainly unlike the labelled sentences.
     warnings : list of str
+    report : Report
+        The tagger's, as it stands for this text. For raw text, it is of held-out sentences that were
+        run from theirs, and counts a word that was cut wrongly as wrong.
 
     Examples
     --------
@@ -63,7 +69,12 @@ class Tags:
     _report: Report = field(repr=False)
     _decisions: Decisions = field(repr=False)
     _n_suggestions: int = field(repr=False)
+    _sentences: Sequence[Sequence[str]] = field(repr=False)  # as they were passed
     _column: str = field(repr=False)  # of CoNLL-U, that these tags belong in
+
+    @property
+    def report(self) -> Report:
+        return self._report
 
     @property
     def promise(self) -> str | None:
@@ -84,7 +95,11 @@ class Tags:
     @cached_property
     def sentences(self) -> list[list[str]]:
         text = self._decisions.text
-        return text.pieces([text.forms[word] for word in text.words.tolist()])
+        own = text.pieces([text.forms[word] for word in text.words.tolist()])
+        return [
+            passed.with_words(words) if isinstance(passed, Words) else words
+            for words, passed in zip(own, self._sentences, strict=True)
+        ]
 
     @cached_property
     def tags(self) -> list[list[str | None]]:
@@ -100,7 +115,7 @@ class Tags:
 
     @cached_property
     def scores(self) -> list[np.ndarray]:
-        return self._decisions.text.pieces(self._decisions.scores)
+        return self._decisions.text.pieces(self._decisions.stated_scores)
 
     @cached_property
     def bounds(self) -> list[np.ndarray]:

@@ -83,19 +83,21 @@ def held_out_bounds(
     words: np.ndarray,
     tags: np.ndarray,
     folds: np.ndarray,
+    asked: Text,
+    asked_folds: np.ndarray,
     lexicon: Lexicon,
     n_tags: int,
     goal: Goal,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The guess for each of `words` and its lower bound, from the counts of the other folds."""
-    keys = keys_of(text.forms, lexicon)
+    """The guess for each word of `asked` and its lower bound, from the other folds of `words`."""
+    keys, asked_keys = keys_of(text.forms, lexicon), keys_of(asked.forms, lexicon)
     forms = text.words[words]
-    guesses = np.zeros(words.size, int)
-    bounds = np.zeros(words.size)
-    for fold in np.unique(folds):
-        out = folds == fold
-        numbers, counts = _count_tags(keys, forms[~out], tags[~out], n_tags, goal)
-        units = assign_units(numbers, keys)[forms[out]]
+    guesses = np.zeros(asked.words.size, int)
+    bounds = np.zeros(asked.words.size)
+    for fold in np.unique(asked_folds):
+        kept, out = folds != fold, asked_folds == fold
+        numbers, counts = _count_tags(keys, forms[kept], tags[kept], n_tags, goal)
+        units = assign_units(numbers, asked_keys)[asked.words[out]]
         guesses[out] = _commonest_tags(counts)[units]
         bounds[out] = least_shares(counts, goal.delta).max(axis=1)[units]
     return guesses, bounds

@@ -19,7 +19,8 @@ _PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
 class HasReport(Protocol):
-    report_: Report
+    @property
+    def report_(self) -> Report: ...
 
 
 def as_path(path: FilePath, argument: str) -> str:

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import probkern as pk
 from probkern.cli import main
-from probkern.workflows import tag_stream
+from probkern.workflows.tag import stream as tag_stream
 from tests.tagging.language import corpus, write
 
 TEXT, TRUTH = corpus(150, 1)

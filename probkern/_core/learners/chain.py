@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import jit_sum
+from ..jit import jit_inline, jit_sum
 
 _TINY = np.float32(1e-30)
 
@@ -133,3 +133,86 @@ def all_folds(potentials: np.ndarray, steps: np.ndarray, starts: np.ndarray) -> 
             for k in range(again):
                 flat[first + i, k] = alpha[i, k] * beta[k]
             _step(twice, backward, folds, beta)
+
+
+@jit_sum
+def sum_rows(table: np.ndarray, places: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    """Each position's priors plus the rows that it names, less the greatest. The width is even."""
+    out = np.empty_like(priors)
+    for i in range(len(places)):
+        for j in range(0, out.shape[1], 2):
+            a, b = priors[i, j], priors[i, j + 1]
+            for k in range(places.shape[1]):
+                a += table[places[i, k], np.uint64(j)]
+                b += table[places[i, k], np.uint64(j + 1)]
+            out[i, j], out[i, j + 1] = a, b
+        top = out[i, 0]
+        for j in range(out.shape[1]):
+            top = max(top, out[i, j])
+        for j in range(out.shape[1]):
+            # As in `gather`, but a state that its prior rules out stays impossible.
+            gap = out[i, j] - top
+            out[i, j] = gap if gap < -1000 else max(gap, np.float32(-25))
+    return out
+
+
+@jit_sum
+def add_rows(values: np.ndarray, places: np.ndarray, n_rows: int) -> np.ndarray:
+    """A table in which each row is the sum of the values of the positions that name it."""
+    table = np.zeros((n_rows, values.shape[1]), np.float32)
+    for i in range(len(places)):
+        for j in range(0, values.shape[1], 2):
+            a, b = values[i, j], values[i, j + 1]
+            for k in range(places.shape[1]):
+                table[places[i, k], np.uint64(j)] += a
+                table[places[i, k], np.uint64(j + 1)] += b
+    return table
+
+
+@jit_sum
+def _empty_slots(n_keys: int) -> np.ndarray:
+    size = 4
+    while size < 2 * n_keys:
+        size *= 2
+    return np.full(size, -1, np.int32)
+
+
+@jit_inline
+def _slot_of(key: np.uint64, slots: np.ndarray, keys: np.ndarray) -> np.uint64:
+    """In a hash table with linear probing: the key's own slot, or the empty one that it would take."""
+    mask = np.uint64(slots.size - 1)
+    slot = (key >> np.uint64(24)) & mask
+    while slots[slot] >= 0 and keys[slots[slot]] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@jit_sum
+def number_keys(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values of a matrix of hashes, in the order met, and the number of each entry."""
+    keys = np.empty(hashes.size, np.uint64)
+    slots = _empty_slots(hashes.size)
+    numbers = np.empty(hashes.shape, np.uint32)
+    n_keys = 0
+    for i in range(hashes.shape[0]):
+        for j in range(hashes.shape[1]):
+            slot = _slot_of(hashes[i, j], slots, keys)
+            if slots[slot] < 0:
+                slots[slot], keys[n_keys] = n_keys, hashes[i, j]
+                n_keys += 1
+            numbers[i, j] = slots[slot]
+    return keys[:n_keys].copy(), numbers
+
+
+@jit_sum
+def find_keys(keys: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """The place among the keys of each entry of a matrix of hashes, or the number of keys."""
+    slots = _empty_slots(keys.size)
+    for k in range(keys.size):
+        slots[_slot_of(keys[k], slots, keys)] = k
+    places = np.empty(hashes.shape, np.uint32)
+    for i in range(hashes.shape[0]):
+        for j in range(hashes.shape[1]):
+            place = slots[_slot_of(hashes[i, j], slots, keys)]
+            places[i, j] = keys.size if place < 0 else place
+    return places

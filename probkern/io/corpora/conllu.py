@@ -5,13 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...tagging.sentences import MAX_SENTENCE_WORDS
-from ...tagging.tokenisation import Token, Words
+from ...tagging.tokenisation.tokens import Cut, Token, Words, spaced_as, text_of, tokens_of
 
 NumberedLines = Iterable[tuple[int, str]]
 
 COLUMNS = ("upos", "xpos")  # that hold tags
 METADATA = re.compile(r"#\s*([\w.]+\s*=|new(doc|par)\b)")
 GLOBAL_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")  # of CoNLL-U Plus
+_TEXT = re.compile(r"#\s*text\s*=(.*)")
+# The comment on a sentence whose words a tokeniser guessed. It is a format, and keeps its words.
+_CUT_COMMENTS = {Cut.WORDS: "# pk_cut = words", Cut.SENTENCES: "# pk_cut = sentences and words"}
+_CUTS = {comment: cut for cut, comment in _CUT_COMMENTS.items()}
 _NAMES = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _STANDARD = {name: at for at, name in enumerate(_NAMES)}
 _RANGE = re.compile(r"([1-9]\d{0,8})-([1-9]\d{0,8})", re.ASCII)
@@ -30,6 +34,7 @@ class Block:
     places: list[int] = field(default_factory=list)  # of the words' lines
     fields: list[list[str]] = field(default_factory=list)  # of the words
     columns: Mapping[str, int] = field(default_factory=lambda: _STANDARD)  # their places, by name
+    source: Words | None = None  # the words as they were cut from plain text
 
     def values(self, column: str) -> list[str]:
         """Each word's value, which is _ if the file has no such column."""
@@ -45,8 +50,31 @@ class Block:
     def tags(self, column: str) -> list[str | None]:
         return [None if tag in ("", "_") else tag for tag in map(str.strip, self.values(column))]
 
+    def comments(self) -> Iterator[str]:
+        return (
+            line.strip() for line in self.lines[: min(self.places, default=0)] if line[0] == "#"
+        )
+
+    @property
+    def cut(self) -> Cut:
+        if self.source is not None:
+            return self.source.cut
+        return next((_CUTS[line] for line in self.comments() if line in _CUTS), Cut.GIVEN)
+
+    def sentence(self) -> list[str]:
+        """The words, as a tagger needs them: with their tokens, if those are a guess."""
+        return self.words if self.cut is Cut.GIVEN else self.written()
+
     def written(self) -> Words:
-        """The words, with the tokens and the spaces that the file records."""
+        """The words, with the tokens and the spaces that the file records. Its # text comes first."""
+        if self.source is not None:
+            return self.source
+        tokens = self._tokens()
+        text = next(filter(None, map(_TEXT.match, self.comments())), None)
+        spaced = spaced_as(tokens, text[1]) if text else None
+        return Words(self.words, spaced or tokens, self.cut, shows_spaces=bool(spaced))
+
+    def _tokens(self) -> list[Token]:
         words = self.words
         form, misc = self.columns["form"], self.columns.get("misc")
         tokens = []
@@ -58,7 +86,7 @@ class Block:
                 covered = int(last or first)
                 spaced = misc is None or "SpaceAfter=No" not in fields[misc]
                 tokens.append(Token(fields[form], tuple(words[int(first) - 1 : covered]), spaced))
-        return Words(words, tokens)
+        return tokens
 
 
 def check_length(n_words: int, name: str, line: int) -> None:
@@ -167,3 +195,21 @@ def new_block(
             block.lines.append("\t".join(fields) + "\n")
     block.lines.append("\n")
     return block
+
+
+def sentence_block(
+    line: int, number: int, words: Sequence[str], tags: Sequence[str | None], column: str
+) -> Block:
+    """A numbered sentence with its text."""
+    tokens = tokens_of(words)
+    comments = [f"# sent_id = {number}", f"# text = {text_of(tokens)}"]
+    block = new_block(line, tokens, tags, column, comments)
+    block.source = words if isinstance(words, Words) else None
+    return block
+
+
+def mark_cut(block: Block) -> None:
+    """Note in a new block that its words are a guess, so that a later run knows it too."""
+    if block.source is not None and block.cut is not Cut.GIVEN:
+        block.lines.insert(len([*block.comments()]), f"{_CUT_COMMENTS[block.cut]}\n")
+        block.places = [place + 1 for place in block.places]

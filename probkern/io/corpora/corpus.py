@@ -7,10 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from ..._run.checks import check_choice, check_flag
 from ..._run.types import FilePath
-from ...tagging.tokenisation import Tokeniser, learn_tokeniser
+from ...tagging.tokenisation.learning import learn_tokeniser
+from ...tagging.tokenisation.rules import PLAIN_RULES
+from ...tagging.tokenisation.tokeniser import Tokeniser
+from ...tagging.tokenisation.tokens import Cut, Words
 from ..lines import Lines
 from ..opening import rereadable
 from .conllu import COLUMNS, Block, read_blocks
@@ -27,6 +31,9 @@ from .notes import Choice, ReadingNote
 from .plain_text import read_plain
 from .word_lists import read_slash, read_two_columns
 
+if TYPE_CHECKING:  # reading a corpus does not load the tagger
+    from ...tagging.tagger import Tagger
+
 _HEAD_CHARACTERS = 2**18
 
 
@@ -38,7 +45,7 @@ class Reading:
     format: Format | None = None
     encoding: str | None = None
     pretokenized: bool = False
-    tokeniser: Tokeniser = field(default_factory=lambda: learn_tokeniser([]))
+    tokeniser: Tokeniser = PLAIN_RULES
     tags: frozenset[str] = frozenset()  # those that are expected, which help to tell the format
     takes_format: bool = True  # whether the user has an argument that names this file's format
 
@@ -163,6 +170,14 @@ class Corpus:
         return len(self.sentences)
 
 
+def _trust_recorded_spaces(sentences: list[Words]) -> None:
+    """In a file that uses SpaceAfter=No, a token without it has a space after it."""
+    without_text = [words for words in sentences if not words.shows_spaces]
+    if any(not token.space_after for words in without_text for token in words.tokens[:-1]):
+        for words in without_text:
+            words.shows_spaces = True
+
+
 def read_whole(file: CorpusFile) -> Corpus:
     corpus = Corpus(
         sentences=[],
@@ -175,10 +190,17 @@ def read_whole(file: CorpusFile) -> Corpus:
     for block in file:
         if block.fields:
             history = read_history(block, file.reading.column)
-            corpus.sentences.append(block.written() if file.format == "conllu" else block.words)
+            words = block.written() if file.format == "conllu" else block.sentence()
+            if isinstance(words, Words) and all(
+                history.tags
+            ):  # who tags every word accepts its cut
+                words.cut = Cut.GIVEN
+            corpus.sentences.append(words)
             corpus.tags.append(history.tags)
             corpus.suggested.append(history.touched)
             corpus.lines.append(block.line)
+    if file.format == "conllu":
+        _trust_recorded_spaces([words for words in corpus.sentences if isinstance(words, Words)])
     return corpus
 
 
@@ -195,6 +217,18 @@ def check_options(column: str, format: str | None, encoding: str | None) -> None
         raise TypeError(f"`encoding` must be a name, such as 'cp1251', got {encoding!r}.")
 
 
+def _tokeniser_like(like: "Corpus | Tagger | None") -> Tokeniser:
+    if like is None:
+        return PLAIN_RULES
+    if isinstance(like, Corpus):
+        return learn_tokeniser(like.sentences)
+    from ...tagging.tagger import Tagger, fitted_parts
+
+    if not isinstance(like, Tagger):
+        raise TypeError(f"like must be a Corpus or a Tagger, got {type(like).__name__}.")
+    return fitted_parts(like).tokeniser
+
+
 def read_corpus(
     path: FilePath,
     *,
@@ -202,7 +236,7 @@ def read_corpus(
     format: Format | None = None,
     encoding: str | None = None,
     pretokenized: bool = False,
-    like: Corpus | None = None,
+    like: "Corpus | Tagger | None" = None,
 ) -> Corpus:
     """Read CoNLL-U, two columns, word/TAG or plain text, gzipped or not.
 
@@ -218,8 +252,9 @@ def read_corpus(
         Needed only if the file is not in UTF-8, UTF-16, UTF-32 or Windows-1252.
     pretokenized : bool, default=False
         Split plain text at spaces only.
-    like : Corpus, optional
-        Split plain text into words the way that this corpus is split.
+    like : Corpus or Tagger, optional
+        Split plain text into sentences and words the way that this corpus is split, or as this fitted
+        tagger has learnt to.
 
     Returns
     -------
@@ -248,14 +283,12 @@ def read_corpus(
     check_options(column, format, encoding)
     if isinstance(pretokenized, str):  # "no" would count as true
         check_flag(pretokenized, "pretokenized")
-    if not isinstance(like, Corpus | None):
-        raise TypeError(f"like must be a Corpus, got {type(like).__name__}.")
     reading = Reading(
         column=column,
         format=format,
         encoding=encoding,
         pretokenized=pretokenized,
-        tokeniser=learn_tokeniser(like.sentences if like else []),
+        tokeniser=_tokeniser_like(like),
     )
     with open_corpus(path, reading) as file:
         corpus = read_whole(file)

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from itertools import pairwise
 from typing import Literal
 
-from ...tagging.tokenisation import UNSPACED, Tokeniser
+from ...tagging.tokenisation.rules import END, UNSPACED
+from ...tagging.tokenisation.tokeniser import Tokeniser
 from .conllu import GLOBAL_COLUMNS, METADATA, UNIVERSAL_TAGS
-from .plain_text import END, chunks_of, sentences_in
 from .word_lists import fields_of
 
 Format = Literal["conllu", "two_columns", "slash", "lines", "prose"]
@@ -131,7 +131,7 @@ def _is_word_list(head: list[str], lines: list[str]) -> bool:
 
 
 def _is_prose(head: list[str], lines: list[str], tokeniser: Tokeniser) -> bool:
-    several = (len(list(sentences_in(chunks_of(line), tokeniser))) > 1 for line in lines)
+    several = tokeniser.holds_several([" ".join(line.split()) for line in lines])
     # A line that was wrapped is long, has no final stop, and goes on in lower case.
     wrapped = (
         len(line) > 40 and not END.search(line.rstrip()) and following.lstrip()[:1].islower()

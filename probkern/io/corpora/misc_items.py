@@ -11,9 +11,10 @@ from .conllu import Block
 if TYPE_CHECKING:  # reading a corpus does not load the tagger
     from ...tagging.decisions import Decisions
 
-_SUFFIXES = ("", "Score", "Candidates", "Bound", "CandidateBounds", "Status")
+_SUFFIXES = ("", "Score", "Candidates", "Bound", "CandidateBounds", "Cut", "Status")
 _ESCAPES = {ord(character): f"%{ord(character):02X}" for character in "%|,="}
 _THOUSANDTHS = [f"{n / 1000:g}" for n in range(1001)]
+_SURE_CUT = 990  # thousandths
 
 Change = tuple[str, str] | None  # a word's tag and our items, or None to leave its line alone
 
@@ -23,6 +24,8 @@ class Mark(StrEnum):
 
     CHOSEN = "chosen"  # gave it a tag
     CLEARED = "cleared"  # took its tag off
+    AUDIT = "audit"  # has yet to tag it, in a sentence that was drawn for the audit
+    AUDITED = "audited"  # gave it a tag there
 
 
 class History(NamedTuple):
@@ -31,6 +34,21 @@ class History(NamedTuple):
     tags: list[str | None]  # by a person
     marks: list[Mark | None]
     touched: bool  # whether a run has been over the sentence, which is then no random sample
+
+    @property
+    def is_audit(self) -> bool:
+        return Mark.AUDIT in self.marks or Mark.AUDITED in self.marks
+
+    def as_audit(self) -> "History":
+        """With every word marked, but those that had a person's tag before the sentence was drawn."""
+        was_drawn = self.is_audit
+        marks: list[Mark | None] = []
+        for tag, mark in zip(self.tags, self.marks, strict=True):
+            if tag is None:
+                marks.append(Mark.AUDIT)
+            else:
+                marks.append(Mark.AUDITED if was_drawn and mark is not Mark.CHOSEN else Mark.CHOSEN)
+        return History(self.tags, marks, touched=True)
 
     @classmethod
     def blank(cls, n_words: int) -> "History":
@@ -43,7 +61,7 @@ class Status(Enum):
     GIVEN = auto()
     TAGGED = auto()
     ABSTAINED = auto()
-    CLEARED = auto()
+    CLEARED = auto()  # or waiting for the audit
 
 
 def _prefix(column: str) -> str:
@@ -68,13 +86,24 @@ def read_history(block: Block, column: str) -> History:
         if not ours:
             continue
         touched = True
-        if prefix in ours and unquote(ours[prefix]) == tags[i]:
+        if ours.get(f"{prefix}Status") in (Mark.AUDIT, Mark.AUDITED):
+            marks[i] = Mark.AUDIT if tags[i] is None else Mark.AUDITED
+        elif prefix in ours and unquote(ours[prefix]) == tags[i]:
             tags[i] = None
         elif tags[i] is not None:
             marks[i] = Mark.CHOSEN
         elif prefix in ours or ours.get(f"{prefix}Status") == Mark.CLEARED:
             marks[i] = Mark.CLEARED
-    return History(tags, marks, touched)
+    history = History(tags, marks, touched)
+    # A word that a person added to an audit's sentence, to mend a cut, belongs to the audit too.
+    return history.as_audit() if history.is_audit else history
+
+
+def accepted_earlier(block: Block, column: str) -> list[bool]:
+    """Whether each word has a tag, other than a mere guess."""
+    guess = f"{_prefix(column)}Status=guess"
+    words = zip(block.tags(column), block.values("misc"), strict=True)
+    return [tag is not None and guess not in misc for tag, misc in words]
 
 
 def check_tags(tags: Iterable[str]) -> None:
@@ -92,13 +121,14 @@ def check_writable(block: Block, column: str, name: str) -> None:
             )
 
 
-def by_person(tag: str | None, column: str) -> Change:
+def by_person(tag: str | None, column: str, mark: Mark | None = None) -> Change:
     """The change for a word to which a person gave this tag, or none, after a run."""
-    return tag or "_", f"{_prefix(column)}Status={Mark.CHOSEN if tag else Mark.CLEARED}"
+    mark = mark or (Mark.CHOSEN if tag else Mark.CLEARED)
+    return tag or "_", f"{_prefix(column)}Status={mark}"
 
 
 def changes_of(
-    decisions: "Decisions", column: str, marks: Iterable[Mark | None]
+    decisions: "Decisions", column: str, marks: Iterable[Mark | None], *, guess_all: bool
 ) -> Iterator[tuple[Status, Change]]:
     """Each word's status and change. `marks` are those of its `History`."""
     prefix = _prefix(column)
@@ -109,9 +139,9 @@ def changes_of(
     names = decisions.names.tolist()
     escaped = [name.translate(_ESCAPES) for name in names]
     # Rounded down to thousandths, so that a bound stays one.
-    chances, scores = (
+    chances, scores, cut_chances = (
         (1000 * values + 1e-7).astype(int).tolist()
-        for values in (decisions.chances, decisions.scores)
+        for values in (decisions.chances, decisions.stated_scores, decisions.cut_chances)
     )
     least_listed = round(1000 * decisions.LEAST_LISTED)
     words = zip(
@@ -121,11 +151,12 @@ def changes_of(
         decisions.best.tolist(),
         chances,
         scores,
+        cut_chances,
         strict=True,
     )
-    for mark, given, accepted, best, best_chances, score in words:
+    for mark, given, accepted, best, best_chances, score, cut_chance in words:
         if mark:
-            yield Status.GIVEN if given else Status.CLEARED, by_person(given, column)
+            yield Status.GIVEN if given else Status.CLEARED, by_person(given, column, mark)
         elif given:
             yield Status.GIVEN, None
         elif accepted:
@@ -137,7 +168,12 @@ def changes_of(
                 for tag, chance in zip(best, best_chances, strict=True)
                 if chance >= least_listed or tag == best[0]
             ]
-            yield Status.ABSTAINED, ("_", f"{candidates_item}={','.join(listed)}")
+            items = f"{candidates_item}={','.join(listed)}"
+            if cut_chance < _SURE_CUT:
+                items += f"|{prefix}Cut={_THOUSANDTHS[cut_chance]}"
+            if guess_all:
+                items = f"{prefix}={escaped[best[0]]}|{items}|{prefix}Status=guess"
+            yield Status.ABSTAINED, (names[best[0]] if guess_all else "_", items)
 
 
 def rewritten(block: Block, column: str, changes: Iterable[Change]) -> str:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ...tagging.tokenisation import whole_tokens
+from ...tagging.tokenisation.rules import END
+from ...tagging.tokenisation.tokens import whole_tokens
 from .conllu import METADATA, Block, NumberedLines, check_length, new_block
 from .notes import Choice, Tell
-from .plain_text import END, split_lines
+from .plain_text import split_lines
 
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _HASHTAG = re.compile(r"#.+")

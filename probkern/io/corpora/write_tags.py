@@ -2,21 +2,23 @@
 
 import re
 
-from ..._run.checks import check_choice
+from ..._run.checks import check_choice, check_flag
 from ..._run.types import FilePath
 from ...tagging.tags import Tags, column_of, corrections_in, decisions_of
-from ...tagging.tokenisation import whole_tokens
+from ...tagging.tokenisation.rules import Rules
 from ..output import replacing_text
-from .conllu import COLUMNS, new_block
+from .conllu import COLUMNS, mark_cut, sentence_block
 from .corpus import check_path
 from .misc_items import by_person, changes_of, check_tags, rewritten
 
 
-def write_tags(result: Tags, path: FilePath, *, column: str | None = None) -> None:
+def write_tags(
+    result: Tags, path: FilePath, *, column: str | None = None, all: bool = False
+) -> None:
     """Write what `Tagger.label` returned as CoNLL-U, with the same items in MISC as ``probkern tag``.
 
     Those let `read_corpus` tell a person's corrections from the tagger's own tags. The file holds the
-    words and their tags alone: to keep the other columns of a treebank, use `tag_file`.
+    words, their spaces and their tags: to keep the other columns of a treebank, use `tag_file`.
 
     Parameters
     ----------
@@ -26,6 +28,8 @@ def write_tags(result: Tags, path: FilePath, *, column: str | None = None) -> No
         A name that ends in .gz is gzipped. The file appears whole or not at all.
     column : {"upos", "xpos"}, optional
         By default "upos", unless the tagger was stored by ``probkern tag --column xpos``.
+    all : bool, default=False
+        Write the best guess for the other words too, marked as outside the guarantee.
 
     Examples
     --------
@@ -53,13 +57,15 @@ def write_tags(result: Tags, path: FilePath, *, column: str | None = None) -> No
             raise ValueError(
                 f"The word {form!r} has a NUL, a tab or a line break, which CoNLL-U does not allow."
             )
-    changes = [change for _, change in changes_of(decisions, column, [None] * len(given))]
+    outcomes = changes_of(decisions, column, [None] * len(given), guess_all=check_flag(all, "all"))
+    changes = [change for _, change in outcomes]
     for i, tag in corrections.items():
         changes[i] = by_person(tag, column)
     sentences = zip(result.sentences, text.pieces(given), text.pieces(changes), strict=True)
     with replacing_text(path) as file:
         for number, (words, tags, own) in enumerate(sentences, 1):
             if words:
-                comments = [f"# sent_id = {number}", f"# text = {' '.join(words)}"]
-                block = new_block(0, whole_tokens(words), tags, column, comments)
+                block = sentence_block(0, number, words, tags, column)
+                if not isinstance(decisions.fitted.tokeniser, Rules):
+                    mark_cut(block)
                 file.write(rewritten(block, column, own).encode())

@@ -125,11 +125,20 @@ class Chains(NamedTuple):
         both = self.marginals(X, text, tags, finish)
         return both[:, :-1], both[:, -1]
 
+    def held_out(self, text: Text, folds: np.ndarray, lexicon: Lexicon) -> np.ndarray:
+        """Each word's marginals from the model that held out its fold."""
+
+        def finish(p: np.ndarray, words: slice) -> np.ndarray:
+            return p[np.arange(len(p)), :, folds[words]]
+
+        X = design(text, lexicon, self.vocabulary)
+        return self.marginals(X, text, np.full(folds.size, -1), finish)
+
 
 def fit_chains(
     text: Text, tags: np.ndarray, folds: np.ndarray, n_tags: int, lexicon: Lexicon
-) -> tuple[Chains, np.ndarray]:
-    """The model of each fold of sentences, and each word's marginals from the one that held it out."""
+) -> Chains:
+    """A model for each fold of sentences, which learns from the others."""
     vocabulary: Vocabulary = {}
     X = design(text, lexicon, vocabulary)
     scores = score_map(X, n_tags)
@@ -147,11 +156,7 @@ def fit_chains(
         starts = np.r_[0, np.cumsum(text.lengths[folds != fold])]
         return _train(scores, X.places[kept], tags[kept], starts, n_tags)
 
-    def held_out(p: np.ndarray, words: slice) -> np.ndarray:
-        return p[np.arange(len(p)), :, fold_of_word[words]]
-
     weights: list[np.ndarray] = []
     for span in progress(spans(n_folds, threads), "Fitting"):
         weights += map_blocks(train_without, range(span.start, span.stop), brief=tags.size < 500)
-    chains = Chains(vocabulary, np.stack(weights, axis=2))
-    return chains, chains.marginals(X, text, np.full(tags.size, -1), held_out)
+    return Chains(vocabulary, np.stack(weights, axis=2))

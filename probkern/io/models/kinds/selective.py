@@ -37,7 +37,8 @@ CODES = {
     "source": Codes(
         "probkern.selective.guarantee:Source",
         "labelled_rows=LABELLED_ROWS calibration_rows=CALIBRATION_ROWS audit_rows=AUDIT_ROWS "
-        "tagged_sentences=TAGGED_SENTENCES tables=TABLES",
+        "tagged_sentences=TAGGED_SENTENCES raw_sentences=RAW_SENTENCES "
+        "audit_sentences=AUDIT_SENTENCES tables=TABLES",
     ),
     "obstacle": Codes(
         "probkern.selective.advice:Obstacle",

@@ -8,6 +8,9 @@ from ..kind import Codes, Fields, Kind, is_array
 if TYPE_CHECKING:
     from ....tagging.chain.crf import Chains
     from ....tagging.lexicon import Lexicon
+    from ....tagging.tokenisation.tokeniser import LearntTokeniser
+
+_TOKENISATION = "probkern.tagging.tokenisation"
 
 
 def _lexicon_is_sound(lexicon: "Lexicon") -> bool:
@@ -31,6 +34,15 @@ def _chains_are_sound(chains: "Chains") -> bool:
         is_array(chains.weights, "f", 3)
         and chains.weights.size > 0
         and all(map(_counts_up, chains.vocabulary.values()))
+    )
+
+
+def _tokeniser_is_sound(tokeniser: "LearntTokeniser") -> bool:
+    return all(is_array(words.keys, "u", 1) for words in tokeniser.lists) and all(
+        is_array(chain.keys, "u", 1)
+        and is_array(chain.weights, "f", 2)
+        and chain.weights.shape == (chain.keys.size + 1, n_states)
+        for chain, n_states in ((tokeniser.word_chain, 4), (tokeniser.end_chain, 2))
     )
 
 
@@ -65,6 +77,11 @@ def _units_from_phrases(fields: Fields) -> Fields:
 KINDS = {
     "copied_sentences": Kind("probkern.tagging.notices:CopiedSentences", "count"),
     "partly_tagged": Kind("probkern.tagging.notices:PartlyTagged"),
+    "cut_by_rules": Kind("probkern.tagging.notices:CutByRules"),
+    "cuts_not_audited": Kind("probkern.tagging.notices:CutsNotAudited"),
+    "no_raw_text": Kind("probkern.tagging.notices:NoRawText", "count"),
+    "lexicon_from_sample": Kind("probkern.tagging.notices:LexiconFromSample", "count"),
+    "unmatched_lexicon": Kind("probkern.tagging.notices:UnmatchedLexicon", "tags"),
     "Tagger": Kind(
         "probkern.tagging.tagger:Tagger",
         arguments="precision confidence method per_class random_state",
@@ -74,16 +91,36 @@ KINDS = {
     "fitted_tagger": Kind(
         "probkern.tagging.fitting:Fitted",
         arguments="goal lexicon splitter=tokeniser chains tables cuts=thresholds seen sampled "
-        "profile caution",
+        "profile caution without_punctuation raw",
+        format_1_defaults={"without_punctuation": None, "raw": {}},
     ),
     "lexicon": Kind(
         "probkern.tagging.lexicon:Lexicon",
-        arguments="words vectors clusters capitals affixes",
+        arguments="words vectors clusters capitals affixes dictionary",
+        format_1_defaults={"dictionary": None},
         is_sound=_lexicon_is_sound,
     ),
     "splitter": Kind(
-        "probkern.tagging.tokenisation:Tokeniser", arguments="known contractions clitics marks"
+        "probkern.tagging.tokenisation.rules:Rules", arguments="known contractions clitics marks"
     ),
+    "tag_dictionary": Kind("probkern.tagging.dictionary:TagDictionary", "classes allowed tags"),
+    "tag_calibration": Kind(
+        "probkern.tagging.calibration.thresholds:Calibration",
+        arguments="thresholds report without_punctuation",
+    ),
+    "tokeniser": Kind(
+        f"{_TOKENISATION}.tokeniser:LearntTokeniser",
+        arguments="writing lists word_chain expansions joins endings end_chain",
+        is_sound=_tokeniser_is_sound,
+    ),
+    "writing": Kind(
+        f"{_TOKENISATION}.word_ends:Writing", "parts_letters is_unspaced spaces_in_words"
+    ),
+    "word_list": Kind(f"{_TOKENISATION}.word_ends:WordList", "keys owners"),
+    "expansions": Kind(f"{_TOKENISATION}.multiword:Expansions", "counts"),
+    "joins": Kind(f"{_TOKENISATION}.multiword:Joins", "votes"),
+    "sentence_endings": Kind(f"{_TOKENISATION}.sentence_ends:Endings", "are_unmarked mean_length"),
+    "hashed_chain": Kind("probkern.tagging.chain.hashed:HashedChain", "keys weights"),
     "chains": Kind(
         "probkern.tagging.chain.crf:Chains",
         arguments="vocabulary weights",
@@ -97,6 +134,7 @@ KINDS = {
 }
 
 CODES = {
+    "cut": Codes(f"{_TOKENISATION}.tokens:Cut", "given=GIVEN words=WORDS sentences=SENTENCES"),
     "word_level": Codes(
         "probkern.tagging.word_units:Level",
         "word=WORD fine_cluster=FINE_CLUSTER coarse_cluster=COARSE_CLUSTER ending=ENDING "

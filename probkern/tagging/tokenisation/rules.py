@@ -1,15 +1,19 @@
-"""Tokenise plain text the way that the labelled sentences are tokenised."""
+"""Tokenisation by rules, for a sample that shows no raw text and for model files of format 1.
+
+A learnt tokeniser starts from what they say with no sample, and learns where they are wrong.
+"""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from typing import NamedTuple, TypeVar
+from itertools import accumulate, pairwise
+from typing import TypeVar
 
-from .._run.state import cached_property
-from .sentences import normal
+from ..._run.state import cached_property
+from ..sentences import normal
+from .tokens import Cut, Token, Words, tokens_of
 
 _ADDRESS = re.compile(r"(?i)(?:https?://|www\.|mailto:)\S+|(?<![\w.+-])[\w.+-]+@[\w.-]+|[#@]\w+")
 _SMILEY = re.compile(r"[:;=]-?[()DP]")
@@ -24,23 +28,11 @@ _SHORT_FORM = re.compile(r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}\.")
 _CLITIC = re.compile(r"[^\W\d_]?'[^\W\d_]{1,2}|[^\W\d_]{1,6}'")
 UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _LONGEST = 200  # characters between spaces that are taken apart by the rules for words
+END = re.compile(r"[.!?…؟۔।॥։።៕။。！？][\"'”’»)\]」』）]*$")
+_UNSPACED_END = re.compile(r"(?<![。！？])[。！？]+[”’」』）]*(?=[\w“「『（])")
+_LONGEST_SENTENCE = 1_000  # stretches between spaces, at which prose is cut whatever it says
+_OPENING = "\"'“‘«„([¿¡「『（"
 _Way = TypeVar("_Way", bound=tuple)
-
-
-class Token(NamedTuple):
-    """A stretch of the text, and the word or the several words that it stands for."""
-
-    surface: str
-    words: tuple[str, ...]
-    space_after: bool = True
-
-
-class Words(list[str]):
-    """A sentence's words, with how they were written if its file says so."""
-
-    def __init__(self, words: Iterable[str] = (), tokens: Sequence[Token] = ()) -> None:
-        super().__init__(words)
-        self.tokens = tokens
 
 
 def _kind(character: str) -> str:
@@ -62,7 +54,7 @@ def _marks(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Tokeniser:
+class Rules:
     known: dict[str, list[int]]  # where to cut the stretches that were seen, in normal form
     contractions: dict[str, list[str]]  # tokens of several words
     clitics: dict[str, bool]  # such as "n't" and "l'"; true if each makes one token with its host
@@ -81,7 +73,45 @@ class Tokeniser:
             return not cuts
         return (len(text) == 2 and text[0].isupper()) or bool(_SHORT_FORM.fullmatch(text))
 
-    def split(self, sentence: str) -> list[Token]:
+    def ends_sentence(self, chunk: str, following: str) -> bool:
+        """Whether a sentence ends between two stretches with a space between them."""
+        initial = following.lstrip(_OPENING)[:1]
+        # Georgian's letters count as lower case, but its sentences take no capital.
+        may_start = initial.isalpha() and initial.title() == initial
+        if not (may_start and END.search(chunk)):
+            return False
+        if chunk.endswith(".") and chunk != ".":
+            return not self.is_abbreviation(chunk.lstrip(_OPENING))
+        return True
+
+    def _ends_in(self, paragraph: str) -> Iterator[int]:
+        unspaced = [end.end() for end in _UNSPACED_END.finditer(paragraph)]
+        at = n_chunks = 0
+        for part in _cut(paragraph, unspaced):
+            chunks = part.split(" ")
+            for chunk, following in pairwise(chunks):
+                at += len(chunk)
+                n_chunks += 1
+                if self.ends_sentence(chunk, following) or n_chunks == _LONGEST_SENTENCE:
+                    yield at
+                    n_chunks = 0
+                at += 1
+            at += len(chunks[-1])
+            n_chunks = 0
+            yield at
+
+    def sentence_ends(self, paragraphs: Sequence[str]) -> list[list[int]]:
+        """Where each sentence stops, the last included. White space is single spaces."""
+        return [list(self._ends_in(paragraph)) for paragraph in paragraphs]
+
+    def holds_several(self, lines: Sequence[str]) -> list[bool]:
+        """Whether each line has more than one sentence."""
+        return [len(ends) > 1 for ends in self.sentence_ends(lines)]
+
+    def split(self, sentences: Sequence[str], cut: Cut) -> list[Words]:
+        return [Words.of(self.tokens(sentence), cut) for sentence in sentences]
+
+    def tokens(self, sentence: str) -> list[Token]:
         tokens: list[Token] = []
         for chunk in sentence.split():
             for piece in self._pieces(chunk):
@@ -187,11 +217,6 @@ def _cut(text: str, cuts: Sequence[int]) -> list[str]:
     return [text[a:b] for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True)]
 
 
-def whole_tokens(words: Iterable[str]) -> list[Token]:
-    """Each word as a token of its own, with a space after it."""
-    return [Token(word, (word,)) for word in words]
-
-
 def _chunks(tokens: Sequence[Token]) -> Iterator[list[Token]]:
     """The runs of tokens with no space between."""
     start = 0
@@ -201,7 +226,7 @@ def _chunks(tokens: Sequence[Token]) -> Iterator[list[Token]]:
             start = i
 
 
-def learn_tokeniser(sentences: Iterable[Sequence[str]]) -> Tokeniser:
+def learn_rules(sentences: Iterable[Sequence[str]]) -> Rules:
     """Count how each stretch, token and inner sign was split, and keep the commonest way."""
     cuts: dict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
     words: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
@@ -209,8 +234,7 @@ def learn_tokeniser(sentences: Iterable[Sequence[str]]) -> Tokeniser:
     clitics: dict[str, bool] = {}
     spaces_are_recorded = False
     for sentence in sentences:
-        tokens = sentence.tokens if isinstance(sentence, Words) else ()
-        for chunk in _chunks(tokens or whole_tokens(sentence)):
+        for chunk in _chunks(tokens_of(sentence)):
             spaces_are_recorded |= len(chunk) > 1
             keys = [normal(token.surface) for token in chunk]
             text = "".join(keys)
@@ -234,9 +258,12 @@ def learn_tokeniser(sentences: Iterable[Sequence[str]]) -> Tokeniser:
         usual_marks.setdefault("a-a", [True, True])
     usual_words = {key: _commonest(ways) for key, ways in words.items()}
     contractions = {key: list(parts) for key, parts in usual_words.items() if parts}
-    return Tokeniser(known=known, contractions=contractions, clitics=clitics, marks=usual_marks)
+    return Rules(known=known, contractions=contractions, clitics=clitics, marks=usual_marks)
 
 
 def _commonest(ways: Counter[_Way]) -> _Way:
     """Of equally common ways, the first in sorted order."""
     return max(sorted(ways), key=ways.__getitem__)
+
+
+PLAIN_RULES = Rules(known={}, contractions={}, clitics={}, marks={})

@@ -1,12 +1,13 @@
 from itertools import product
 
-from probkern.tagging.tokenisation import Token, Words, learn_tokeniser
+from probkern.tagging.tokenisation.rules import learn_rules
+from probkern.tagging.tokenisation.tokens import Token, Words
 
 
 def test_tokenising_follows_the_labelled_sentences():
     def split(sentences, text):
         return " ".join(
-            word for token in learn_tokeniser(sentences).split(text) for word in token.words
+            word for token in learn_rules(sentences).tokens(text) for word in token.words
         )
 
     text = "Prof. Li doesn't re-use (1,500) l'eau: see a.b@c.org, au U.S. ball."
@@ -23,9 +24,9 @@ def test_tokenising_follows_the_labelled_sentences():
 
 
 def test_tokenising_never_loses_a_character():
-    tokeniser = learn_tokeniser([["a.", "n't", "'s", "-", "İ", "l'"]])
+    tokeniser = learn_rules([["a.", "n't", "'s", "-", "İ", "l'"]])
     for letters in product("aİ.'-/@1猫\u0301", repeat=3):
         text = "".join(letters) + " " + "".join(letters) * 2 + " " + "".join(letters) * 70
-        tokens = tokeniser.split(text)
+        tokens = tokeniser.tokens(text)
         assert "".join(t.surface + " " * t.space_after for t in tokens) == text + " "
         assert all(word for token in tokens for word in token.words)

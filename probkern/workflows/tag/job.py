@@ -1,24 +1,38 @@
 """Tag a corpus in a file: read the tagged sentences, fit or load a tagger, and stream the text."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
-from .._run.checks import check_flag, check_integer
-from .._run.types import FilePath
-from ..io.corpora.conllu import UNIVERSAL_TAGS
-from ..io.corpora.corpus import CorpusFile, Reading, check_options, open_corpus, read_whole
-from ..io.corpora.formats import DESCRIPTIONS, Format
-from ..io.corpora.misc_items import Status, check_tags, check_writable, read_history
-from ..io.output import replacing_text
-from ..selective.guarantee import check_goal
-from ..selective.report import Notice
-from ..tagging.tagger import Tagger, fitted_parts, set_tag_column, tag_column
-from ..tagging.tokenisation import learn_tokeniser
-from .files import Outputs, as_path, blaming, new_model, stored_model
-from .tag_stream import TagStream
-from .tag_summary import (
+from ..._run.checks import check_flag, check_integer
+from ..._run.types import FilePath
+from ...io.corpora.conllu import UNIVERSAL_TAGS
+from ...io.corpora.corpus import CorpusFile, Reading, check_options, open_corpus, read_whole
+from ...io.corpora.formats import DESCRIPTIONS, Format
+from ...io.corpora.lexicon_file import read_lexicon
+from ...io.corpora.misc_items import Status, check_tags, check_writable, read_history
+from ...io.output import replacing_text
+from ...selective.guarantee import check_goal
+from ...selective.report import Notice, shift_in
+from ...tagging.dictionary import Entries, make_dictionary
+from ...tagging.tagger import (
+    Tagger,
+    calibration_for,
+    fitted_parts,
+    set_tag_column,
+    tag_column,
+    with_audit,
+)
+from ...tagging.tokenisation.learning import learn_tokeniser
+from ..files import Outputs, as_path, blaming, new_model, stored_model
+from .audit import Audit, draw_sentences, read_audit
+from .stream import TagStream
+from .summary import (
+    AuditAdvised,
+    AuditUsed,
+    AuditWaits,
+    Guessed,
     LearntFromText,
     NotUniversal,
     ReadAs,
@@ -26,6 +40,7 @@ from .tag_summary import (
     TagSummary,
     UnknownTags,
     WithdrawnTags,
+    WithoutPunctuation,
 )
 
 _MOST_LEARNT_FROM_TEXT = 100_000  # words
@@ -53,11 +68,15 @@ def tag_file(
     gold: FilePath | None = None,
     format: Format | None = None,
     encoding: str | None = None,
+    lexicon: FilePath | Entries | None = None,
+    audit: int = 0,
+    all: bool = False,
 ) -> TagSummary:
     """Tag the words of a text as far as a stated precision allows, as ``probkern tag`` does.
 
     The output is CoNLL-U. The tagged sentences must be a random sample of the text: read the
-    summary's `promise`, which is None if they plainly are not.
+    summary's `promise`, which is None if they plainly are not. If they show their raw text, plain
+    text is tokenised as they are, and the guarantee covers the cut of each word.
 
     Parameters
     ----------
@@ -91,6 +110,13 @@ def tag_file(
         Score the result against these tags, of the same sentences in the same order.
     format, encoding : str, optional
         As for `read_corpus`. `format` is that of `text` alone.
+    lexicon : path or dict, optional
+        Words with their possible tags, as evidence: in a file, a word and its tags on each line.
+    audit : int, default=0
+        Draw sentences at random until so many are marked for a person to tag. Once they are all
+        tagged, a run on that output sets the threshold on them alone.
+    all : bool, default=False
+        Write the best guess for the other words too, marked as outside the guarantee.
 
     Returns
     -------
@@ -119,7 +145,11 @@ def tag_file(
     retag = check_flag(retag, "retag")
     pretokenized = check_flag(pretokenized, "pretokenized")
     overwrite = check_flag(overwrite, "overwrite")
-    inputs = [text, *train, *unlabelled, gold, model]
+    audit = check_integer(audit, "audit", 0)
+    guess_all = check_flag(all, "all")
+    if not isinstance(lexicon, Mapping | None):
+        lexicon = as_path(lexicon, "lexicon")
+    inputs = [text, *train, *unlabelled, gold, model, lexicon if isinstance(lexicon, str) else None]
     outputs = Outputs.checked(inputs, output, save_model, plot, overwrite)
     goal = {
         "precision": precision,
@@ -133,6 +163,7 @@ def tag_file(
         check_goal(tagger)
     else:
         settled = goal | {"train": train or None, "unlabelled": unlabelled or None}
+        settled["lexicon"] = lexicon
         tagger = stored_model(model, Tagger, settled)
     fitted_on = tag_column(tagger)
     column = column or fitted_on or "upos"
@@ -144,7 +175,10 @@ def tag_file(
         reading = Reading(column=column, encoding=encoding, takes_format=False)
         training = _read_training(train, reading)
         if model is None:
-            tokeniser, known = learn_tokeniser(training.sentences), training.tag_set()
+            known = training.tag_set()
+            training.read_lexicon(lexicon, encoding)
+            listed = [] if training.lexicon is None else make_dictionary(training.lexicon).classes
+            tokeniser = learn_tokeniser(training.sentences, listed)
         else:
             tokeniser, known = fitted_parts(tagger).tokeniser, frozenset(tagger.classes_)
         reading = replace(reading, pretokenized=pretokenized, tokeniser=tokeniser, tags=known)
@@ -154,13 +188,23 @@ def tag_file(
         truth = None if gold is None else opened.enter_context(open_corpus(gold, reading))
         more = [opened.enter_context(open_corpus(path, reading)) for path in unlabelled]
 
+        earlier = Audit() if retag else read_audit(source)
         if model is None:
+            training.leave_out(earlier.sentences)
             _fit(tagger, training, source, more, retag)
-        outputs.write_model_and_plot(tagger, written)
-        stream = TagStream(tagger, source, truth, suggest)
-        stream.run(written.enter_context(replacing_text(outputs.result)).write, retag=retag)
+            source.reading = replace(source.reading, tokeniser=fitted_parts(tagger).tokeniser)
+        drawn = draw_sentences(
+            source, audit - len(earlier.sentences), tagger.random_state, retag=retag
+        )
+        n_audited = 0 if drawn or earlier.is_waiting else len(earlier.sentences)
+        if n_audited:
+            tagger = with_audit(tagger, earlier.sentences, earlier.tags)
+        stream = TagStream(tagger, source, truth, suggest, drawn, retag=retag, guess_all=guess_all)
+        outputs._replace(plot=None).write_model_and_plot(tagger, written)
+        stream.run(written.enter_context(replacing_text(outputs.result)).write)
+        outputs._replace(model=None).write_model_and_plot(stream, written)
         others = [*training.files, *more, *([] if truth is None else [truth])]
-        return _summarise(tagger, stream, training, source, others)
+        return _summarise(tagger, stream, training, source, others, n_audited)
 
 
 def _as_paths(paths: FilePath | Iterable[FilePath] | None, argument: str) -> list[str]:
@@ -180,6 +224,21 @@ class _Training:
     suggested: list[bool] = field(default_factory=list)
     places: list[tuple[str, int]] = field(default_factory=list)  # in the training files
     files: list[CorpusFile] = field(default_factory=list)
+    lexicon: Entries | None = None
+    lexicon_notes: list[str] = field(default_factory=list)
+
+    def read_lexicon(self, lexicon: FilePath | Entries | None, encoding: str | None) -> None:
+        if isinstance(lexicon, Mapping | None):
+            self.lexicon = lexicon
+        else:
+            self.lexicon, self.lexicon_notes = read_lexicon(lexicon, encoding, self.tag_set())
+
+    def leave_out(self, audit: Iterable[list[str]]) -> None:
+        """No model may learn from the audit, even if its file is a training file too."""
+        drawn = set(map(tuple, audit))
+        for s, words in enumerate(self.sentences):
+            if self.suggested[s] and tuple(words) in drawn:
+                self.tags[s] = [None] * len(words)
 
     def tag_set(self) -> frozenset[str]:
         return frozenset(tag for own in self.tags for tag in own if tag is not None)
@@ -211,19 +270,27 @@ def _fit(
     column = text.reading.column
     known = training.tag_set()
     n_added = 0
-    for block in text:  # this pass also finds a malformed line before any work is done
+    # This pass also finds a malformed line before any work is done. Plain text has no tags.
+    for block in () if text.format in ("lines", "prose") else text:
         check_writable(block, column, text.name)
         if retag or n_added >= _MOST_LEARNT_FROM_TEXT:
             continue
+        history = read_history(block, column)
         # A tag that the training files lack may be a slip. It is kept and reported, but not learnt.
-        tags = [tag if tag in known else None for tag in read_history(block, column).tags]
-        if any(tags):
+        tags = [tag if tag in known else None for tag in history.tags]
+        if any(tags) and not history.is_audit:
             training.sentences.append(block.words)
             training.tags.append(tags)
             training.suggested.append(True)
             n_added += len(tags)
     raw = (block.words for file in (text, *more) for block in file)
-    tagger.fit(training.sentences, training.tags, unlabelled=raw, suggested=training.suggested)
+    tagger.fit(
+        training.sentences,
+        training.tags,
+        unlabelled=raw,
+        suggested=training.suggested,
+        lexicon=training.lexicon,
+    )
     set_tag_column(tagger, column)
 
 
@@ -233,8 +300,18 @@ def _summarise(
     training: _Training,
     text: CorpusFile,
     others: list[CorpusFile],
+    n_audited: int,
 ) -> TagSummary:
+    report = stream.report_
     tag_notes: list[Notice] = []
+    if stream.guess_all and stream.counts[Status.ABSTAINED]:
+        tag_notes.append(Guessed(stream.counts[Status.ABSTAINED]))
+    if stream.to_audit:
+        tag_notes.append(AuditWaits(stream.to_audit))
+    elif n_audited:
+        tag_notes.append(AuditUsed(n_audited))
+    elif shift_in(report) is not None:
+        tag_notes.append(AuditAdvised())
     if stream.unknown_tags:
         tag_notes.append(UnknownTags(stream.unknown_tags))
     not_universal = sorted(set(tagger.classes_) - UNIVERSAL_TAGS)
@@ -246,6 +323,7 @@ def _summarise(
     file_notes: list[Notice] = [ReadAs(text.name, text.format, text.lines.encoding)]
     # One file may serve as several inputs.
     file_notes += dict.fromkeys(note for file in (text, *others) for note in file.notes)
+    file_notes += training.lexicon_notes
     if len(training.sentences) > len(training.places):
         file_notes.append(LearntFromText(len(training.sentences) - len(training.places)))
 
@@ -258,7 +336,15 @@ def _summarise(
         n_tagged=stream.counts[Status.TAGGED],
         n_blank=stream.counts[Status.ABSTAINED] + stream.counts[Status.CLEARED],
         n_given=stream.counts[Status.GIVEN],
-        report=stream.report,
+        report=report,
+        n_audited=n_audited,
+        to_audit=stream.to_audit,
+        _without_punctuation=WithoutPunctuation(
+            n_tagged=stream.without_punctuation[Status.TAGGED],
+            n_blank=stream.without_punctuation[Status.ABSTAINED]
+            + stream.without_punctuation[Status.CLEARED],
+            held_out=calibration_for(tagger, stream.cut).without_punctuation,
+        ),
         gold=stream.gold_figures,
         suspects=suspects,
         _suggestions=stream.suggestions,

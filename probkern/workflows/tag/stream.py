@@ -2,28 +2,35 @@
 
 import codecs
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from .._run.progress import progress
-from ..io.corpora.conllu import Block
-from ..io.corpora.corpus import CorpusFile
-from ..io.corpora.misc_items import (
+from ..._run.progress import progress
+from ...io.corpora.conllu import Block, mark_cut
+from ...io.corpora.corpus import CorpusFile
+from ...io.corpora.misc_items import (
     Change,
     History,
+    Mark,
     Status,
+    accepted_earlier,
     changes_of,
     check_tags,
     check_writable,
     read_history,
     rewritten,
 )
-from ..selective.report import Report
-from ..tagging.decisions import BATCH_WORDS, Decisions, decide
-from ..tagging.gold import GoldCounts, GoldFigures
-from ..tagging.tagger import Tagger, fitted_parts, report_for
+from ...selective.report import Report
+from ...tagging.calibration.thresholds import punctuation_in
+from ...tagging.decisions import BATCH_WORDS, Decisions, decide, furthest
+from ...tagging.gold import GoldFigures
+from ...tagging.tagger import Tagger, fitted_parts, report_for
+from ...tagging.tokenisation.rules import Rules
+from ...tagging.tokenisation.tokens import Cut
+from .gold import GoldFile
 
 
 class Suggestion(NamedTuple):
@@ -44,93 +51,77 @@ def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     yield batch
 
 
-class _GoldFile:
-    """Read in step with the text."""
-
-    def __init__(self, file: CorpusFile, text_name: str, counts: GoldCounts) -> None:
-        self.counts = counts
-        self._file = file
-        self._text_name = text_name
-        self._blocks = (block for block in file if block.fields)
-
-    def score(self, batch: list[Block], histories: list[History], decisions: Decisions) -> None:
-        pieces = decisions.text.pieces
-        guesses, accepted = pieces(decisions.guesses.tolist()), pieces(decisions.accepted.tolist())
-        for s, (block, history) in enumerate(zip(batch, histories, strict=True)):
-            if not block.fields:
-                continue
-            place = f"{self._text_name}, line {block.line}"
-            gold = next(self._blocks, None)
-            if gold is None:
-                raise ValueError(f"{place}: {self._file.name} ends before this sentence.")
-            words = zip(guesses[s], history.tags, history.marks, strict=True)
-            ours = [None if tag or mark else guess for guess, tag, mark in words]
-            truths = gold.tags(self._file.reading.column)
-            if not self.counts.add(block.words, ours, accepted[s], gold.words, truths):
-                raise ValueError(
-                    f"{place}, and {self._file.name}, line {gold.line}, are different sentences. A "
-                    "gold file needs the same sentences in the same order."
-                )
-
-    def check_end(self) -> None:
-        extra = next(self._blocks, None)
-        if extra is not None:
-            raise ValueError(
-                f"{self._file.name}, line {extra.line}: {self._text_name} ends before this sentence."
-            )
-
-
 class TagStream:
     def __init__(
-        self, tagger: Tagger, text: CorpusFile, gold: CorpusFile | None, n_suggestions: int
+        self,
+        tagger: Tagger,
+        text: CorpusFile,
+        gold: CorpusFile | None,
+        n_suggestions: int,
+        drawn: Container[int],
+        *,
+        retag: bool,
+        guess_all: bool,
     ) -> None:
+        """`drawn` holds the numbers of the blocks that join the audit."""
         check_tags(tagger.classes_)
         self._tagger = tagger
         self._fitted = fitted_parts(tagger)
         self._text = text
         self._column = text.reading.column
-        self._gold: _GoldFile | None = None
-        if gold is not None:
-            self._gold = _GoldFile(gold, text.name, GoldCounts(self._fitted.seen))
+        self._gold = None if gold is None else GoldFile(gold, text.name, self._fitted)
         self._n_suggestions = n_suggestions
         self._profile = np.zeros_like(self._fitted.profile)
-        self._n_lines = 0  # written so far
+        self._drawn = drawn
+        self._retag = retag
+        self.guess_all = guess_all
+        self._n_blocks = self._n_lines = 0  # written so far
+        self.cut = Cut.GIVEN
+        self.to_audit: list[int] = []  # the first line of each sentence that waits for a person
+        self.without_punctuation: Counter[Status] = Counter()
         self.counts: Counter[Status] = Counter()
         self.n_withdrawn = 0  # words that had a tag, and are now left blank
         self.unknown_tags: dict[str, int] = {}  # and the line of the first sentence with each
         self.suggestions: list[Suggestion] = []
 
     @property
-    def report(self) -> Report:
-        return report_for(self._tagger, self._profile)
+    def report_(self) -> Report:
+        return report_for(self._tagger, self.cut, self._profile)
 
     @property
     def gold_figures(self) -> GoldFigures | None:
         return None if self._gold is None else self._gold.counts.figures()
 
-    def run(self, write: Callable[[bytes], object], *, retag: bool) -> None:
+    def run(self, write: Callable[[bytes], object]) -> None:
         if self._text.format == "conllu" and self._text.lines.mark == codecs.BOM_UTF8:
             write(codecs.BOM_UTF8)
         for batch in _batches(progress(self._text, "Tagging sentences")):
-            write(self._tag(batch, retag).encode())
+            write(self._tag(batch).encode())
         if self._gold is not None:
             self._gold.check_end()
 
-    def _tag(self, batch: list[Block], retag: bool) -> str:
+    def _history(self, block: Block, number: int) -> History:
+        blank = History.blank(len(block.fields))
+        history = blank if self._retag else read_history(block, self._column)
+        return history.as_audit() if number in self._drawn else history
+
+    def _tag(self, batch: list[Block]) -> str:
         for block in batch:
             check_writable(block, self._column, self._text.name)
-        if retag:
-            histories = [History.blank(len(block.fields)) for block in batch]
-        else:
-            histories = [read_history(block, self._column) for block in batch]
+        histories = [self._history(block, i) for i, block in enumerate(batch, self._n_blocks)]
+        self._n_blocks += len(batch)
         decisions = decide(
             self._fitted,
             self._tagger.classes_,
-            sentences=[block.words for block in batch],
+            sentences=[block.sentence() for block in batch],
             tags=[history.tags for history in histories],
         )
         self._profile += decisions.profile()
-        self._suggest(batch, decisions)
+        self.cut = furthest([self.cut, *decisions.cuts])
+        if not isinstance(self._fitted.tokeniser, Rules):
+            for block in batch:
+                mark_cut(block)
+        self._list_sentences(batch, histories, decisions)
         self._note_unknown_tags(batch, histories)
         if self._gold is not None:
             self._gold.score(batch, histories, decisions)
@@ -142,15 +133,18 @@ class TagStream:
         self, batch: list[Block], histories: list[History], decisions: Decisions
     ) -> list[Change]:
         marks = (mark for history in histories for mark in history.marks)
-        old_tags = (tag for block in batch for tag in block.tags(self._column))
-        outcomes = changes_of(decisions, self._column, marks)
+        had_tags = (had for block in batch for had in accepted_earlier(block, self._column))
+        outcomes = changes_of(decisions, self._column, marks, guess_all=self.guess_all)
         statuses, changes = [], []
-        for old_tag, (status, change) in zip(old_tags, outcomes, strict=True):
-            if old_tag is not None and status is Status.ABSTAINED:
+        for had_tag, (status, change) in zip(had_tags, outcomes, strict=True):
+            if had_tag and status is Status.ABSTAINED:
                 self.n_withdrawn += 1
             statuses.append(status)
             changes.append(change)
-        self.counts.update({status: statuses.count(status) for status in Status})
+        others = list(compress(statuses, (~punctuation_in(decisions.text)).tolist()))
+        for status in Status:
+            self.counts[status] += statuses.count(status)
+            self.without_punctuation[status] += others.count(status)
         return changes
 
     def _note_unknown_tags(self, batch: list[Block], histories: list[History]) -> None:
@@ -160,10 +154,16 @@ class TagStream:
                 if tag is not None:
                     self.unknown_tags.setdefault(tag, block.line)
 
-    def _suggest(self, batch: list[Block], decisions: Decisions) -> None:
-        chosen = set(decisions.suggestions(self._n_suggestions))
+    def _list_sentences(
+        self, batch: list[Block], histories: list[History], decisions: Decisions
+    ) -> None:
+        """Keep the best suggestions so far, and the lines of the sentences that wait for the audit."""
+        waiting = {s for s, history in enumerate(histories) if Mark.AUDIT in history.marks}
+        chosen = set(decisions.suggestions(self._n_suggestions, waiting))
         earlier = {suggestion.text for suggestion in self.suggestions}
         for s, block in enumerate(batch):
+            if s in waiting:
+                self.to_audit.append(self._n_lines + block.places[0] + 1)
             if s in chosen and " ".join(block.words) not in earlier:
                 line = self._n_lines + block.places[0] + 1
                 self.suggestions.append(Suggestion(decisions.worth[s], line, " ".join(block.words)))

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..learners.cross_fitted.folds import shuffled
-from ..selective.duplicates import independent_items
-from ..selective.report import Notice
-from .notices import CopiedSentences, PartlyTagged
-from .sentences import Text, as_text
+from ...learners.cross_fitted.folds import shuffled
+from ...selective.duplicates import independent_items
+from ...selective.report import Notice
+from ..notices import CopiedSentences, PartlyTagged
+from ..sentences import Text, as_text
 
 MAX_TAGS = 500
 _FEWEST_UNLABELLED = 20  # sentences that can show how often duplicates are natural

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ..selective.shift import Shift, cluster_sums, clustered_z_scores, significant
-from .lexicon import Lexicon
-from .sentences import Text, normal
+from ...selective.shift import Shift, cluster_sums, clustered_z_scores, significant
+from ..lexicon import Lexicon
+from ..sentences import Text, normal
 
 _COMMON = 30
 # Two parts of one treebank differ somewhat, so a difference must be large as well as certain.

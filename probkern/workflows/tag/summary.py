@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .._run.checks import listing
-from ..io.corpora.formats import DESCRIPTIONS, Format
-from ..selective.report import Notice, Report
-from ..tagging.gold import GoldFigures
-from .tag_stream import Suggestion
+from ..._run.checks import listing
+from ...io.corpora.formats import DESCRIPTIONS, Format
+from ...selective.figures import Figures
+from ...selective.report import Notice, Report
+from ...tagging.gold import GoldFigures
+from .stream import Suggestion
 
 _MOST_SUSPECTS_SHOWN = 5
 _MOST_TAGS_SHOWN = 8
@@ -77,6 +78,56 @@ class WithdrawnTags(NamedTuple):
         )
 
 
+class Guessed(NamedTuple):
+    n_words: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.n_words:,} of the blank words were given their best guess all the same. They "
+            "have Status=guess in MISC, and are outside the promise."
+        )
+
+
+class AuditWaits(NamedTuple):
+    lines: list[int]
+
+    def __str__(self) -> str:
+        return (
+            f"Audit: tag every word that has Status=audit in MISC, in {len(self.lines):,} sentences "
+            f"(lines {listing(self.lines, 8)}), and mend any wrong cut there. Then run again on "
+            "this output. The audit is not used until it is whole."
+        )
+
+
+class AuditUsed(NamedTuple):
+    n_sentences: int
+
+    def __str__(self) -> str:
+        return f"The threshold was set on the audit's {self.n_sentences:,} sentences alone."
+
+
+@dataclass(frozen=True)
+class AuditAdvised:
+    def __str__(self) -> str:
+        return "For a promise about this text, draw sentences to tag with `audit=100`."
+
+
+class WithoutPunctuation(NamedTuple):
+    n_tagged: int
+    n_blank: int
+    held_out: Figures | None
+
+    def __str__(self) -> str:
+        n = self.n_tagged + self.n_blank
+        share = self.n_tagged / max(n, 1)
+        text = f"Without punctuation: tagged {self.n_tagged:,} of {n:,} words ({share:.0%})."
+        if self.held_out is None or not self.held_out.accepted:
+            return text
+        return (
+            f"{text} Held out, {self.held_out.precision:.1%} of such tags were right (an estimate)."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class TagSummary:
     """What `tag_file` did. ``print`` it for the summary that ``probkern tag`` gives.
@@ -84,7 +135,7 @@ class TagSummary:
     Attributes
     ----------
     n_tagged, n_blank : int
-        The words that were tagged, and those that were left blank.
+        The words that were tagged, and those that were left blank or, with `all`, only guessed.
     n_given : int
         The tags that people gave, which were kept.
     promise : str or None
@@ -97,12 +148,18 @@ class TagSummary:
         The tagger's, as it stands for this text.
     gold : named tuple or None
         Against the gold file: ``overall``, ``by_class`` and ``by_group`` as in `Report`, the
-        ``accuracy`` of the best guesses, and ``n_unmatched`` words that it tokenises otherwise.
+        ``accuracy`` of the best guesses, and ``n_unmatched`` words that it tokenises otherwise. Those
+        are not scored, but the ``n_miscut`` that a learnt tokeniser cut wrongly count as wrong.
+        ``without_punctuation`` is as ``overall``.
     suspects : list of named tuple
         The given tags most likely wrong, as (file, line, number, word, given, other). The line is
         that of the sentence's first word, and the number counts its words from 1.
     suggestions : list of int
         The first line, in the output, of each sentence most worth tagging next, the best first.
+    to_audit : list of int
+        The same for each sentence of the audit that has a word still to be tagged.
+    n_audited : int
+        The sentences of the audit, if the threshold was set on them.
 
     Examples
     --------
@@ -122,6 +179,9 @@ class TagSummary:
     report: Report = field(repr=False)
     gold: GoldFigures | None = field(repr=False)
     suspects: list[Suspect] = field(repr=False)
+    to_audit: list[int] = field(repr=False)
+    n_audited: int = field(repr=False)
+    _without_punctuation: WithoutPunctuation = field(repr=False)
     _suggestions: list[Suggestion] = field(repr=False)
     _tag_notes: list[Notice] = field(repr=False)
     _file_notes: list[Notice] = field(repr=False)
@@ -147,6 +207,7 @@ class TagSummary:
         lines = [
             f"Tagged {self.n_tagged:,} of {n:,} words ({self.n_tagged / max(n, 1):.0%}), and left "
             f"{self.n_blank:,} blank. Kept {self.n_given:,} given tags.",
+            str(self._without_punctuation),
             str(self.report),
             *map(str, self._tag_notes),
         ]

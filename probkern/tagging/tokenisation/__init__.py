@@ -1,0 +1,1 @@
+"""Tokenisation and sentence segmentation: learnt from a sample's raw text, or else by rules."""

@@ -1,0 +1,1 @@
+"""Tag a corpus in a file."""
