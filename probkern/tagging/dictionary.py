@@ -36,7 +36,7 @@ def _tags_of(word: object, tags: object) -> list[str]:
         raise ValueError(
             f"`lexicon` must give {word!r} a tag or a list of tags, with no spaces, got {tags!r}."
         )
-    return listed
+    return [*map(str, listed)]
 
 
 def make_dictionary(entries: Entries) -> TagDictionary:

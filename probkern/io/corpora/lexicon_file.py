@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"\d+([.,]\d+)?")
 
 def _tags_in(fields: list[str], known: Collection[str]) -> list[str]:
     """A tag of the sample stays whole, whatever signs it has."""
-    tags = []
+    tags: list[str] = []
     for part in " ".join(fields).split():
         tags += [part] if part in known else filter(None, _BETWEEN_TAGS.split(part))
     return [tag for tag in tags if tag != "_" and (tag in known or not _NUMBER.fullmatch(tag))]

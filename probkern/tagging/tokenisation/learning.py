@@ -147,7 +147,7 @@ class RawSample:
             expansions=learn_expansions(map(self._rewrites.__getitem__, kept_pieces)),
             joins=self._joins,
             endings=self._endings,
-            end_chain=self._ends.fit(is_kept[self._gap_owners].all(axis=0)),
+            end_chain=self._ends.fit(is_kept[self._gap_owners[0]] & is_kept[self._gap_owners[1]]),
         )
 
     def split_held_out(self, groups: Sequence[Sequence[str]]) -> dict[Cut, list[list[Words]]]:

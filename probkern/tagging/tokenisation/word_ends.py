@@ -40,7 +40,7 @@ class Writing(NamedTuple):
 
 def learn_writing(characters: Characters, is_boundary: np.ndarray) -> Writing:
     meetings = is_boundary & characters.between_letters
-    unspaced = np.count_nonzero(meetings & ~characters.spaced) / max(np.count_nonzero(meetings), 1)
+    unspaced = (meetings & ~characters.spaced).sum() / max(int(meetings.sum()), 1)
     inner = np.unique(characters.kind_pairs[characters.spaced & ~is_boundary])
     return Writing(bool(unspaced > 0.03), bool(unspaced > 0.75), inner.tolist())
 

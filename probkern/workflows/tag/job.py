@@ -162,9 +162,8 @@ def tag_file(
         tagger = new_model(Tagger, goal)
         check_goal(tagger)
     else:
-        settled = goal | {"train": train or None, "unlabelled": unlabelled or None}
-        settled["lexicon"] = lexicon
-        tagger = stored_model(model, Tagger, settled)
+        learnt = {"train": train or None, "unlabelled": unlabelled or None, "lexicon": lexicon}
+        tagger = stored_model(model, Tagger, goal | learnt)
     fitted_on = tag_column(tagger)
     column = column or fitted_on or "upos"
     if fitted_on not in (None, column):
