@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from sklearn.utils.validation import check_is_fitted
 
-from ..._run.blocks import spans
+from ..._run.blocks import TILE, spans
 from ..._run.checks import check_finite, check_integer, check_positive
 from ..._run.memory import require_memory
 from ..._run.partitions import Partitions, is_lazy, n_rows, rows_of, stacked
 from ..._run.progress import progress
 from ..._run.state import all_or_nothing, cached_property
 from ..._run.types import Matrix, MatrixLike
+from ...kernels.base import PriorKernel
 from ..any_kernel import check_level
 from ..base import KernelLearner
 from ..diagnosis import FEWEST_ROWS, Fault, warn
@@ -23,9 +24,9 @@ from ..duplicates import first_of_each
 from ..outliers import FAR, inliers, shifted
 from ..streamed import as_partitions, sample_rows
 from ..targets import as_array, as_column
-from . import moments
+from . import mixed_precision, moments
 from .centres import topped_up
-from .cross import cross
+from .cross import ShiftedCross, cross
 from .solving import Problem
 from .tally import gathered, is_complete, lines_of, statistics
 
@@ -59,7 +60,9 @@ class NystromLearner(KernelLearner):
     centers: MatrixLike | None
     ridge: float | None
     random_state: int
-    _centres: Matrix
+    _dtypes = (np.float64, np.float32)
+    _centres: Matrix  # float32 if the kernel with float32 rows may be computed in float32
+    _gram: np.ndarray | None = None  # of the centres, held only during one call of `_learn`
     _scales: np.ndarray  # on each centre's kernel: 1, but for an outlier
     _sums: np.ndarray
     _tally: np.ndarray | None  # kept if the rows are few, or often repeat
@@ -113,6 +116,7 @@ class NystromLearner(KernelLearner):
             self._go_on(rows, targets)
         if solve:
             self._solve()
+        self.__dict__.pop("_gram", None)
         return self
 
     def _start(self, rows: Partitions, y: Partitions, classes: ArrayLike | None) -> None:
@@ -125,7 +129,9 @@ class NystromLearner(KernelLearner):
             centres, tallied = _given_centres(self, first.shape[1]), False
         self._set_centres(centres)
         self._n_outputs = self._begin(y, classes)
-        self._sums, self._tally, self._extreme = self._pass(rows, y, tallied=tallied)
+        self._sums, self._tally, self._extreme = self._pass(
+            rows, y, tallied=tallied, as_given=centres
+        )
 
     def _go_on(self, rows: Partitions, y: Partitions) -> None:
         if rows.starts[-1]:
@@ -155,8 +161,37 @@ class NystromLearner(KernelLearner):
         old = _totals_of_tally(self._light(named=False), earlier, tally)
         return self._pass(rows, y, tallied=tallied).plus(old._replace(extreme=self._extreme))
 
-    def _pass(self, rows: Partitions, y: Partitions, *, tallied: bool) -> Totals:
-        return rows.map(_totals_of, (self._light(), tallied), y).reduce(Totals.plus)
+    def _pass(
+        self, rows: Partitions, y: Partitions, *, tallied: bool, as_given: Matrix | None = None
+    ) -> Totals:
+        """The first pass has the centres `as_given`, and may keep them in float32."""
+        m = self._centres.shape[0]
+        directions = None
+        if m >= mixed_precision.FEWEST_CENTRES and rows.starts[-1] >= 2 * m:
+            directions = self._choose_precision(as_given)
+        return rows.map(_totals_of, (self._light(), tallied, directions), y).reduce(Totals.plus)
+
+    def _choose_precision(self, as_given: Matrix | None) -> np.ndarray | None:
+        """Use float32 where the centres differ enough for its rounding not to matter.
+
+        The result is the directions for `DeflatedSums`, or None for sums in float64.
+        """
+        self._gram = self._centres_gram()
+        least, low = mixed_precision.novelties(self._gram)
+        some = slice(None, None, max(1, len(self._gram) // mixed_precision.SAMPLE))
+        sample = self._gram[some] - self._shift * np.reshape(self._scales, (-1, 1))[some]
+        if (
+            isinstance(as_given, np.ndarray)
+            and as_given.dtype == np.float32
+            and not self.offset_.any()
+            and np.all(self._scales == 1)
+            and 1e-15 < self.kernel_mean_ < 1e15
+        ):
+            rounded = cross(self.kernel_, as_given[some][:32], as_given) / self.kernel_mean_
+            error = np.sqrt(np.mean((rounded - self._gram[some][:32]) ** 2))
+            if error < 1e-3 * min(low, 10 * least):
+                self._centres = as_given
+        return mixed_precision.strong_directions(sample, least, low, self._centres.dtype)
 
     def _require_memory(self, m: int) -> None:
         what = f"{type(self).__name__} with {m:,} centres"
@@ -175,22 +210,23 @@ class NystromLearner(KernelLearner):
         return centres, m == n or distinct.size < 0.99 * m
 
     def _set_centres(self, centres: Matrix) -> None:
+        centres = centres.astype(float, copy=False)
+        self.__dict__.pop("_gram", None)
         typical = inliers(centres)
         self._set_kernel(centres, typical)
         if self.kernel is None:  # a few centres cover a smooth kernel better than a step one
             self.kernel_.set_params(widths=(math.inf, math.inf), activation="relu")
-        self._centres = self._as_kernel_input(centres)
+        self._centres = super()._as_kernel_input(centres)
         diag = self.kernel_.diag(self._centres)
         self.kernel_mean_ = check_level(self.kernel_, diag[typical].mean())
         self._scales = _damping(diag / self.kernel_mean_)
         some = np.flatnonzero(typical)[:: max(1, diag.size // 256)]
-        self._shift = self._with_centres(self._centres[some]).mean(axis=0)
+        k = cross(self.kernel_, self._centres[some], self._centres)
+        self._shift = (k / (self.kernel_mean_ / self._scales)).mean(axis=0)
 
-    def _with_centres(self, rows: Matrix) -> np.ndarray:
-        """The scaled kernel between rows, as the kernel takes them, and the centres."""
-        k = cross(self.kernel_, rows, self._centres)
-        k /= self.kernel_mean_ / self._scales
-        return k
+    def _as_kernel_input(self, X: Matrix) -> Matrix:
+        is_single = X.dtype == self._centres.dtype == np.float32
+        return super()._as_kernel_input(X if is_single else X.astype(float, copy=False))
 
     def _is_uncovered(self, rows: Partitions) -> bool:
         """Whether these rows lie much farther from the centres than the centres do from each other."""
@@ -211,7 +247,7 @@ class NystromLearner(KernelLearner):
     def _light(self, *, uncertainty: bool = False, named: bool = True) -> Self:
         """The model without its large matrices, for a worker."""
         model = copy.copy(self)
-        unwanted = ["_sums", "_tally"]
+        unwanted = ["_sums", "_tally", "_gram"]
         if not uncertainty:
             unwanted.append("_uncertainty")
         if not named:
@@ -221,10 +257,17 @@ class NystromLearner(KernelLearner):
         return model
 
     def _centres_gram(self) -> np.ndarray:
-        m = self._centres.shape[0]
-        K = np.empty((m, m))
-        for span in spans(m, max(1, _TILE_VALUES // m)):
-            K[span] = self._with_centres(self._centres[span])
+        if self._gram is not None:
+            return self._gram
+        centres = self._centres.astype(float, copy=False)
+        m = centres.shape[0]
+        if isinstance(self.kernel_, PriorKernel):
+            K = self.kernel_(centres)
+        else:
+            K = np.empty((m, m))
+            for span in spans(m, max(1, _TILE_VALUES // m)):
+                K[span] = cross(self.kernel_, centres[span], centres)
+        K /= self.kernel_mean_ / self._scales
         K *= np.reshape(self._scales, (-1, 1))
         return K
 
@@ -266,16 +309,29 @@ class NystromLearner(KernelLearner):
         """The ridge in use."""
         return self._solution.ridge
 
-    def _tiles(self, X: MatrixLike, title: str) -> Iterator[tuple[slice, Matrix, np.ndarray]]:
-        """Each tile's place, its rows, and their scaled and shifted kernel with the centres."""
-        size = max(256, _TILE_VALUES // max(self._centres.shape))
+    def _tiles(
+        self, X: MatrixLike, title: str, *, spare: int = 0, dtype: DTypeLike = np.float64
+    ) -> Iterator[tuple[slice, Matrix, np.ndarray]]:
+        """Each tile's place, its rows, and their scaled and shifted kernel with the centres.
+
+        That has `spare` more columns, and is overwritten by the next.
+        """
+        m = self._centres.shape[0]
+        # Up to as many rows as centres take no more memory than the model itself does.
+        size = max(256, _TILE_VALUES // max(self._centres.shape), min(m // TILE, 8) * TILE)
+        buffer = np.empty((min(size, n_rows(X)), m + spare), dtype)
+        against = None
         for span in progress(spans(n_rows(X), size), title):
             rows = self._check_input(
                 rows_of(X, span), reset=False, rows=range(span.start, span.stop)
             )
             rows = self._as_kernel_input(rows)
-            k = self._with_centres(rows)
-            k -= self._shift
+            if against is None:
+                centres = self._centres.astype(rows.dtype, copy=False)
+                scales = np.broadcast_to(self._scales, m) / self.kernel_mean_
+                against = ShiftedCross(self.kernel_, centres, scales, self._shift)
+            k = buffer[: rows.shape[0]]
+            against.fill(k, rows)
             yield span, rows, k
 
     def _outputs(self, X: MatrixLike, deviation: bool) -> Partitions:
@@ -322,31 +378,43 @@ def _given_centres(model: NystromLearner, n_columns: int) -> Matrix:
     return centres
 
 
-def _terms(
-    model: NystromLearner, rows: Matrix, k: np.ndarray, targets: np.ndarray, numbers: range
-) -> np.ndarray:
-    """The vectors z of `moments`. An outlier's is damped, as if its noise were larger."""
+def _complete(
+    model: NystromLearner, rows: Matrix, Z: np.ndarray, targets: np.ndarray, numbers: range
+) -> None:
+    """Fill the last columns of the vectors z of `moments`. An outlier's is damped, as if noisier."""
     diag = model.kernel_.diag(rows) / model.kernel_mean_
-    Z = np.column_stack([k, np.ones(len(k)), diag, targets])
+    Z[:, model._centres.shape[0] :] = np.column_stack([np.ones(len(Z)), diag, targets])
     check_finite(Z, f"The kernel {model.kernel_!r}", rows=numbers)
     far = np.flatnonzero(diag > FAR**2)
     Z[far] *= _damping(diag[far])[:, None]
-    return Z
 
 
-def _totals_of(shared: tuple[NystromLearner, bool], X: MatrixLike, y: np.ndarray) -> Totals:
-    model, tallied = shared
-    sums = np.zeros((model._centres.shape[0] + 2 + model._n_outputs,) * 2)
+def _totals_of(
+    shared: tuple[NystromLearner, bool, np.ndarray | None], X: MatrixLike, y: np.ndarray
+) -> Totals:
+    model, tallied, directions = shared
+    spare = 2 + model._n_outputs
+    sums = np.zeros((model._centres.shape[0] + spare,) * 2)
+    dtype, deflated = np.dtype(np.float64), None
+    if directions is not None:
+        dtype = model._centres.dtype
+        deflated = mixed_precision.DeflatedSums(sums, directions, dtype)
     tally = None
     extreme = 0.0
-    for span, rows, k in model._tiles(X, "Summing over the rows"):
+    for span, rows, Z in model._tiles(X, "Summing over the rows", spare=spare, dtype=dtype):
         numbers = range(span.start, span.stop)
         targets = model._targets(y[span], numbers)
-        moments.add_outer(sums, _terms(model, rows, k, targets, numbers))
+        _complete(model, rows, Z, targets, numbers)
+        if deflated is None:
+            moments.add_outer(sums, Z)
+        else:
+            deflated.add(Z)
         extreme = max(extreme, float(targets.min()), float(targets.max()), key=abs)
         if tallied:
             more = gathered(lines_of(targets), rows, model._centres)
             tally = more if tally is None else tally + more
+    if deflated is not None:
+        deflated.finish()
     return Totals(sums, tally, extreme)
 
 
@@ -356,8 +424,8 @@ def _totals_of_tally(model: NystromLearner, X: Matrix, tally: np.ndarray) -> Tot
     sums = np.zeros((m + 2 + model._n_outputs,) * 2)
     targets = np.arange(m + 2, len(sums))
     counts, means, scatter = statistics(tally)
-    for span, rows, k in model._tiles(X, "Summing over the rows"):
-        Z = _terms(model, rows, k, means[span], range(span.start, span.stop))
+    for span, rows, Z in model._tiles(X, "Summing over the rows", spare=len(sums) - m):
+        _complete(model, rows, Z, means[span], range(span.start, span.stop))
         sums[targets, targets] += Z[:, m] ** 2 @ scatter[span]
         moments.add_outer(sums, Z * np.sqrt(counts[span])[:, None])
     return Totals(sums, gathered(tally[:-1], model._as_kernel_input(X), model._centres), 0.0)

@@ -3,9 +3,47 @@
 import numpy as np
 from sklearn.gaussian_process import kernels
 
-from ..._run.blocks import map_blocks, spans
+from ..._core.tiles import store
+from ..._run.blocks import TILE, map_blocks, spans, tiles_of
 from ..._run.types import Matrix
 from ...kernels.base import PriorKernel
+from ...kernels.view import KernelView
+
+
+class ShiftedCross:
+    """kernel(X, centres) · scales − shift, for one X after another.
+
+    An exact kernel's centres are prepared once, and each tile is finished while it is in the cache.
+    """
+
+    def __init__(
+        self, kernel: kernels.Kernel, centres: Matrix, scales: np.ndarray, shift: np.ndarray
+    ) -> None:
+        self._kernel, self._centres, self._scales, self._shift = kernel, centres, scales, shift
+        self._view = None
+        if isinstance(kernel, PriorKernel) and KernelView(kernel).n_draws is None:
+            self._view = KernelView(kernel)
+            self._prepared, factors = self._view.prepare(centres)
+            self._scales = scales * factors
+
+    def fill(self, out: np.ndarray, X: Matrix) -> None:
+        """Write the first columns of `out`, which is C-ordered."""
+        n, m, view = X.shape[0], self._centres.shape[0], self._view
+        if view is None:
+            np.multiply(cross(self._kernel, X, self._centres), self._scales, out=out[:, :m])
+            out[:, :m] -= self._shift
+            return
+        rows, factors = view.prepare(X)
+
+        def finish(place: tuple[slice, slice]) -> None:
+            down, across = place
+            tile = np.ascontiguousarray(view.tile(rows[down], self._prepared[across]), out.dtype)
+            store(out, down.start, across.start, tile, factors[down], self._scales[across], False)
+            out[place] -= self._shift[across]
+
+        height, width = TILE * max(1, TILE // m), TILE * max(1, TILE // n)
+        tiles = tiles_of((n, m), height, width, symmetric=False)
+        map_blocks(finish, tiles, brief=n * m * (128 + X.shape[1]) < 3e8)
 
 
 def cross(kernel: kernels.Kernel, X: Matrix, centres: Matrix) -> np.ndarray:

@@ -40,7 +40,9 @@ class Uncertainty(NamedTuple):
 
 def add_outer(sums: np.ndarray, Z: np.ndarray) -> None:
     """Add the upper triangle of Zᵀ Z, in enough tiles to keep the threads busy."""
-    count = 1 if Z.shape[1] < 256 else max(2 * math.isqrt(2 * thread_count()), Z.shape[1] // 1000)
+    # Rounding in float32 is large enough to show, so its tiles do not depend on the threads.
+    fewest = 4 if Z.dtype == np.float32 else 2 * math.isqrt(2 * thread_count())
+    count = 1 if Z.shape[1] < 256 else max(fewest, Z.shape[1] // 1000)
     sides = spans(Z.shape[1], -(-Z.shape[1] // count))
 
     def add(tile: tuple[slice, slice]) -> None:
