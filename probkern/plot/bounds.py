@@ -125,13 +125,15 @@ def intervals(
             estimates[len(bars)] = result.estimate
             bars.append((str(name), result.lower, result.upper, False))
             continue
-        lower, upper = _ends(result, name)
+        lowers, uppers = _ends(result, name)
         outer = getattr(result, "method", None) == "best_tree"
-        for index in np.ndindex(lower.shape):
+        for index in np.ndindex(lowers.shape):
             place = ", ".join(
                 f"{axis} {i}" for axis, i in zip(("row", "state"), index, strict=False)
             )
-            bars.append((f"{name} {place}".strip(), lower[index], upper[index], outer))
+            bars.append(
+                (f"{name} {place}".strip(), float(lowers[index]), float(uppers[index]), outer)
+            )
     if not 0 < len(bars) <= 200:
         raise ValueError(f"A plot takes from 1 to 200 intervals, got {len(bars):,}.")
     if isinstance(labels, str | Mapping | set):
