@@ -68,6 +68,12 @@ def few_patches():
     return type(patches)(patches.bank[:20], patches.patch, patches.floor)
 
 
+def with_centroids():
+    layer = pk.ConvLayer((2,), channels=3, pooling="gaussian")
+    fitted = pk.ConvKernel((2,), layer, n_draws=2).with_patches(X, contrast=False, cluster=True)
+    return pk.ConvKernel((2,), layer, patches=fitted.patches, n_draws=2)
+
+
 def on_rows(method):
     return lambda model: getattr(model, method)(X[:5] + 0.1)
 
@@ -116,6 +122,7 @@ MODELS = {
         lambda: pk.ConvKernel((2,), [pk.ConvLayer((2,))], patches=few_patches(), n_draws=2),
         on_rows("__call__"),
     ),
+    "conv_centroids": (with_centroids, on_rows("__call__")),
     "likelihood": (
         lambda: pk.LikelihoodKernel(
             {0: pk.Normal(), 1: pk.Normal(1, 2)}, tune=["noise"], n_draws=9

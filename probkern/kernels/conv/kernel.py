@@ -15,7 +15,7 @@ from ...priors import Normal
 from ..base import PriorKernel
 from ..products import dense
 from .layer import ConvLayer, apply, output_shape, planar, positions
-from .patches import Patches, whiten
+from .patches import Patches, centroids, whiten
 
 
 class ConvKernel(PriorKernel[Matrix, list[np.ndarray]]):
@@ -70,7 +70,7 @@ class ConvKernel(PriorKernel[Matrix, list[np.ndarray]]):
         self.random_state = random_state
         self._check_parameters()
 
-    def with_patches(self, X: MatrixLike, *, contrast: bool = True) -> Self:
+    def with_patches(self, X: MatrixLike, *, contrast: bool = True, cluster: bool = False) -> Self:
         """Return a copy whose first filters are whitened patches of X, with random signs.
 
         Parameters
@@ -80,6 +80,10 @@ class ConvKernel(PriorKernel[Matrix, list[np.ndarray]]):
         contrast : bool, default=True
             First give every patch, here and in use, a mean of 0 and a variance near 1. That suits
             photographs; turn it off where the level of a signal matters.
+        cluster : bool, default=False
+            Keep the centroids of a k-means clustering of the patches instead, one for each of the
+            ``n_draws * channels`` filters. That takes seconds, and far fewer filters then do as well.
+            If `n_draws` is raised afterwards, they repeat.
 
         Returns
         -------
@@ -94,9 +98,13 @@ class ConvKernel(PriorKernel[Matrix, list[np.ndarray]]):
         """
         self._check_parameters()
         images = self._images(self._check_rows(X, "X"))
-        patch = planar(self._layers()[0].patch)
-        fitted = copy.copy(self)
-        fitted.patches = whiten(images, patch, check_flag(contrast, "contrast"), self.random_state)
+        first, contrast = self._layers()[0], check_flag(contrast, "contrast")
+        patch, fitted = planar(first.patch), copy.copy(self)
+        if check_flag(cluster, "cluster"):
+            count = self.n_draws * first.channels
+            fitted.patches = centroids(images, patch, contrast, self.random_state, count)
+        else:
+            fitted.patches = whiten(images, patch, contrast, self.random_state)
         return fitted
 
     def _layers(self) -> Sequence[ConvLayer]:

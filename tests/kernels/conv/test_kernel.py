@@ -2,6 +2,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.stats import truncnorm
 from sklearn.datasets import load_digits
@@ -123,6 +124,39 @@ def test_patch_filters_whiten_and_follow_the_scale_of_the_data():
     assert base.patches is None
 
 
+def test_clustering_finds_the_shapes_of_which_the_data_is_made():
+    rng = np.random.default_rng(0)
+    shapes = np.linalg.qr(rng.normal(size=(6, 6)))[0]
+    X = shapes[rng.integers(6, size=4000)] * rng.choice([-1, 1], (4000, 1))
+    X += rng.normal(scale=0.15, size=X.shape)
+    base = pk.ConvKernel((6,), pk.ConvLayer((6,), channels=12), n_draws=2)
+
+    def best_cosines(cluster):
+        k = base.with_patches(X, contrast=False, cluster=cluster)
+        filters = k.draw_weights(range(2), 0)[0][..., :-1].reshape(24, 6)
+        return (abs(filters @ shapes.T) / np.linalg.norm(filters, axis=1)[:, None]).max(axis=1)
+
+    assert best_cosines(True).mean() > 0.97
+    assert best_cosines(False).mean() < 0.96
+
+
+def test_each_centroid_is_drawn_once_on_any_number_of_threads():
+    base = pk.ConvKernel((11, 9, 2), pk.ConvLayer(channels=20), n_draws=3)
+    images = np.random.default_rng(4).normal(size=(80, 11, 9, 2))
+    with parallel_config(n_jobs=1):
+        k = base.with_patches(images, cluster=True)
+    with parallel_config(n_jobs=3):
+        assert base.with_patches(images, cluster=True) == k
+    drawn = np.concatenate([k.draw_weights(draws, 0)[0] for draws in (range(1), range(1, 3))])
+    np.testing.assert_array_equal(abs(drawn).reshape(60, -1), abs(k.patches.bank))
+
+
+def test_there_may_be_more_centroids_than_patches():
+    X = np.random.default_rng(5).normal(size=(3, 4))
+    K = pk.ConvKernel((4,), pk.ConvLayer((4,))).with_patches(X, cluster=True)(X)
+    assert np.linalg.matrix_rank(K) == 3
+
+
 def test_learners_take_images_of_bytes():
     digits = load_digits()
     X, y = digits.images[:300].astype(np.uint8), digits.target[:300]
@@ -141,6 +175,7 @@ def test_learners_take_images_of_bytes():
         (lambda: pk.ConvKernel((11, 9, 2))(IMAGES.transpose(0, 3, 1, 2)), "Channels come last"),
         (lambda: pk.ConvKernel((5, 5))(np.ones((5, 5))), "25 values each"),
         (lambda: pk.ConvKernel((5, 5)).with_patches(np.ones((3, 5, 5))), "all alike"),
+        (lambda: pk.ConvKernel((11, 9, 2)).with_patches(IMAGES, cluster=64), "cluster must be"),
     ],
 )
 def test_bad_input(build, message):

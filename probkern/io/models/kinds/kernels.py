@@ -98,6 +98,7 @@ KINDS = {
         arguments="patch pool channels stride activation pooling threshold both_signs",
     ),
     "patches": Kind("probkern.kernels.conv.patches:Patches", arguments="bank patch floor"),
+    "centroids": Kind("probkern.kernels.conv.patches:Centroids", arguments="bank patch floor"),
     "LikelihoodKernel": Kind(
         "probkern.kernels.likelihood.kernel:LikelihoodKernel",
         arguments="prior log_density noise tune normalize n_draws random_state",
