@@ -1,1 +1,1 @@
-"""Kernels K(x, x′) = E_w f(x, w) f(x′, w), one to a file."""
+"""Kernels K(x, x′) = E_w f(x, w) f(x′, w), one to a folder."""

@@ -274,9 +274,8 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         require_memory(24 * n_samples * X.shape[0], what, "Ask for fewer.")
         if random_state is None:
             return self._functions(X, n_samples)
-        return self._reseeded(check_integer(random_state, "random_state", 0))._functions(
-            X, n_samples
-        )
+        kernel = self._reseeded(check_integer(random_state, "random_state", 0))
+        return kernel._functions(X, n_samples)
 
     def _reseeded(self, random_state: int) -> "PriorKernel":
         kernel = copy.copy(self)
@@ -299,10 +298,10 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
         for span in spans(n_samples, size):
             draws = range(n_samples)[span]
             values = sampler._by_draw(rows, draws)
-            alone = n_outputs == 1
-            functions[:, span] = (
-                values[:, :, 0] if alone else read_out(values, draws, self.random_state)
-            )
+            if n_outputs == 1:
+                functions[:, span] = values[:, :, 0]
+            else:
+                functions[:, span] = read_out(values, draws, self.random_state)
         return functions * factors[:, None]
 
     def _gaussian_functions(self, X: Matrix, n_samples: int) -> np.ndarray:

@@ -17,7 +17,6 @@ from .base import PriorKernel
 from .foreign.gradients import differentiate_standard
 from .foreign.kernel import log_step
 from .hooks import is_built_in
-from .parameters import parts_of
 from .products import dense
 from .scaled.kernel import ScaledKernel
 from .slopes import Differentiable, Slopes, before_normalising, in_theta
@@ -44,44 +43,6 @@ def gram_and_pullback(
         return pullback(W.T if W.flags.f_contiguous else np.ascontiguousarray(W)).theta
 
     return K if type(kernel) in _OPERATORS else K.copy(), in_order
-
-
-def theta_setter(kernel: Kernel) -> Callable[[np.ndarray], None]:
-    """A function that does ``kernel.theta = theta``, without inspecting the kernel each time."""
-    setters = _setters(kernel)
-    n_dims = sum(size for size, _ in setters)
-
-    def set_theta(theta: np.ndarray) -> None:
-        if len(theta) != n_dims:
-            raise ValueError(f"theta must have {n_dims} entries, got {len(theta)}.")
-        for size, setter in setters:
-            setter(theta[:size])
-            theta = theta[size:]
-
-    return set_theta
-
-
-def _setters(kernel: Kernel) -> list[tuple[int, Callable[[np.ndarray], None]]]:
-    """For each stretch of theta, its length and a function that sets it."""
-
-    def of_parameter(name: str) -> Callable[[np.ndarray], None]:
-        if np.ndim(getattr(kernel, name)):
-            return lambda theta: setattr(kernel, name, np.exp(theta))
-        return lambda theta: setattr(kernel, name, math.exp(theta[0]))
-
-    kind = type(kernel)
-    is_known = is_built_in(kind) or kind.__module__ == kernels.__name__
-    if is_known and parts_of(kernel):
-        return [setter for part in parts_of(kernel).values() for setter in _setters(part)]
-    if type(kernel) is ScaledKernel:
-        inner, own = _setters(kernel.kernel), [kernel.hyperparameter_scales]
-    elif is_known and kind.theta is Kernel.theta:
-        inner, own = [], kernel.hyperparameters
-    elif kernel.n_dims:
-        return [(kernel.n_dims, lambda theta: setattr(kernel, "theta", theta))]
-    else:
-        return []
-    return inner + [(h.n_elements, of_parameter(h.name)) for h in own if not h.fixed]
 
 
 def _differentiate(kernel: Kernel, X: MatrixLike, *, columns: bool) -> Differentiable:
@@ -112,7 +73,11 @@ def _differentiate(kernel: Kernel, X: MatrixLike, *, columns: bool) -> Different
 def _sum(kernel: kernels.Sum, X: MatrixLike, *, columns: bool) -> Differentiable:
     K1, first = _differentiate(kernel.k1, X, columns=columns)
     K2, second = _differentiate(kernel.k2, X, columns=columns)
-    spare = K2 if type(kernel.k2) in _OPERATORS else K1 if type(kernel.k1) in _OPERATORS else None
+    spare = None  # a matrix that the sum may overwrite
+    if type(kernel.k2) in _OPERATORS:
+        spare = K2
+    elif type(kernel.k1) in _OPERATORS:
+        spare = K1
     return np.add(K1, K2, out=spare), lambda W: _joined(first(W), second(W))
 
 

@@ -82,16 +82,14 @@ class HyperparameterKernel(PriorKernel[RowsT, WeightsT]):
 
     @property
     def hyperparameters(self) -> list[Hyperparameter]:
-        """One for each name in `tune`, with its range: by default 10,000 either way, as a sum or a factor."""
+        """One for each name in `tune`. A location may move by 10,000 by default, others by that factor."""
         found = []
         for name, value in self._hyperparameter_values().items():
             column = value.reshape(-1, 1)
-            moves = np.array([-DEFAULT_RANGE, DEFAULT_RANGE])
-            pairs = (
-                column + moves
-                if _is_location(name)
-                else column * [1 / DEFAULT_RANGE, DEFAULT_RANGE]
-            )
+            if _is_location(name):
+                pairs = column + np.array([-DEFAULT_RANGE, DEFAULT_RANGE])
+            else:
+                pairs = column * [1 / DEFAULT_RANGE, DEFAULT_RANGE]
             if isinstance(self.tune, dict):
                 pairs[:] = self.tune[name]
             found.append(Hyperparameter(name, "numeric", pairs, value.size))

@@ -7,12 +7,11 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.base import clone
 from sklearn.gaussian_process import kernels as sk
 
 import probkern as pk
 from probkern.kernels import gradients
-from probkern.kernels.gradients import gram_and_pullback, theta_setter
+from probkern.kernels.gradients import gram_and_pullback
 from tests.kernels.outside import AffineKernel, WaveKernel
 
 INF, SCALES = math.inf, [0.5, 1.0, 2.0, 0.3, 1.2]
@@ -174,15 +173,3 @@ def test_memory_does_not_grow_with_the_number_of_scales():
 def test_a_wrong_shape_is_refused():
     with pytest.raises(ValueError, match=r"shape \(24, 24\), got \(3, 3\)"):
         gram_and_pullback(RELU, rows())[1](np.eye(3))
-
-
-@pytest.mark.parametrize("kernel", [*ANALYTIC[-5:], *OTHERS], ids=lambda k: type(k).__name__)
-def test_the_quick_setter_sets_theta(kernel):
-    kernel = clone(pk.ScaledKernel(kernel, SCALES))
-    theta = kernel.theta + np.linspace(0.1, 0.5, kernel.n_dims)
-    expected = kernel.clone_with_theta(theta)(rows())
-    theta_setter(kernel)(theta)
-    np.testing.assert_allclose(kernel.theta, theta)
-    np.testing.assert_allclose(kernel(rows()), expected, atol=1e-12)
-    with pytest.raises(ValueError, match="theta must have"):
-        theta_setter(kernel)(theta[1:])

@@ -15,9 +15,8 @@ from .history import History
 from .observed import N_FOLDS, Cascades, Prefixes, evenly, spans_by_cost
 
 N_ORDER_FEATURES = 14  # the features from times come after these
-_LENGTHS = np.unique(
-    np.r_[1:10, np.rint(10 * 1.25 ** np.arange(90))]
-)  # of the prefixes learnt from
+# The lengths of the prefixes that are learnt from.
+_LENGTHS = np.unique(np.r_[1:10, np.rint(10 * 1.25 ** np.arange(90))])
 _MOST_CASCADES = 1000  # in each fold
 _ARCS_AT_ONCE = 2**21
 _PENALTIES = np.array([3.0, 30.0, 300.0, 3000.0])
@@ -140,7 +139,7 @@ class SizeRegression:
         return errors[beyond], errors[-1 - beyond]
 
     def _nearest(self, distances: np.ndarray, n_cascades: int) -> np.ndarray:
-        """Which prefixes lie in the least radius that holds that many cascades. None, if none does."""
+        """Which prefixes lie in the least radius that holds that many cascades; all False if none does."""
         order = np.flatnonzero(np.isfinite(distances))
         order = order[np.argsort(distances[order])]
         firsts = np.sort(np.unique(self.owners[order], return_index=True)[1])

@@ -28,10 +28,8 @@ _ATTRIBUTE = "probability"
 
 def _simple(graph: GraphLike) -> Graph:
     """With parallel arcs as one, since no cascade can tell them apart."""
-    network = read_graph(graph, None).without_values()
-    merged = network.matrix(np.ones(network.targets.size))
-    starts, targets = merged.indptr.astype(np.int64), merged.indices.astype(np.uint32)
-    return replace(network, starts=starts, targets=targets)
+    network = read_graph(graph, None)
+    return network.with_arcs_of(network.matrix(np.ones(network.targets.size)))
 
 
 class CascadeModel(BaseEstimator):

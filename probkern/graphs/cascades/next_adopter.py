@@ -48,7 +48,7 @@ class _Shortlists:
         self.nodes = np.array([_greatest(row, _SHORTLIST) for row in self.rough])
 
     def offsets(self) -> np.ndarray:
-        """The scores when all weights are 0. A short graph leaves adopters on the list, at −∞."""
+        """The scores when all weights are 0. On a small graph, past adopters are listed, at −∞."""
         rough = np.take_along_axis(self.rough, self.nodes, axis=1)
         return np.where(rough < 0, -np.inf, np.log(np.abs(rough) + 1e-6))
 

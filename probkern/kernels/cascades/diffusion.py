@@ -1,7 +1,5 @@
 """The probability of each arc, under a model and a prior."""
 
-import dataclasses
-
 import numpy as np
 from scipy import sparse
 
@@ -73,8 +71,7 @@ class Diffusion:
         p = np.ones(1)
         if self.threshold or not isinstance(self.prior, Beta):  # parallel arcs can act as one
             merged = self.loads()
-            starts, targets = merged.indptr.astype(np.int64), merged.indices.astype(np.uint32)
-            network = dataclasses.replace(network.without_values(), starts=starts, targets=targets)
+            network = network.with_arcs_of(merged)
             p = self.chance_of(merged.data)
         stride = 1
         if self.threshold:

@@ -2,23 +2,14 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ..._core.cascades.arc_hash import CERTAIN
-from ..._core.cascades.moments import add_moments
 from ..._run.blocks import spans, tiles_of
-from ..._run.checks import (
-    check_choice,
-    check_confidence,
-    check_flag,
-    check_integer,
-    check_number,
-    check_output,
-)
+from ..._run.checks import check_choice, check_flag, check_integer, check_number
 from ..._run.memory import require_memory
 from ..._run.progress import progress
 from ..._run.types import Matrix
@@ -26,30 +17,14 @@ from ...priors import Beta
 from ..graph.arcs import GraphLike
 from ..graph.nodes import columns_of
 from .diffusion import IN_DEGREE, Diffusion
-from .greedy import choose
+from .influence import maximise_influence
 from .one_step import OneStep, beta_rule
-from .reverse import MOST_SETS, ReverseSearch
+from .reach import Reach, Stratum
 from .seeds import SeedKernel, SeedsLike
-from .simulation import Simulation
 
 _TILE = 512  # the two sides of a tile are as many sets as can be followed together
-_MOST_SAMPLES = 2**12  # at a time
-
-
-class Stratum(NamedTuple):
-    """The live-edge samples that stand for one value of p, and that value's weight."""
-
-    draws: range
-    p: float | None
-    weight: float
-
 
 Samples: TypeAlias = np.ndarray | Stratum
-
-
-def _alone(sample: np.ndarray) -> Stratum:
-    number, cap = sample
-    return Stratum(range(number, number + 1), p=cap / CERTAIN, weight=1.0)
 
 
 class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
@@ -187,8 +162,8 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
             built = self._built = Diffusion(network, threshold, prior, recovery)
         return built
 
-    def _simulation(self) -> Simulation:
-        return Simulation(self._diffusion().arcs, self.random_state, self.max_steps)
+    def _reach(self) -> Reach:
+        return Reach(self._diffusion(), self.random_state, self.max_steps, self._draw_count)
 
     def spread(self, X: SeedsLike, *, return_error: bool = False) -> Any:
         """Estimate how many nodes each seed set reaches, its seeds included.
@@ -215,7 +190,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         (array([2.]), array([0.007]))
         """
         self._check_parameters()
-        spread, error = self._spread(self._check_rows(X, "X"))
+        spread, error = self._reach().spread(self._check_rows(X, "X"))
         return (spread, error) if return_error else spread
 
     def reach(self, X: SeedsLike) -> np.ndarray:
@@ -242,7 +217,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         require_memory(8 * math.prod(rows.shape), what, "Ask for fewer sets at a time.")
         chances = np.empty(rows.shape)
         start = 0
-        for block in self._reach(rows):
+        for block in self._reach().chances(rows):
             chances[start : start + len(block)] = block
             start += len(block)
         return chances
@@ -303,98 +278,22 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         ([33, 0], 0.9)
         """
         self._check_parameters()
-        n = self._network.n_nodes
-        columns = np.arange(n)
-        if candidates is not None:
-            columns = np.array(columns_of(self._network, candidates, "candidates"))
-        if check_integer(k, "k", 0) > columns.size:
-            raise ValueError(f"k is {k}, but there are only {columns.size:,} candidates.")
-        if score is not None and not callable(score):
-            raise TypeError(f"score must be a function, such as a model's predict, got {score!r}.")
-        reverse = check_choice(method, "method", ("greedy", "reverse")) == "reverse"
-        needs_sets = check_flag(return_ratio, "return_ratio") or reverse
-        confidence = check_confidence(confidence)
-        if needs_sets and score is not None:
-            raise ValueError(
-                "Reverse-reachable sets measure the spread, in which every node counts 1, so score "
-                "cannot go with method='reverse' or return_ratio=True."
-            )
-        if n_sets is not None:
-            n_sets = check_integer(n_sets, "n_sets", 1)
-            if n_sets > MOST_SETS:
-                raise ValueError(f"n_sets may be up to {MOST_SETS:,}, got {n_sets:,}.")
-            if not needs_sets:
-                raise ValueError("n_sets applies only to method='reverse' or return_ratio=True.")
-
-        ratio = 1.0  # of no seeds, or of all the candidates
-        if needs_sets and k:
-            diffusion = self._diffusion()
-            search = ReverseSearch(
-                diffusion, self.random_state, self.max_steps, int(k), columns, n_sets
-            )
-            chosen = search.cover.seeds if reverse else self._greedy(k, columns, None)
-            if return_ratio and k < columns.size:
-                ratio = search.ratio(chosen, confidence)
+        if candidates is None:
+            columns = np.arange(self._network.n_nodes)
         else:
-            chosen = self._greedy(k, columns, score)
+            columns = np.array(columns_of(self._network, candidates, "candidates"))
+        chosen, ratio = maximise_influence(
+            self._reach(),
+            k,
+            columns,
+            score=score,
+            method=method,
+            return_ratio=return_ratio,
+            confidence=confidence,
+            n_sets=n_sets,
+        )
         seeds = [self.nodes[i] for i in chosen]
         return (seeds, ratio) if return_ratio else seeds
-
-    def _greedy(
-        self, k: int, columns: np.ndarray, score: Callable[[np.ndarray], ArrayLike] | None
-    ) -> list[int]:
-        n = self._network.n_nodes
-
-        def scores(rows: sparse.csr_array) -> np.ndarray:
-            if score is None:
-                return self._spread(rows)[0]
-            blocks = (rows[span].toarray() for span in spans(rows.shape[0], max(1, 2**23 // n)))
-            return np.concatenate(
-                [check_output(score(X), score, (len(X),), "(rows,)", X) for X in blocks]
-            )
-
-        return choose(scores, k, columns, n, submodular=score is None)
-
-    def _sample_blocks(self, stratum: Stratum | None = None) -> Iterator[np.ndarray]:
-        """The samples of one stratum, or else all the kernel's own."""
-        draws, p, _ = stratum or Stratum(range(self._sample_size), p=None, weight=1.0)
-        for span in spans(len(draws), _MOST_SAMPLES):
-            yield self._diffusion().samples(draws[span], self.random_state, p)
-
-    def _spread(
-        self, rows: sparse.csr_array, stratum: Stratum | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The mean for each row, and its standard error."""
-        groups = spans(rows.shape[0], 1024)
-        if self._draw_count is None:
-            exact = OneStep(self._diffusion())
-            spreads = [exact.reach(rows[span]).sum(axis=1) for span in groups]
-            return np.concatenate(spreads), np.zeros(rows.shape[0])
-        simulation = self._simulation()
-        sums, squares = np.zeros((2, rows.shape[0]))
-        n = 0
-        for samples in self._sample_blocks(stratum):
-            for span in groups:
-                group = rows if len(groups) == 1 else rows[span]
-                add_moments(simulation.sizes(group, samples), sums[span], squares[span])
-            n += len(samples)
-        variance = np.maximum(squares / n - (sums / n) ** 2, 0)
-        degrees_of_freedom = n - 1 if n > 1 else math.nan
-        return sums / n, np.sqrt(variance / degrees_of_freedom)
-
-    def _reach(
-        self, rows: sparse.csr_array, stratum: Stratum | None = None
-    ) -> Iterator[np.ndarray]:
-        """The chances, for a few rows at a time."""
-        for span in spans(rows.shape[0], int(np.clip(2**23 // rows.shape[1], 1, 1024))):
-            if self._draw_count is None:
-                yield OneStep(self._diffusion()).reach(rows[span]).toarray()
-                continue
-            simulation = self._simulation()
-            visits = sum(
-                simulation.visits(rows[span], some) for some in self._sample_blocks(stratum)
-            )
-            yield np.divide(visits, len(stratum.draws) if stratum else self._sample_size)
 
     def closed_form(self, rows: sparse.csr_array, others: sparse.csr_array | None) -> np.ndarray:
         return OneStep(self._diffusion()).kernel(
@@ -416,7 +315,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         if self.shared == "worlds":
             return super()._draw_ranges(rows, first)
         if not isinstance(self.prior, Beta):
-            return iter([Stratum(range(first, first + n), p=None, weight=1.0)])
+            return iter([Stratum(range(first, first + n))])
         # σ_p is a mean over samples, whose noise A and B share. That biases K by about points / n.
         points, weights = beta_rule(self.prior, min(64, math.ceil(math.sqrt(n) / 2)))
         ends = first + np.cumsum(np.r_[0, np.ceil(weights * n).clip(1)]).astype(int)
@@ -438,15 +337,16 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         return 2**62  # all rows share each sample, and the threads share out the samples
 
     def evaluate_model(self, rows: sparse.csr_array, weights: Samples) -> Matrix:
+        reach = self._reach()
         if self.output == "nodes":
-            strata = [weights] if isinstance(weights, Stratum) else map(_alone, weights)
-            blocks = [list(map(sparse.csr_array, self._reach(rows, one))) for one in strata]
+            strata = [weights] if isinstance(weights, Stratum) else map(Stratum.of_sample, weights)
+            blocks = [list(map(sparse.csr_array, reach.chances(rows, one))) for one in strata]
             return sparse.hstack([sparse.vstack(column) for column in blocks], "csr")
         if isinstance(weights, Stratum):
-            sizes = self._spread(rows, weights)[0][:, None]
+            sizes = reach.spread(rows, weights)[0][:, None]
         else:
             # One layout, so that products are summed in one order whichever method counted.
-            sizes = np.asfortranarray(self._simulation().sizes(rows, weights))
+            sizes = np.asfortranarray(reach.simulation().sizes(rows, weights))
         return np.log1p(sizes, dtype=float) if self.log1p else sizes
 
     def _features(self, rows: sparse.csr_array, weights: Samples) -> Matrix:
@@ -472,7 +372,7 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
         return self.output == "nodes" and self.shared == "worlds"
 
     def _raw_diag(self, rows: sparse.csr_array) -> np.ndarray:
-        return self._spread(rows)[0] if self._counts_overlaps() else super()._raw_diag(rows)
+        return self._reach().spread(rows)[0] if self._counts_overlaps() else super()._raw_diag(rows)
 
     def _add_draws(
         self,
@@ -483,13 +383,15 @@ class CascadeKernel(SeedKernel[sparse.csr_array, Samples]):
     ) -> tuple[np.ndarray, np.ndarray]:
         if not self._counts_overlaps():
             return super()._add_draws(K, tiles, rows, others)
-        simulation = self._simulation()
+        reach, own_draws = self._reach(), Stratum(range(self._sample_size))
+        simulation = reach.simulation()
         symmetric = others is rows
         tiles = tiles_of(K.shape, _TILE, _TILE, symmetric=symmetric)
         for down, across in progress(tiles, "Comparing seed sets"):
             left = rows[down]
             right = None if symmetric and down == across else others[across]
-            sums = sum(simulation.overlaps(left, right, some) for some in self._sample_blocks())
+            blocks = reach.sample_blocks(own_draws)
+            sums = sum(simulation.overlaps(left, right, samples) for samples in blocks)
             K[down, across] = sums / self._sample_size
         if not self.normalize:  # then the diagonals serve only to rule out an overflow
             return np.ones(K.shape[0]), np.ones(K.shape[1])

@@ -100,11 +100,7 @@ class SeedKernel(GraphKernel[RowsT, WeightsT]):
 
     def _check_rows(self, X: SeedsLike, name: str) -> sp.csr_array:
         advice = "Pass a list of Python sets, or the rows that `encode` returns."
-        try:
-            checked = super()._check_rows(X, name)
-        except (ValueError, TypeError) as error:
-            cause = str(error).split(" Reshape")[0].rstrip(".")
-            raise ValueError(f"{cause}. {advice}") from None
+        checked = self._check_encoded(X, name, advice)
         n = self._network.n_nodes
         if checked.shape[1] != n:
             raise ValueError(f"{name} has {checked.shape[1]:,} columns for {n:,} nodes. {advice}")

@@ -1,5 +1,6 @@
 """Follow seed sets through live-edge samples, by the compiled method that suits them, on threads."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import TypeVarTuple
@@ -196,7 +197,7 @@ class Simulation:
         """`run` on consecutive parts of the samples. A first part shows whether threads would pay."""
         if thread_count() == 1:
             return [run(sets, samples)]
-        n_first = max(fewest_first, -(-len(samples) // 32))
+        n_first = max(fewest_first, math.ceil(len(samples) / 32))
         start = time.perf_counter()
         first = run(sets, samples[:n_first])
         rest = samples[n_first:]

@@ -68,6 +68,11 @@ class Graph:
         matrix.sum_duplicates()
         return matrix
 
+    def with_arcs_of(self, matrix: sparse.csr_array) -> "Graph":
+        """The same nodes, with an arc for each entry that the matrix stores, and no values."""
+        starts, targets = matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32)
+        return Graph(self.labels, starts, targets, attribute=None, values=None)
+
     def __eq__(self, other: object) -> bool:
         return self is other or (
             isinstance(other, Graph)

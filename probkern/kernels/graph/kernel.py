@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ..._run.types import Matrix, MatrixLike
 from ..base import PriorKernel
 from ..hooks import RowsT, WeightsT
 from .arcs import Graph, GraphLike, read_graph
@@ -78,6 +79,14 @@ class GraphKernel(PriorKernel[RowsT, WeightsT]):
         finally:
             self.graph = given
             self._read = read
+
+    def _check_encoded(self, X: MatrixLike, name: str, advice: str) -> Matrix:
+        """X as a matrix. The advice replaces the usual one, to reshape X, which would mislead."""
+        try:
+            return super()._check_rows(X, name)
+        except (ValueError, TypeError) as error:
+            cause = str(error).split(" Reshape")[0].rstrip(".")
+            raise ValueError(f"{cause}. {advice}") from None
 
     def _arguments(self) -> dict[str, object]:
         graph = self._network

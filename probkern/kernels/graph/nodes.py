@@ -23,6 +23,11 @@ def _is_bool(value: object) -> bool:
     return isinstance(value, bool | np.bool_)
 
 
+def _is_mask(graph: Graph, values: list) -> bool:
+    """True equals 1, so a mask of any length would pass for the nodes 0 and 1."""
+    return bool(values) and all(map(_is_bool, values)) and not any(map(_is_bool, graph.nodes))
+
+
 def as_list(items: Iterable) -> list:
     """With Python's own values in place of numpy's, pandas's, polars's and Arrow's."""
     for method in ("to_pylist", "tolist", "to_list"):
@@ -35,9 +40,7 @@ def columns_of(graph: Graph, nodes: object, name: str) -> list[int]:
     """The sorted columns of a collection of nodes, without repeats."""
     listed = list(nodes) if isinstance(nodes, set | list) else _listed(graph, nodes, name)
     whole_row = len(listed) == graph.n_nodes > 2 and all(map(is_indicator, listed))
-    # True equals 1, so a mask of any length would pass for the nodes 0 and 1.
-    mask = bool(listed) and all(map(_is_bool, listed)) and not any(map(_is_bool, graph.nodes))
-    if whole_row or mask:
+    if whole_row or _is_mask(graph, listed):
         raise _mask_error(name)
     try:
         return sorted(set(map(graph.columns.__getitem__, listed)))
@@ -62,7 +65,7 @@ def positions_of(graph: Graph, nodes: Iterable[Hashable], name: str) -> np.ndarr
         if numbers.size and numbers.min() >= 0 and numbers.max() < graph.n_nodes:
             return numbers.astype(np.int64)  # with no dict of a million nodes
     listed = as_list(nodes)
-    if listed and all(map(_is_bool, listed)) and not any(map(_is_bool, graph.nodes)):
+    if _is_mask(graph, listed):
         raise _mask_error(name)
     _check_known(graph, listed, name)
     return np.array([graph.columns[node] for node in listed], np.int64)

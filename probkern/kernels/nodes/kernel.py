@@ -206,11 +206,7 @@ class NodeKernel(GraphKernel[np.ndarray, np.ndarray]):
 
     def _check_rows(self, X: MatrixLike, name: str) -> Matrix:
         advice = "Pass the rows that `encode` returns for a list of nodes."
-        try:
-            rows = super()._check_rows(X, name)
-        except (ValueError, TypeError) as error:
-            cause = str(error).split(" Reshape")[0].rstrip(".")
-            raise ValueError(f"{cause}. {advice}") from None
+        rows = self._check_encoded(X, name, advice)
         if rows.shape[1] != 1:
             raise ValueError(f"{name} has {rows.shape[1]:,} columns, and not one. {advice}")
         places, n = dense(rows)[:, 0], self._network.n_nodes

@@ -6,8 +6,8 @@ from enum import IntEnum
 import numpy as np
 from scipy import sparse
 
-from ..._core.random import uniforms
 from ..._run.blocks import map_blocks, spans
+from ...priors import uniform
 from ..graph.arcs import MAX_WEIGHT, Graph
 
 COLUMNS_AT_A_TIME = 32
@@ -98,8 +98,7 @@ class Smoother:
         """
         affordable = _PRODUCTS_FOR_PROBES // (_STEPS * self._n_arcs)
         n_columns = min(nodes.size, max(affordable, COLUMNS_AT_A_TIME))
-        zero = np.uint64(0)
-        signs = np.where(uniforms(zero, zero, zero, nodes.size) < 0.5, -1.0, 1.0)
+        signs = np.where(uniform(range(nodes.size), (), random_state=0, stream=0) < 0.5, -1.0, 1.0)
         columns = np.arange(nodes.size) % max(n_columns, 1)
         for span in spans(n_columns, COLUMNS_AT_A_TIME):
             block = np.zeros((self.n_nodes, span.stop - span.start))
