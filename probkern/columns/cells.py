@@ -3,6 +3,7 @@
 Text is judged by `typed`, whether it comes from a file, a frame or a list.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -126,7 +127,7 @@ def plain_numbers(cells: np.ndarray, decimal: str) -> Cells | None:
 
 
 def _spread_sample(texts: Sequence[str]) -> list[str]:
-    step = max(-(-len(texts) // _MOST_TEXTS_JUDGED), 1)
+    step = max(math.ceil(len(texts) / _MOST_TEXTS_JUDGED), 1)
     return [text for text in texts[::step] if text.strip()]
 
 
@@ -179,9 +180,10 @@ def as_text(
     codes, texts = cells.coded()
     counts = np.bincount(codes[codes >= 0], minlength=len(texts)).tolist()
     chosen = rules.commonest(dict(zip(texts, counts, strict=True)), known)
-    if merged := {
+    merged = {
         text: value for text, value in chosen.items() if value and value not in (text, text.strip())
-    }:
+    }
+    if merged:
         notices.append(MergedSpellings.of(name, merged))
     index = {value: i for i, value in enumerate(dict.fromkeys(filter(None, chosen.values())))}
     places = np.array([*(index.get(chosen[text], -1) for text in texts), -1], np.int32)

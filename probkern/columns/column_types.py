@@ -53,9 +53,8 @@ def column_type(name: Hashable, cells: Cells, *, is_only_column: bool = False) -
         return ColumnType.DATE
     counts = np.bincount(data)
     # Where codes are too many to be categories, their order is all that can be learnt from.
-    if counts[commonest_categories(counts)].sum() < 0.9 * data.size and holds_ordered_codes(
-        cells.texts
-    ):
+    are_too_many = counts[commonest_categories(counts)].sum() < 0.9 * data.size
+    if are_too_many and holds_ordered_codes(cells.texts):
         return column_type(name, as_numbers(name, cells, []), is_only_column=is_only_column)
     n_distinct = np.count_nonzero(counts)
     if data.size >= FEWEST_ROWS and (n_distinct > MAX_CATEGORIES or 2 * n_distinct > data.size):

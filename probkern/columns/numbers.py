@@ -49,7 +49,9 @@ def is_number(cell: str, decimal: str = ".,") -> bool:
 def decimal_evidence(cells: Iterable[str]) -> str | None:
     """The decimal mark that more cells insist on; None if none does, as with 1,234 or 12."""
     lead = sum(is_number(cell, ".") - is_number(cell, ",") for cell in cells)
-    return "." if lead > 0 else "," if lead < 0 else None
+    if lead == 0:
+        return None
+    return "." if lead > 0 else ","
 
 
 class Amount(NamedTuple):

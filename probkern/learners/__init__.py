@@ -1,1 +1,1 @@
-"""Convex learners for any kernel."""
+"""Estimators for any kernel, and the classifiers that the labeller fits on folds."""

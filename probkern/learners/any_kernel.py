@@ -10,6 +10,7 @@ from sklearn.gaussian_process import kernels
 from .._run.checks import check_finite
 from .._run.types import Matrix
 from ..kernels.base import PriorKernel
+from ..kernels.parameters import parts_of
 from ..kernels.view import KernelView
 
 
@@ -35,9 +36,8 @@ def built_from(kernel: kernels.Kernel, accepted: Callable[[kernels.Kernel], bool
 
 def leaves(kernel: kernels.Kernel) -> list[kernels.Kernel]:
     """The kernels that a sum, product or power is made of."""
-    if isinstance(kernel, kernels.KernelOperator):
-        return leaves(kernel.k1) + leaves(kernel.k2)
-    return leaves(kernel.kernel) if isinstance(kernel, kernels.Exponentiation) else [kernel]
+    parts = parts_of(kernel).values()
+    return [leaf for part in parts for leaf in leaves(part)] if parts else [kernel]
 
 
 def views(kernel: kernels.Kernel) -> list[KernelView]:

@@ -18,7 +18,7 @@ from .outliers import shifted
 class Default(NamedTuple):
     kernel: DeepKernel
     offset: np.ndarray
-    choices: list[int]
+    choices: list[int]  # 1 if there is an offset; the bias's power of two; the offset's steps
 
 
 def choose_default(X: Matrix, weights: np.ndarray) -> Default:
@@ -30,20 +30,23 @@ def choose_default(X: Matrix, weights: np.ndarray) -> Default:
     X = check_matrix(X if weights.all() else X[weights > 0], "X")
     shares = weights[weights > 0] / weights.sum()
 
-    def measure(rows: Matrix) -> tuple[np.ndarray, int | None]:
-        lengths = np.minimum(row_lengths(rows), 1e300)
-        return lengths, round(math.log2(max(shares @ lengths, 1e-300))) if lengths.any() else None
+    def length_power(lengths: np.ndarray) -> int:
+        return round(math.log2(max(shares @ lengths, 1e-300))) if lengths.any() else 0
 
-    mean = shares @ X
-    lengths, power = measure(X)
-    power = power or 0
+    mean, lengths = shares @ X, _lengths(X)
+    power = length_power(lengths)
     # Crowded means that the mean row is three times as long as the rows' deviation from it.
-    if np.sum((mean / 2.0**power) ** 2) > 0.9 * (shares @ (lengths / 2.0**power) ** 2):
-        spread = measure(shifted(X, mean))[1]
-        if spread is not None and spread > power - 40:
+    is_crowded = np.sum((mean / 2.0**power) ** 2) > 0.9 * (shares @ (lengths / 2.0**power) ** 2)
+    if is_crowded:
+        deviations = _lengths(shifted(X, mean))
+        spread = length_power(deviations)
+        if deviations.any() and spread > power - 40:  # anything less is rounding error
             unit = 2.0**spread / 2 ** math.ceil(math.log2(X.shape[1]) / 2)
             steps = np.round(mean / unit)
-            return Default(
-                DeepKernel(bias=2.0**spread), steps * unit, [1, spread, *map(int, steps)]
-            )
+            choices = [1, spread, *map(int, steps)]
+            return Default(DeepKernel(bias=2.0**spread), steps * unit, choices)
     return Default(DeepKernel(bias=2.0**power), np.zeros(X.shape[1]), [0, power])
+
+
+def _lengths(X: Matrix) -> np.ndarray:
+    return np.minimum(row_lengths(X), 1e300)

@@ -1,5 +1,6 @@
 """Signs that a fit has failed, and the warnings that say so."""
 
+import math
 import warnings
 from enum import Enum
 
@@ -75,7 +76,7 @@ def is_isolating(K: np.ndarray) -> bool:
     rows = np.flatnonzero(lengths)
     if rows.size < FEWEST_ROWS:
         return False
-    probes = rows[:: -(-rows.size // _PROBES)]
+    probes = rows[:: math.ceil(rows.size / _PROBES)]
     cosines = K[np.ix_(probes, rows)] / lengths[probes, None] / lengths[rows]
     farthest = cosines.min(axis=1)
     nearest = np.partition(cosines, -2, axis=1)[:, -2]  # the largest is the row's own

@@ -1,5 +1,6 @@
 """Fill a missing number with its mean given the rest of its row, as if the features were normal."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -19,7 +20,7 @@ class Imputer:
     @classmethod
     def fit(cls, X: np.ndarray) -> "Imputer":
         """By expectation-maximisation (Dempster, Laird and Rubin, 1977). A gap in X is NaN."""
-        X = X[:: -(-len(X) // _MOST_ROWS)]
+        X = X[:: math.ceil(len(X) / _MOST_ROWS)]
         n, width = X.shape
         missing = np.isnan(X)
         filled, unexplained = np.where(missing, 0, X), np.diag(missing.sum(axis=0, dtype=float))

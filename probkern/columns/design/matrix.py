@@ -13,6 +13,7 @@ from ..column_types import ColumnType, column_type
 from ..frames import Frame, all_columns, columns_like, n_rows
 from ..notices import ColumnNotice
 from .dates import DateTerm, holds_months
+from .feature_groups import places_of
 from .imputation import MOST_FEATURES_IMPUTED, Imputer
 from .numbers import NumberTerm
 from .reading import read_column
@@ -73,9 +74,7 @@ class Design:
 
     @property
     def places(self) -> list[slice]:
-        """Where each term's features stand."""
-        ends = np.cumsum([0, *(sum(term.group_sizes) for term in self.terms)]).tolist()
-        return list(map(slice, ends[:-1], ends[1:]))
+        return places_of(self.terms)
 
     @property
     def gap_indicators(self) -> np.ndarray:

@@ -67,7 +67,7 @@ def _tokenizer(find: FindFile, longest: int) -> Callable[[str], list[int]]:
         "truncation": truncation,
     }
     tokenizer = Tokenizer.from_str(json.dumps(settings))
-    # Version 1 must compile it. Earlier ones cannot, and sentence-transformers may ask for those.
+    # Version 1 of tokenizers needs `compile`. Earlier ones, which sentence-transformers may pin, lack it.
     compiled: Any = getattr(tokenizer, "compile", lambda: tokenizer)()
     return lambda text: compiled.encode(text).ids
 
@@ -86,9 +86,9 @@ class Bert:
 
         reading = _settings(find("sentence_bert_config.json"))
         self.lowers_case = reading.get("do_lower_case", False)
-        longest = reading.get("max_seq_length") or _settings(find("tokenizer_config.json")).get(
-            "model_max_length", math.inf
-        )
+        longest = reading.get("max_seq_length")
+        if not longest:
+            longest = _settings(find("tokenizer_config.json")).get("model_max_length", math.inf)
         self.token_ids = _tokenizer(find, min(longest, config["max_position_embeddings"]))
 
         self.weights = {}
@@ -108,9 +108,8 @@ class Bert:
         blocks = []
         for length in np.unique(lengths):
             rows = np.flatnonzero(lengths == length)
-            blocks += np.array_split(
-                rows, min(-(-rows.size * length // _TOKENS_PER_BLOCK), rows.size)
-            )
+            n_blocks = math.ceil(rows.size * length / _TOKENS_PER_BLOCK)
+            blocks += np.array_split(rows, min(n_blocks, rows.size))
         found = map_blocks(lambda rows: self._embed(np.array([tokens[i] for i in rows])), blocks)
         return normalize(np.concatenate(found))[np.argsort(np.concatenate(blocks))]
 

@@ -114,9 +114,9 @@ class LatentAxes:
         return self.axes.shape[1]
 
     @cached_property
-    def _single(self) -> np.ndarray:
+    def _float32_axes(self) -> np.ndarray:
         return self.axes.astype(np.float32)
 
     def project(self, vectors: sparse.csr_array) -> np.ndarray:
         """Of length 1, or 0."""
-        return normalize(vectors @ self._single)
+        return normalize(vectors @ self._float32_axes)

@@ -1,5 +1,6 @@
 """The words of free text, in any script."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -60,7 +61,7 @@ def sample_of_texts(cells: Cells, most: int = _MOST_TEXTS_READ) -> list[str]:
     """Distinct texts, spread evenly over those that the rows have."""
     codes, texts = cells.coded()
     used = np.flatnonzero(np.bincount(codes[codes >= 0]))
-    step = -(-used.size // most)
+    step = math.ceil(used.size / most)
     return [texts[i].strip() for i in used[::step]]
 
 

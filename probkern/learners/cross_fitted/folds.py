@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..._core.random import uniforms
+from ...priors import uniform
 
 
 class Training(NamedTuple):
@@ -31,7 +31,7 @@ class CrossFitted(Protocol):
 
 
 def shuffled(n: int, seed: int, stream: int = 0) -> np.ndarray:
-    return np.argsort(uniforms(np.uint64(seed % 2**64), np.uint64(stream), np.uint64(0), n))
+    return np.argsort(uniform(range(n), (), seed, stream))
 
 
 def stratified(labels: np.ndarray, n_folds: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy import optimize, special
 from ..._run.blocks import map_blocks
 from .folds import Training
 
-_C = 50.0
+_PRIOR_VARIANCE = 50.0  # of each logistic weight
 _UNLABELLED_WEIGHT = 0.3
 
 
@@ -52,8 +52,9 @@ def fit_logistic(data: Training, groups: np.ndarray) -> Linear:
             z -= z.max(axis=1, keepdims=True)
             p = np.exp(z)
             total = p.sum(axis=1, keepdims=True)
-            value = np.log(total).sum() - np.vdot(z, Y) + flat @ flat / (2 * _C)
-            return value / len(X), ((X.T @ (p / total - Y)).ravel() + flat / _C) / len(X)
+            value = np.log(total).sum() - np.vdot(z, Y) + flat @ flat / (2 * _PRIOR_VARIANCE)
+            gradient = (X.T @ (p / total - Y)).ravel() + flat / _PRIOR_VARIANCE
+            return value / len(X), gradient / len(X)
 
         start = np.zeros(X.shape[1] * data.n_classes)
         options = {"maxiter": 100, "gtol": 3e-4}

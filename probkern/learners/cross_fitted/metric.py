@@ -12,7 +12,7 @@ import numpy as np
 from ...kernels.deep.kernel import DeepKernel
 from ..gp.likelihoods.gaussian import GaussianLikelihood
 
-OWN = np.log([1.0, 0.055])  # the process's scale and noise
+LOG_SCALE_AND_NOISE = np.log([1.0, 0.055])  # of the process
 _UPDATES = 3
 _POWER = 0.4  # of the outer product. At 0.5, a direction's length would be the slope along it.
 _ROUNDING = 1e-9
@@ -30,8 +30,8 @@ def learn(likelihood: GaussianLikelihood, scales: np.ndarray) -> np.ndarray:
     for _ in range(_UPDATES):
         Z = X @ metric
         K = network()(Z)
-        coefficients = likelihood.condition(K / K.diagonal().mean(), OWN).coefficients
-        product = metric @ gradient_outer_product(Z, K, coefficients) @ metric.T
+        fit = likelihood.condition(K / K.diagonal().mean(), LOG_SCALE_AND_NOISE)
+        product = metric @ gradient_outer_product(Z, K, fit.coefficients) @ metric.T
         metric = _to_unit_length(_power(product, _POWER), X)
     return metric
 

@@ -1,7 +1,6 @@
 """Gaussian processes on the classes' indicators, whose priors are learnt without the held-out rows."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy import special
 from sklearn.gaussian_process.kernels import Kernel
 
 from ..._run.blocks import map_blocks
-from ...columns.design.layout import Groups, PlainLayout
+from ...columns.design.feature_groups import Groups, PlainLayout
 from ..gp.indicators import Indicators
 from ..gp.likelihoods.gaussian import GaussianLikelihood
 from ..gp.observations import Observations
@@ -21,7 +20,7 @@ from .folds import Training
 from .principal_axes import Axes
 
 _MOST_CENTRES = 1_000
-_SEARCHES = 5  # for a prior. With ten folds, each leaves out two, and serves both.
+_SEARCHES = 5  # for a prior. With ten folds, each search leaves out two, and serves both.
 _ROWS_TO_SEARCH = 300
 _FEWEST_TO_SEARCH = 20
 _MOST_OWN_SCALES = 64  # past so many features, a column's share one scale
@@ -58,7 +57,7 @@ class Processes(NamedTuple):
     inputs: Inputs
     centres: np.ndarray
     priors: list[Prior]
-    prior_of: np.ndarray  # each process
+    prior_of: np.ndarray  # for each process, the place of its prior
     coefficients: np.ndarray  # of shape (processes, centres, classes); 0 for held-out centres
 
     def probabilities(self, X: np.ndarray, folds: np.ndarray) -> np.ndarray:
@@ -106,15 +105,12 @@ def fit_processes(data: Training, widths: list[int], space: Axes) -> list[Proces
     owns, thetas, metrics = zip(*found, strict=True)
     found.append(_Found(np.mean(owns, axis=0), np.mean(thetas, axis=0), metric.mean_of(metrics)))
 
-    def condition(
-        prior: Callable[[_Found], Prior], own: Callable[[_Found], np.ndarray]
-    ) -> Processes:
-        priors = list(map(prior, found))
+    def condition(priors: list[Prior], scales_and_noises: list[np.ndarray]) -> Processes:
         coefficients = np.zeros((prior_of.size, n, data.n_classes))
 
         def under(i: int) -> None:
             K = priors[i].gram(centres)
-            level, logs = K.diagonal().mean(), own(found[i])
+            level, logs = K.diagonal().mean(), scales_and_noises[i]
             for fold in np.flatnonzero(prior_of == i).tolist():
                 rows = data.outside(fold, n)  # no row is in the last one
                 fit = likelihood_of(rows).condition(K[np.ix_(rows, rows)] / level, logs)
@@ -124,14 +120,16 @@ def fit_processes(data: Training, widths: list[int], space: Axes) -> list[Proces
         map_blocks(under, range(len(priors)), brief=n < 400)
         return Processes(inputs, centres, priors, prior_of, coefficients)
 
+    scaled = [Prior(family.kernel_at(one.theta), None) for one in found]
+    turned = [Prior(metric.network(), one.metric) for one in found]
     return [
-        condition(lambda one: Prior(family.kernel_at(one.theta), None), lambda one: one.own),
-        condition(lambda one: Prior(metric.network(), one.metric), lambda _: metric.OWN),
+        condition(scaled, [one.own for one in found]),
+        condition(turned, [metric.LOG_SCALE_AND_NOISE] * len(found)),
     ]
 
 
 def _inputs(widths: list[int], space: Axes) -> tuple[Inputs, PlainLayout]:
-    """And which of them share a scale."""
+    """What the priors take in place of the features, and which of those inputs share a scale."""
     if sum(widths) > _MOST_FEATURES:
         axes = space.axes / np.sqrt(space.variances.sum())
         return Inputs(space.mean, axes), PlainLayout([Groups([axes.shape[1]])])

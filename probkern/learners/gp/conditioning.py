@@ -63,6 +63,7 @@ def tune_given(
     search = Search(kernel, Block(likelihood, likelihood.observed.X, weights), tune=tune)
     if isinstance(likelihood.model, StudentNoise):
         # Otherwise a flexible kernel fits the outliers, and then nothing shows that they are wrong.
+        # `LearntSearch` can instead hold its flexible part still, which a given kernel does not offer.
         (K,) = search.objective.grams(kernel.theta if search.tune else np.empty(0)).matrices
         likelihood.doubt_outliers(K)
     return Tuned(search, search.run())
@@ -99,11 +100,8 @@ def _exact_with_given_kernel(tuned: Tuned, likelihood: GaussianLikelihood) -> tu
     own = tuned.peak.own
     ((_, K),) = tuned.likelihoods()
     value, factor, coefficients = likelihood.settle(K, own)
-    X, targets, variances = (
-        likelihood.observed.X,
-        likelihood.sites.targets,
-        likelihood.variances(own),
-    )
+    X, targets = likelihood.observed.X, likelihood.sites.targets
+    variances = likelihood.variances(own)
     return Exact(tuned.kernel, tuned.signal, X, targets, variances, coefficients, factor), value
 
 

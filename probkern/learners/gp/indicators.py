@@ -11,7 +11,6 @@ import numpy as np
 from scipy import optimize, special
 
 from ...columns.design.matrix import Design
-from ..diagnosis import FEWEST_ROWS
 from .conditioning import MOST_ROWS_SOLVED_EXACTLY, Solver, condition, tune_learnt
 from .likelihoods.gaussian import GaussianLikelihood
 from .likelihoods.noise import Sites
@@ -76,8 +75,7 @@ def fit_indicators(
     def likelihood_of(rows: Observations) -> GaussianLikelihood:
         return GaussianLikelihood(indicators, rows, scale, None)
 
-    once = observed.without_copies()
-    searched = once if once.repeats.sum() >= FEWEST_ROWS else observed
+    searched = observed.without_copies()
     tuned = tune_learnt(design, likelihood_of, searched, tune=tune)
     solver, value = condition(tuned, likelihood_of, observed)
     found_scale, noise = np.exp(tuned.peak.own)

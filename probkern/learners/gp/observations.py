@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._run.types import Matrix
+from ..diagnosis import FEWEST_ROWS
 from ..duplicates import entered_again, row_keys
 
 # Times the median weight. A heavier row is being pinned, and as repeats it would set the units of y.
@@ -23,7 +24,7 @@ class Observations(NamedTuple):
 
     @property
     def influences(self) -> np.ndarray:
-        """Of each on a mean. A few huge weights must not set the units for all rows."""
+        """Each one's weight in a mean. A few huge weights must not set the units for all rows."""
         if self.weights.min() == self.weights.max():
             return self.repeats * self.weights
         return self.repeats * np.minimum(self.weights, 10 * np.quantile(self.weights, 0.9))
@@ -32,8 +33,12 @@ class Observations(NamedTuple):
         return Observations(self.X[rows], self.y[rows], self.repeats[rows], self.weights[rows])
 
     def without_copies(self) -> "Observations":
-        """Rows that were entered twice count once. They agree exactly, and so seem free of noise."""
-        return self._replace(repeats=np.where(self.are_copies(), 1.0, self.repeats))
+        """Rows that were entered twice count once, if enough remain to search on.
+
+        They agree exactly, and so would drive a fitted noise to 0.
+        """
+        repeats = np.where(self.are_copies(), 1.0, self.repeats)
+        return self._replace(repeats=repeats) if repeats.sum() >= FEWEST_ROWS else self
 
     def are_copies(self) -> np.ndarray:
         """Whether each one's repeats are copies, and not fresh measurements."""

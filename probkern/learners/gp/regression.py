@@ -32,7 +32,7 @@ class Regression(NamedTuple):
 
 @dataclass(frozen=True)
 class Fitter:
-    learner: object  # which warnings name
+    learner: object  # whose class the warnings name
     prior: Kernel | Design
     model: NoiseModel
     scale: float | None
@@ -76,11 +76,10 @@ class Fitter:
         return kind(self.model, observed, scale, noise)
 
     def _to_search(self, observed: Observations) -> Observations:
-        """Copies would drive a fitted noise to 0, so they count once if enough rows remain."""
+        """Copies mislead the search only where it fits a noise that makes them unlikely."""
         if self.noise is not None or not self.model.noise_varies:
             return observed
-        once = observed.without_copies()
-        return once if once.repeats.sum() >= FEWEST_ROWS else observed
+        return observed.without_copies()
 
     def _tuned(self, sample: Sample, searched: Observations) -> Tuned:
         if isinstance(self.prior, Design):
@@ -100,7 +99,7 @@ class Fitter:
         if outlier is not None:  # it does no harm if the other rows are fitted well
             share = max(share, explained(np.delete(errors, outlier), np.delete(y, outlier)))
         if outlier is not None and share < 0.5:
-            values = [np.repeat(block.observed.y, _copies(block)) for block, _ in blocks]
+            values = [np.repeat(block.observed.y, _capped_repeats(block)) for block, _ in blocks]
             warn(self.learner, Fault.OUTLIER, value=np.concatenate(values)[outlier])
         elif isinstance(search, Search) and peak.stopped.size and share < 0.99:
             warn(self.learner, Fault.AT_BOUND, names=search.names_stopped(peak))
@@ -115,9 +114,9 @@ def _errors(block: GaussianLikelihood, K: np.ndarray, own: np.ndarray) -> np.nda
 
 def _by_entry(block: GaussianLikelihood, values: np.ndarray) -> np.ndarray:
     """A value for each entry, in units of its own noise."""
-    return np.repeat(values[:, 0] * np.sqrt(block.observed.weights), _copies(block))
+    return np.repeat(values[:, 0] * np.sqrt(block.observed.weights), _capped_repeats(block))
 
 
-def _copies(block: GaussianLikelihood) -> np.ndarray:
+def _capped_repeats(block: GaussianLikelihood) -> np.ndarray:
     """Its repeats, as far as a diagnosis needs them: a weight may stand for millions."""
     return np.minimum(block.observed.repeats, 100).astype(int)

@@ -1,6 +1,7 @@
 """Gaussian-process regression."""
 
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from typing import Self, cast
 
 import numpy as np
@@ -177,27 +178,21 @@ class GPRegressor(RegressorMixin, GPLearner):
         is_white = self._design is None and has_white_noise(self.kernel_)
         # A y that is not whole is a count over an exposure, and no row that was seen several times.
         are_exposures = kind is PoissonCounts and bool((y % 1).any())
-        as_repeats = may_be_repeats(weights) and not (are_exposures or is_white)
         is_weighted = bool(np.any((weights != 0) & (weights != 1)))
-        readings = [as_repeats and (self.noise is None or not is_weighted)]
-        if readings[0] and is_weighted and kind.noise_varies:
-            readings.append(False)
-        sample, *rival = (
-            merge(
-                X,
-                y,
-                weights,
-                typical,
-                weights_are_repeats=flag,
-                finds_copies=kind.noise_varies,
-                keeps_apart=is_white,
-            )
-            for flag in readings
+        as_repeats = may_be_repeats(weights) and not (are_exposures or is_white)
+        if is_weighted and self.noise is not None:
+            as_repeats = False
+        merged = partial(
+            merge, X, y, weights, typical, finds_copies=kind.noise_varies, keeps_apart=is_white
         )
+        sample = merged(weights_are_repeats=as_repeats)
+        with_precisions = None
+        if as_repeats and is_weighted and kind.noise_varies:
+            with_precisions = merged(weights_are_repeats=False)
         self._model = kind.fit(sample.observed.y, sample.observed.influences, self.center)
         prior = self._design or self.kernel_
         fitter = Fitter(self, prior, self._model, self.scale, self.noise, self.tune_kernel)
-        fit = fitter.fit(sample, rival[0] if rival else None)
+        fit = fitter.fit(sample, with_precisions)
         self._solver, self._entries = fit.solver, fit.entries
         self.kernel_, self.kernel_mean_ = fit.solver.kernel, fit.kernel_mean
         self.scale_, self.noise_ = fit.scale, fit.noise
@@ -266,13 +261,13 @@ class GPRegressor(RegressorMixin, GPLearner):
         model, noise = self._model, self._noise_variance
         if return_cov:
             f, covariance = self._joint(rows)
-            mean = model.expected(f, covariance.diagonal(), noise)
+            mean = model.expected(f, covariance.diagonal())
             return mean, model.covariance(f, covariance, noise, include_noise)
         if not return_std and isinstance(model, GaussianNoise):  # then no variance is needed
             means = np.concatenate([self._solver.means(block) for block in self._new_rows(rows)])
-            return model.expected(means[:, 0], 0, noise)
+            return model.expected(means[:, 0], 0)
         means, variances = self._marginals(rows)
-        mean = model.expected(means[:, 0], variances, noise)
+        mean = model.expected(means[:, 0], variances)
         if return_std:
             return mean, model.deviations(means[:, 0], variances, noise, include_noise)
         return mean
@@ -304,7 +299,7 @@ class GPRegressor(RegressorMixin, GPLearner):
         means, variances = self._left_out()
         f, noise, weights = means[:, 0], self._noise_variance, self._entries.weights
         deviations = self._model.deviations(f, variances, noise, True, weights)
-        return self._model.expected(f, variances, noise), deviations
+        return self._model.expected(f, variances), deviations
 
     def sample_y(
         self,

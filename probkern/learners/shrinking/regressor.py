@@ -113,7 +113,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         -------
         self
         """
-        return self._attempt(X, y, afresh=True)
+        return self._fit(X, y, afresh=True)
 
     def partial_fit(self, X: MatrixLike, y: ArrayLike) -> Self:
         """Go on learning from more rows, which the model keeps. A call that fails changes nothing.
@@ -137,10 +137,10 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         >>> model.partial_fit([[2.0]], [2.0]).predict([[1.5]]).shape
         (1,)
         """
-        return self._attempt(X, y, afresh=not hasattr(self, "kernel_mean_"))
+        return self._fit(X, y, afresh=not hasattr(self, "kernel_mean_"))
 
     @all_or_nothing
-    def _attempt(self, X: MatrixLike, y: ArrayLike, *, afresh: bool) -> Self:
+    def _fit(self, X: MatrixLike, y: ArrayLike, *, afresh: bool) -> Self:
         check_choice(self.method, "method", ("summed", "double"))
         check_integer(self.batch_size, "batch_size", 1)
         check_integer(self.random_state, "random_state", 0)
@@ -148,11 +148,8 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         if self.learning_rate is not None:
             check_positive(self.learning_rate, "learning_rate")
         X, y = self._check_training(X, y, reset=afresh)
-        if (
-            not afresh
-            and self._targets.size + y.size >= 2 * self._n_first
-            and not self._is_settled()
-        ):
+        has_doubled = not afresh and self._targets.size + y.size >= 2 * self._n_first
+        if has_doubled and not self._is_settled():
             X = stacked([shifted(self._rows, -self.offset_), X])
             y = np.r_[self._targets + self.intercept_, y]
             afresh = True
@@ -171,7 +168,7 @@ class ShrinkingGradientRegressor(RegressorMixin, KernelLearner):
         n = self._targets.size
         if n < 2 * max(self.batch_size, FEWEST_ROWS):  # the first step knows nothing
             return
-        probes = slice(None, None, -(-n // _PROBES))
+        probes = slice(None, None, math.ceil(n / _PROBES))
         rows = self._rows[probes]
         K = self.kernel_(rows) / self.kernel_mean_
         # Without its own term, a row's prediction is about what a new row would get.

@@ -45,7 +45,9 @@ def test_the_metric_finds_an_oblique_direction_and_each_fold_is_a_ridge_regressi
     for fold in (3, -1):
         rows, prior = data.outside(fold), turned.priors[turned.prior_of[fold]]
         K = prior.gram(turned.centres[rows])
-        ridge = KernelRidge(np.exp(2 * metric.OWN[1]) * K[0, 0], kernel="precomputed")
+        ridge = KernelRidge(
+            np.exp(2 * metric.LOG_SCALE_AND_NOISE[1]) * K[0, 0], kernel="precomputed"
+        )
         ridge.fit(K, data.indicators(rows) - 0.5)
         means = ridge.predict(prior.gram(turned.inputs.of(X[100:]), turned.centres[rows]))
         p = turned.probabilities(X[100:], np.full(300, fold))

@@ -18,7 +18,7 @@ class CountLikelihood(GaussianLikelihood):
 
     _scales = (1e-4, 5.0)  # a region of zeros would raise the scale without end
     _cavities: Normals | None = None
-    _at_match = 0.0  # that log probability, at the noise for which the sites were matched
+    _at_match = 0.0  # the counts' log probability, at the noise for which the sites were matched
 
     def _noise_weights(self) -> np.ndarray:
         return np.ones(self.observed.size)  # an exposure does not lessen the overdispersion

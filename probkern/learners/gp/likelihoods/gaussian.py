@@ -28,7 +28,7 @@ class Conditioned(NamedTuple):
 
 
 class GaussianLikelihood:
-    """Its own hyperparameters are log scale and log noise, unless they are given.
+    """Its own hyperparameters, `own`, are log scale and log noise. One that is given stays fixed.
 
     The noise is that of an entry of weight 1. Repeated entries count as that many.
     """
@@ -77,9 +77,8 @@ class GaussianLikelihood:
         return self.sites.variances(self._noises(own)) + JITTER * math.exp(2 * own[0])
 
     def condition(self, K: np.ndarray, own: np.ndarray) -> Conditioned:
-        return self.from_factor(
-            factor_with_noise(math.exp(2 * own[0]) * K, self.variances(own)), own
-        )
+        factor = factor_with_noise(math.exp(2 * own[0]) * K, self.variances(own))
+        return self.from_factor(factor, own)
 
     def from_factor(self, factor: np.ndarray, own: np.ndarray) -> Conditioned:
         targets, repeats = self.sites.targets, self.observed.repeats

@@ -76,7 +76,7 @@ class GaussianNoise:
     def standardised(self, y: np.ndarray) -> np.ndarray:
         return y / self.unit - self.mean / self.unit
 
-    def expected(self, f: np.ndarray, variances: np.ndarray | float, noise: float) -> np.ndarray:
+    def expected(self, f: np.ndarray, variances: np.ndarray | float) -> np.ndarray:
         return self.mean + self.unit * f
 
     def deviations(

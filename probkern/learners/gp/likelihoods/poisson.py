@@ -72,7 +72,7 @@ class PoissonCounts:
         sites = Sites(targets, np.zeros(observed.size), extras[:, 0])
         return sites, special.logsumexp(logs, axis=1)
 
-    def expected(self, f: np.ndarray, variances: np.ndarray | float, noise: float) -> np.ndarray:
+    def expected(self, f: np.ndarray, variances: np.ndarray | float) -> np.ndarray:
         return _exp(self.mean + f + np.minimum(variances, _MOST_VARIANCE) / 2)
 
     def deviations(
@@ -83,7 +83,7 @@ class PoissonCounts:
         include_noise: bool,
         weights: np.ndarray | float = 1.0,
     ) -> np.ndarray:
-        rates = self.expected(f, variances, noise)
+        rates = self.expected(f, variances)
         spread = np.expm1(np.minimum(variances, _MOST_VARIANCE))
         if include_noise:
             return np.sqrt(rates / weights + rates**2 * (spread + noise * (1 + spread)))
@@ -93,7 +93,7 @@ class PoissonCounts:
         self, f: np.ndarray, covariance: np.ndarray, noise: float, include_noise: bool
     ) -> np.ndarray:
         variances = np.maximum(covariance.diagonal(), 0)
-        rates = self.expected(f, variances, noise)
+        rates = self.expected(f, variances)
         result = np.outer(rates, rates) * np.expm1(_capped(covariance))
         np.fill_diagonal(result, self.deviations(f, variances, noise, include_noise) ** 2)
         return result

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel
 
 from ...._run.types import Matrix
-from ....columns.design.layout import Layout
+from ....columns.design.feature_groups import Layout
 from ....kernels.deep.kernel import DeepKernel
 from ....kernels.gradients import gram_and_pullback
 from ....kernels.mondrian.kernel import MondrianKernel

@@ -10,7 +10,7 @@ from scipy import optimize
 class Pace(NamedTuple):
     tolerance: float  # the least fall in the loss that is worth a step
     memory: int = 10  # the steps from which it learns the curvature
-    noise_step: float = 1.0  # beside 1 in the others. The likelihood is far steeper in the noise.
+    noise_step: float = 1.0  # the unit of log noise, in which the likelihood is far the steepest
     patience: int = 1  # the steps over which the fall is averaged. The first few are always short.
 
     def minimise(

@@ -12,6 +12,12 @@ class Grouped(Protocol):
         """A column's features come in groups, each of which should share one scale."""
 
 
+def places_of(terms: Sequence[Grouped]) -> list[slice]:
+    """Where each column's features stand."""
+    ends = np.cumsum([0, *(sum(term.group_sizes) for term in terms)]).tolist()
+    return list(map(slice, ends[:-1], ends[1:]))
+
+
 class Layout(Protocol):
     @property
     def terms(self) -> Sequence[Grouped]:
@@ -37,8 +43,7 @@ class PlainLayout(NamedTuple):
 
     @property
     def places(self) -> list[slice]:
-        ends = np.cumsum([0, *(sum(term.group_sizes) for term in self.terms)]).tolist()
-        return list(map(slice, ends[:-1], ends[1:]))
+        return places_of(self.terms)
 
     @property
     def gap_indicators(self) -> np.ndarray:
