@@ -8,7 +8,6 @@ import numpy as np
 
 from ..columns.frames import Frame, n_rows
 from ..columns.table import bins
-from ..learners.cross_fitted.folds import shuffled
 from ..selective.advice import LowBounds, NoThreshold, explain_no_threshold
 from ..selective.audit import audit_thresholds, audited_report
 from ..selective.guarantee import Guarantee, Source
@@ -18,10 +17,10 @@ from ..selective.shares import LabelledSums, ProbabilitySums
 from ..selective.wording import Unit
 from .calibration import held_out_probabilities
 from .deciding import read_batch
-from .fitting import Fitted, all_histograms
+from .fitting import Fitted, all_histograms, in_random_order
 from .guards.duplicates import CopiedRows, not_trained_on
 from .labeller import Labeller
-from .lower_bounds.from_counts import count_tables, explain_bounds, held_out_bounds
+from .lower_bounds.from_counts import bounds_too_low, count_tables, held_out_bounds
 from .rule import Batch, DuplicatePolicy, Rule
 
 
@@ -30,7 +29,7 @@ class Audit(NamedTuple):
 
     rows: Frame
     labels: Sequence[Hashable]
-    n_unlabelled: int  # still
+    n_unlabelled: int  # the rows that still have no label
     some_unlabelled: Frame  # a random part of those
     labelled_since: Frame  # by a person's own choice, after the draw
 
@@ -52,8 +51,7 @@ def audited(labeller: Labeller, audit: Audit) -> Labeller:
     rule = fitted.rule
     if rule is None:
         held = held_out_bounds(binned, labels, tested, len(classes), encoders, goal)
-        if all(table.lower.max() < goal.precision for table in tables):
-            outcome = explain_bounds(tables, goal.precision)
+        outcome = bounds_too_low(tables, goal.precision) or outcome
     else:
         rule = _reset(rule, len(classes))
         found = rule.decide(batch)
@@ -103,9 +101,7 @@ def _rows_that_count(fitted: Fitted, batch: Batch, labels: np.ndarray, audit: Au
                 "Every audit row is a duplicate of a row that trained the model, and few other rows "
                 "are. Do not copy the audit's labels onto other rows."
             ) from None
-    # Sorted first, so that the order of the user's rows does not matter.
-    rows = rows[np.lexsort((labels[rows], batch.keys[rows]))]
-    return rows[shuffled(rows.size, fitted.goal.seed, 1)]
+    return in_random_order(rows, batch.keys, labels, fitted.goal.seed)
 
 
 def _reset(rule: Rule, n_classes: int) -> Rule:

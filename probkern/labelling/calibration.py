@@ -73,7 +73,6 @@ def train(
         vote_thresholds=unreachable,
     )
     if columns := evidence_columns(sample.encoders, with_texts=estimator is None):
-        first = batch.take(rows[:MOST_FOR_WEIGHTS])
         evidence = fit_evidence(
             columns,
             learnt,
@@ -82,15 +81,14 @@ def train(
             labels=labels[kept],
             folds=folds[kept],
             classes=sample.classes,
-            main=np.concatenate(rule.each_block(first, lambda p, _: p)),
+            main=rule.model_probabilities(batch.take(rows[:MOST_FOR_WEIGHTS])),
         )
         rule = rule._replace(evidence=evidence)
     if smoother is None or sample.nodes is None:
         return rule
     by_columns = None
     if scorer is not None:
-        first = batch.take(rows[:MOST_FOR_WEIGHTS])
-        by_columns = np.concatenate(rule.each_block(first, lambda p, _: p))
+        by_columns = rule.model_probabilities(batch.take(rows[:MOST_FOR_WEIGHTS]))
     links = fit_link_scores(
         smoother,
         NodeFolds(sample.nodes[rows], np.eye(n_classes)[labels], folds),
@@ -104,16 +102,13 @@ def train(
 
 
 def held_out_probabilities(rule: Rule | None, batch: Batch, n_classes: int) -> np.ndarray:
-    """From the models that did not learn a row, and with no regard to its duplicates' labels.
-
-    With no rule they are zero, and shares then rest on the labels alone.
-    """
+    """The rule's `model_probabilities`. With no rule they are 0, so shares rest on the labels alone."""
     if rule is None or not batch.keys.size:
         return np.zeros((batch.keys.size, n_classes))
     # Duplicates are scored once, unless their guesses differ.
     keys = batch.keys ^ fingerprints(batch.rows, evidence_columns(rule.encoders, with_texts=False))
     _, distinct, of_row = np.unique(keys, return_index=True, return_inverse=True)
-    return np.concatenate(rule.each_block(batch.take(distinct), lambda p, _: p))[of_row]
+    return rule.model_probabilities(batch.take(distinct))[of_row]
 
 
 def _thresholds(rule: Rule, held: HeldOut, goal: Goal, delta: float) -> np.ndarray:

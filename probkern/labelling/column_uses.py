@@ -72,6 +72,11 @@ class ColumnUse:
         return f"{self.n_categories:,} categories"
 
 
+def describe_uses(uses: dict[Hashable, ColumnUse]) -> str:
+    """The first ten, for a message."""
+    return "; ".join(f"{name}: {use}" for name, use in list(uses.items())[:10])
+
+
 def choose_use(
     name: Hashable, cells: Cells, n_labelled: int, is_only_column: bool, embedder: Embedder | None
 ) -> tuple[ColumnUse, Encoder | None]:

@@ -19,17 +19,18 @@ from ..learners.cross_fitted.folds import shuffled
 from ..selective.advice import LowBounds, NoThreshold, explain_no_threshold
 from ..selective.duplicates import independent_items
 from ..selective.guarantee import Goal, Guarantee, Source
+from ..selective.held_out import HeldOut
 from ..selective.report import Notice, Report, make_report, restored, with_column_uses, withdrawn
 from ..selective.shares import LabelledSums, ProbabilitySums
 from ..selective.wording import Unit
 from .calibration import calibrate_apart, calibrate_on_folds, held_out_probabilities, train
-from .column_uses import ColumnUse, Override
+from .column_uses import ColumnUse, Override, describe_uses
 from .guards.duplicates import CopiedRows, key_columns, not_trained_on
 from .guards.leaks import Leak
 from .guards.shift import ShiftedColumns, histograms, shifted_columns
 from .links.graph import FittedLinks, Links
 from .links.shift import binned_traits, shifted_trait, trait_histograms
-from .lower_bounds.from_counts import CountTable, count_tables, explain_bounds, held_out_bounds
+from .lower_bounds.from_counts import CountTable, bounds_too_low, count_tables, held_out_bounds
 from .rule import Batch, Rule
 from .sample import Arguments, Sample
 from .scorers.user_estimator import rows_of, takes_raw
@@ -81,7 +82,7 @@ def fit(
     estimator: BaseEstimator | None,
     links: Links | None,
 ) -> tuple[Fitted, Report]:
-    n_training, n_labelled = sample.n_training, sample.labels.size
+    n_training, n_labelled, n_classes = sample.n_training, sample.labels.size, sample.classes.size
     if links is not None and estimator is not None:
         drop, names = links.column.dropped_from, list(sample.uses)
         given = Arguments._make(None if rows is None else drop(rows, names) for rows in given)
@@ -97,20 +98,17 @@ def fit(
     # Each tested row's place in X, for the report's suspects. A calibration row has none.
     items = np.r_[sample.places, np.full(n_labelled - n_training, -1)][tested]
     binned = bins(sample.rows, sample.encoders)
-    tables = count_tables(binned[tested], labels, sample.classes.size, sample.encoders, goal.delta)
+    tables = count_tables(binned[tested], labels, n_classes, sample.encoders, goal.delta)
     source = Source.CALIBRATION_ROWS if sample.has_calibration_set else Source.LABELLED_ROWS
     outcome: Guarantee | NoThreshold | LowBounds
     outcome = Guarantee.of(goal, source, frozen_estimator=is_frozen)
-    n_classes, suggested = sample.classes.size, np.flatnonzero(sample.suggested)
+    suggested = np.flatnonzero(sample.suggested)
     if goal.by_bounds:
         rule = None
         probabilities = np.zeros((tested.size, n_classes))
         suggested_sums = ProbabilitySums.without_model(suggested.size, n_classes)
-        held = held_out_bounds(
-            binned[tested], labels, items, sample.classes.size, sample.encoders, goal
-        )
-        if all(table.lower.max() < goal.precision for table in tables):
-            outcome = explain_bounds(tables, goal.precision)
+        held = held_out_bounds(binned[tested], labels, items, n_classes, sample.encoders, goal)
+        outcome = bounds_too_low(tables, goal.precision) or outcome
     else:
         batch = Batch(sample.rows, keys, rows_of(given.X, sample.places) if passes_raw else None)
         rule = train(sample, batch, training, estimator, goal, links and links.smoother)
@@ -119,9 +117,8 @@ def fit(
         )
         if sample.has_calibration_set:
             own = slice(n_training, n_labelled)
-            batch = Batch(
-                sample.rows.take(own), keys[own], given.calibration if passes_raw else None
-            ).take(tested - n_training)
+            raw = given.calibration if passes_raw else None
+            batch = Batch(sample.rows.take(own), keys[own], raw).take(tested - n_training)
             probabilities = held_out_probabilities(rule, batch, n_classes)
             rule, held = calibrate_apart(rule, batch, labels, items, goal)
         else:
@@ -134,7 +131,7 @@ def fit(
 
     fitted_links = None
     if links is not None:
-        not_suggested = np.delete(keys[:n_labelled], np.flatnonzero(sample.suggested))
+        not_suggested = np.delete(keys[:n_labelled], suggested)
         fitted_links = FittedLinks(links.column, binned_traits(links.smoother, not_suggested))
 
     def histograms_of(rows: np.ndarray | slice) -> list[np.ndarray]:
@@ -160,22 +157,29 @@ def fit(
         shifted_dates=sample.shifted_dates,
         links=fitted_links,
     )
+    report = _report(sample, held, outcome, n_copies, passes_raw)
+    return fitted, fitted.judge(report, histograms_of(slice(n_labelled, None)), other_keys.size)
+
+
+def _report(
+    sample: Sample,
+    held: HeldOut,
+    outcome: Guarantee | NoThreshold | LowBounds,
+    n_copies: int,
+    passes_raw: bool,
+) -> Report:
     notices: list[Notice] = [CopiedRows(n_copies)] if n_copies else []
     notices += map(Leak, _leaks(sample))
     if not passes_raw:
         notices += sample.column_notices
     notices += sample.doubtful_classes
     report = make_report(held, sample.classes.tolist(), Unit.ROWS, outcome, notices)
-    report = replace(report, suspects=[s for s in report.suspects if s[0] >= 0])
-    report = with_column_uses(report, sample.uses)
-    if passes_raw:
-        passed = [
-            name
-            for name, use in sample.uses.items()
-            if use.kind not in (Override.NODE, Override.GUESS)
-        ]
-        report = with_column_uses(report, dict.fromkeys(passed, ColumnUse(Override.PASSED_RAW)))
-    return fitted, fitted.judge(report, histograms_of(slice(n_labelled, None)), other_keys.size)
+    suspects = [(place, *labels) for place, *labels in report.suspects if place >= 0]
+    uses = dict(sample.uses)
+    for name, use in sample.uses.items():
+        if passes_raw and use.kind not in (Override.NODE, Override.GUESS):
+            uses[name] = ColumnUse(Override.PASSED_RAW)
+    return with_column_uses(replace(report, suspects=suspects), uses)
 
 
 def all_histograms(
@@ -242,8 +246,7 @@ def _check_sample(sample: Sample, keys: np.ndarray, is_frozen: bool) -> None:
             "seen as calibration=(X, y)."
         )
     if np.unique(keys[: sample.n_training]).size < 2:
-        listed = "; ".join(f"{name}: {use}" for name, use in list(sample.uses.items())[:10])
-        raise ValueError(f"No column tells the labelled rows apart ({listed}).")
+        raise ValueError(f"No column tells the labelled rows apart ({describe_uses(sample.uses)}).")
     if sample.suggested.all() and not sample.has_calibration_set:
         raise ValueError("Every labelled row was suggested. Label some rows picked at random too.")
 
@@ -265,6 +268,12 @@ def _rows_that_count(
         random_sample = np.arange(n_training, n_labelled)
         is_new = not_trained_on(keys[random_sample], keys[:n_training], other_keys)
         tested = without_copies(random_sample[is_new])
-    # Sorted first, so that the order of the user's rows does not matter.
-    tested = tested[np.lexsort((labels[tested], keys[tested]))][shuffled(tested.size, seed, 1)]
-    return training, tested, random_sample.size - tested.size
+    return training, in_random_order(tested, keys, labels, seed), random_sample.size - tested.size
+
+
+def in_random_order(
+    rows: np.ndarray, keys: np.ndarray, labels: np.ndarray, seed: int
+) -> np.ndarray:
+    """They are sorted first, so that the order of the user's rows does not matter."""
+    rows = rows[np.lexsort((labels[rows], keys[rows]))]
+    return rows[shuffled(rows.size, seed, stream=1)]

@@ -196,9 +196,8 @@ class Labeller(ClassifierMixin, BaseEstimator):
             return self._adopt_tables(self.marginals, goal)
         if X is None:
             raise ValueError("fit needs X and y, unless the labeller was given marginals.")
-        if calibration is not None and not (
-            isinstance(calibration, tuple | list) and len(calibration) == 2
-        ):
+        is_pair = isinstance(calibration, tuple | list) and len(calibration) == 2
+        if calibration is not None and not is_pair:
             raise ValueError("calibration must be a pair: (rows, their labels).")
         calibration_rows, calibration_labels = calibration or (None, None)
         if isinstance(unlabelled, Sized) and not len(unlabelled):

@@ -120,7 +120,7 @@ class Labels:
 
     def support(self, row: int) -> str:
         """State a row's bound, the columns that it is given, and the counts behind it."""
-        row = range(len(self))[row]
+        row = range(len(self))[row]  # which checks it, and counts a negative one from the end
         key = self._support.key(row)
         if key not in self._statements:
             self._statements[key] = self._state_bound(row)
@@ -128,7 +128,7 @@ class Labels:
 
     @cached_property
     def _statements(self) -> dict[Hashable, str]:
-        """Many rows share one."""
+        """Those made so far, by the support's key, which many rows share."""
         return {}
 
     def _state_bound(self, row: int) -> str:

@@ -11,7 +11,7 @@ from ..columns.column_types import ColumnType
 from ..columns.encoders import Encoder, GuessEncoder, keyed_guesses
 from ..columns.frames import Frame
 from ..columns.texts.words import common_words, sample_of_texts
-from .column_uses import ColumnUse, Override
+from .column_uses import ColumnUse, Override, describe_uses
 from .guards.leaks import is_leak
 from .scorers.guesses import class_keys
 
@@ -70,5 +70,6 @@ def phrases_to_embed(uses: dict[Hashable, ColumnUse], frame: Frame) -> list[Hash
         return phrases
     if texts and len(of_kind(*ColumnType)) == 1:
         return texts
-    listed = "; ".join(f"{name}: {use}" for name, use in list(uses.items())[:10])
-    raise ValueError(f"`embed` needs a column of free text, and there is none ({listed}).")
+    raise ValueError(
+        f"`embed` needs a column of free text, and there is none ({describe_uses(uses)})."
+    )

@@ -70,7 +70,7 @@ class Rule(NamedTuple):
     scorer: Ensemble | UserEstimators | None  # None if there are links, and no column to use
     encoders: list[Encoder]
     labelled: LabelCounts
-    folds: np.ndarray  # that held out each of `labelled.keys`
+    folds: np.ndarray  # for each of `labelled.keys`, the fold that held it out
     precision: float
     thresholds: np.ndarray  # for each predicted class
     policy: DuplicatePolicy
@@ -82,7 +82,7 @@ class Rule(NamedTuple):
     def accepts_any(self) -> bool:
         return bool(np.isfinite([self.thresholds, self.vote_thresholds]).any())
 
-    def _model_probabilities(self, batch: Batch, folds: np.ndarray) -> np.ndarray:
+    def _block_probabilities(self, batch: Batch, folds: np.ndarray) -> np.ndarray:
         p = None
         if self.scorer is not None:
             rows, X = batch.rows, batch.raw
@@ -95,19 +95,18 @@ class Rule(NamedTuple):
         if self.links is not None:
             p = self.links.probabilities(batch.keys, p)
         assert p is not None
-        n_unlearnt = (
-            self.thresholds.size - p.shape[1]
-        )  # the last classes, which only an audit showed
+        # An audit may have shown classes that no model learnt. They come last.
+        n_unlearnt = self.thresholds.size - p.shape[1]
         return np.pad(p, [(0, 0), (0, n_unlearnt)]) if n_unlearnt else p
 
-    def each_block(self, batch: Batch, finish: Callable[[np.ndarray, np.ndarray], T]) -> list[T]:
+    def _each_block(self, batch: Batch, finish: Callable[[np.ndarray, np.ndarray], T]) -> list[T]:
         """finish(the model's probabilities, the labels of duplicates as counts) for each block."""
 
         def one(which: np.ndarray) -> T:
             part = batch.take(which)
             places = self.labelled.find(part.keys)
             folds = np.where(places >= 0, self.folds[places], -1)
-            return finish(self._model_probabilities(part, folds), self.labelled.of(places))
+            return finish(self._block_probabilities(part, folds), self.labelled.of(places))
 
         # Nothing says that a user's estimator may be called from two threads.
         threaded = not isinstance(self.scorer, UserEstimators)
@@ -119,15 +118,19 @@ class Rule(NamedTuple):
             results += map_blocks(one, blocks) if threaded else map(one, blocks)
         return results
 
+    def model_probabilities(self, batch: Batch) -> np.ndarray:
+        """From the models that did not learn a row, with no regard to its duplicates' labels."""
+        return np.concatenate(self._each_block(batch, lambda p, _: p))
+
     def probabilities(self, batch: Batch) -> np.ndarray:
-        return np.concatenate(self.each_block(batch, _blend))
+        return np.concatenate(self._each_block(batch, _blend))
 
     def decide(self, batch: Batch) -> Decisions:
         return self.decide_and_sum(batch)[0]
 
     def decide_and_sum(self, batch: Batch) -> tuple[Decisions, ProbabilitySums]:
         """The decisions, and the sums of the model's probabilities, which give the classes' shares."""
-        blocks = self.each_block(batch, lambda p, n: (self._decide(p, n), ProbabilitySums.of(p)))
+        blocks = self._each_block(batch, lambda p, n: (self._decide(p, n), ProbabilitySums.of(p)))
         decisions, sums = zip(*blocks, strict=True)
         joined = Decisions(*map(np.concatenate, zip(*decisions, strict=True)))
         return joined, reduce(ProbabilitySums.plus, sums)
@@ -154,6 +157,6 @@ class Rule(NamedTuple):
 
 
 def _blend(p: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The labels of duplicates, with the model's word counting as one more."""
+    """The labels of duplicates, with the model's probabilities counting as one more."""
     both = counts + p
     return both / np.maximum(both.sum(axis=1, keepdims=True), 1e-300)

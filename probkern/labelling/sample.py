@@ -52,9 +52,7 @@ class Sample(NamedTuple):
     labels: np.ndarray
     places: np.ndarray  # of the labelled rows in X
     suggested: np.ndarray  # for each labelled row of X, whether it was not picked at random
-    shifted_dates: list[
-        Hashable
-    ]  # the date columns in which the random sample differs from the rest
+    shifted_dates: list[Hashable]  # date columns in which the random sample differs from the rest
     column_notices: list[ColumnNotice]
     doubtful_classes: list[MayMeanNoLabel | SimilarClasses]
     nodes: np.ndarray | None  # each row's place in the graph, if there is one
@@ -73,10 +71,10 @@ def gather(
     y: LabelsLike | None,
     calibration_labels: LabelsLike | None,
     suggested: ArrayLike | None,
-    node_column: NodeColumn | None = None,
+    node_column: NodeColumn | None,
     *,
-    guess: Hashable | None = None,
-    embedder: Embedder | None = None,
+    guess: Hashable | None,
+    embedder: Embedder | None,
 ) -> Sample:
     frame, named = read_frame(given.X, "X")
     names = list(frame)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._core.random import uniforms
+from ..priors import uniform
 from .advice import LowBounds, NoThreshold
 from .guarantee import Goal
 from .held_out import HeldOut, class_thresholds
@@ -21,15 +21,11 @@ _DRAW_STREAM, _ROUNDING_STREAM = 101, 102  # apart from those that deal the fold
 _SHARE_BY_CLASS = 0.2  # of δ
 
 
-def _uniforms(seed: int, stream: int, n: int) -> np.ndarray:
-    return uniforms(np.uint64(seed % 2**64), np.uint64(stream), np.uint64(0), n)
-
-
 def draw(eligible: np.ndarray, n: int, seed: int) -> np.ndarray:
     """Mark n of the eligible items, each as likely as any other."""
     places = np.flatnonzero(eligible)
     # The number of eligible items picks the stream, so that a further draw owes nothing to this one.
-    keys = _uniforms(seed, _DRAW_STREAM + 2 * places.size, places.size)
+    keys = uniform(range(places.size), (), seed, _DRAW_STREAM + 2 * places.size)
     drawn = np.zeros(eligible.size, bool)
     drawn[places[np.argsort(keys, kind="stable")[:n]]] = True
     return drawn
@@ -41,7 +37,8 @@ def draw_at_rate(eligible: np.ndarray, rate: float, seed: int) -> np.ndarray:
     Items that join after an audit was drawn must have the chance that the others had.
     """
     n = int(eligible.sum())
-    return draw(eligible, int(rate * n + _uniforms(seed, _ROUNDING_STREAM + 2 * n, 1)[0]), seed)
+    (rounding,) = uniform(range(1), (), seed, _ROUNDING_STREAM + 2 * n)
+    return draw(eligible, int(rate * n + rounding), seed)
 
 
 def audit_thresholds(held: HeldOut, n_classes: int, goal: Goal) -> np.ndarray:

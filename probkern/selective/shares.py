@@ -1,4 +1,4 @@
-"""Each class's share of many items, from the labels of a random few and a model's word on all.
+"""Each class's share of many items, from the labels of a random few and a model's probabilities for all.
 
 This is prediction-powered inference (Angelopoulos et al., 2023), with the weight of the model tuned
 for each class. The labels correct the model's bias, so a poor model only widens the intervals, to

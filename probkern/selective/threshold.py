@@ -51,7 +51,7 @@ def find_threshold(scores: np.ndarray, right: np.ndarray, precision: float, delt
     """The least score to accept; infinite if no test passes.
 
     The threshold stays at the last place that passed. Going on from there row by row, while the bound
-    holds, is a second chance: it missed the target in up to 22% of one table's runs, at δ = 10%.
+    holds, would be a second test: that missed the target in up to 22% of one table's runs, at δ = 10%.
     """
     if not scores.size:
         return math.inf

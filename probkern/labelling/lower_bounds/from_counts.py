@@ -139,8 +139,11 @@ def held_out_bounds(
     return HeldOut(items, labels, guesses, bounds, accepted=bounds >= goal.precision)
 
 
-def explain_bounds(tables: list[CountTable], precision: float) -> LowBounds:
+def bounds_too_low(tables: list[CountTable], precision: float) -> LowBounds | None:
+    """The warning, if no cell's bound reaches the precision."""
     lower = np.concatenate([table.lower.max(axis=1) for table in tables])
+    if lower.max() >= precision:
+        return None
     counts = np.concatenate([table.counts for table in tables])
     return explain_low_bounds(lower, counts, int(tables[0].counts.sum()), precision, Unit.ROWS)
 
