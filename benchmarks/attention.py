@@ -1,6 +1,7 @@
-"""Multi-focal attention beside soft-max and entmax, on 4,096 × 512 float32 scores."""
+"""Multi-focal attention beside soft-max and entmax, on float32 scores."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,31 +11,65 @@ from scipy.special import softmax
 
 import probkern as pk
 
-SCORES = np.random.default_rng(0).standard_normal((4096, 512), np.float32)
+SHAPES = (4096, 512), (8, 12, 128, 128)
+CALLS = 5  # in a row, as in a model, where threads are awake and memory is in use already
 
 
-def in_numpy(k: int) -> Figure:
-    jobs = lambda: pk.multifocal_attention(SCORES, k), lambda: softmax(SCORES, axis=-1)
-    ours, theirs = best_times(*jobs, repeats=9)
-    return Figure(f"numpy, K = {k}", "time", ours, "scipy's `softmax`", theirs)
+def gaussian(shape: tuple[int, ...], seed: int = 0) -> np.ndarray:
+    return np.random.default_rng(seed).standard_normal(shape, np.float32)
 
 
-def in_torch() -> Iterator[Figure]:
-    u, g = torch.tensor(SCORES, requires_grad=True), torch.tensor(SCORES[::-1].copy())
-    beta = torch.tensor(1.0, requires_grad=True)
-    forward = [
-        lambda: pk.multifocal_attention(u, 8),
-        lambda: pk.multifocal_attention(u, 8, beta=beta),
-        lambda: torch.softmax(u, -1),
-        lambda: entmax15(u, -1),
-    ]
-    both = (lambda f=f: torch.autograd.grad(f(), u, g) for f in forward)
-    ours, learnt, plain, sparse = best_times(*both, repeats=9)
-    yield Figure("torch, K = 8, with the gradient", "time", ours, "`torch.softmax`", plain)
-    yield Figure("the same", "time", ours, "entmax, α = 1.5", sparse)
-    yield Figure("the same, with β a tensor", "time", learnt, "`torch.softmax`", plain)
+def name_of(shape: tuple[int, ...]) -> str:
+    return " × ".join(f"{size:,}" for size in shape)
+
+
+def times_of_a_call(*jobs: Callable[[], object]) -> list[float]:
+    def repeat(job: Callable[[], object]) -> None:
+        for _ in range(CALLS):
+            job()
+
+    return [time / CALLS for time in best_times(*(partial(repeat, job) for job in jobs), repeats=7)]
+
+
+def in_numpy(shape: tuple[int, ...]) -> Iterator[Figure]:
+    scores, counts = gaussian(shape), (1, 8, 64)
+    jobs = (partial(pk.multifocal_attention, scores, k) for k in counts)
+    *ours, theirs = times_of_a_call(*jobs, partial(softmax, scores, axis=-1))
+    for k, time in zip(counts, ours, strict=True):
+        yield Figure(f"numpy, {name_of(shape)}, K = {k}", "time", time, "scipy's `softmax`", theirs)
+
+
+def in_torch(shape: tuple[int, ...]) -> Iterator[Figure]:
+    u, g = torch.tensor(gaussian(shape), requires_grad=True), torch.tensor(gaussian(shape, 1))
+    k, beta = (torch.tensor(setting, requires_grad=True) for setting in (8.0, 1.0))
+    cases = {
+        "K = 8": lambda: pk.multifocal_attention(u, 8),
+        "K = 8, β = 5": lambda: pk.multifocal_attention(u, 8, beta=5.0),
+        "learnt K = 8 and β": lambda: pk.multifocal_attention(u, k, beta=beta),
+    }
+    forward = *cases.values(), lambda: torch.softmax(u, -1)
+    both = (
+        lambda f=f: torch.autograd.grad(f(), (u, k, beta), g, allow_unused=True) for f in forward
+    )
+    *ours, plain = times_of_a_call(*both)
+    for case, time in zip(cases, ours, strict=True):
+        yield Figure(f"torch, {name_of(shape)}, {case}", "time", time, "`torch.softmax`", plain)
+    (sparse,) = best_times(lambda: torch.autograd.grad(entmax15(u, -1), u, g), repeats=3)
+    yield Figure(f"torch, {name_of(shape)}, K = 8", "time", ours[0], "entmax, α = 1.5", sparse)
+
+
+def whole_layer() -> Figure:
+    *inputs, g = (torch.tensor(gaussian((8, 12, 128, 64), i), requires_grad=True) for i in range(4))
+    layers = pk.MultifocalAttention(8), torch.nn.functional.scaled_dot_product_attention
+    ours, theirs = times_of_a_call(
+        *(lambda f=f: torch.autograd.grad(f(*inputs, is_causal=True), inputs, g) for f in layers)
+    )
+    case = "a causal layer, 8 × 12 heads × 128 × 64, K = 8"
+    return Figure(case, "time", ours, "torch's fused attention", theirs)
 
 
 def figures(_: Options) -> Iterator[Figure]:
-    yield from map(in_numpy, (1, 8, 64))
-    yield from in_torch()
+    for part in (in_numpy, in_torch):
+        for shape in SHAPES:
+            yield from part(shape)
+    yield whole_layer()

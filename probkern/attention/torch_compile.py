@@ -38,7 +38,7 @@ def _keep(ctx: torch_cpu.Context, inputs: tuple, output: Tensor) -> None:
 
 
 def _backward(ctx: torch_cpu.Context, g: Tensor) -> tuple:
-    return torch_cpu.backward(ctx, g, torch.ops.probkern.pull_back)
+    return torch_cpu.backward(ctx, ctx.saved_tensors, g, torch.ops.probkern.pull_back)
 
 
 if torch is not None:

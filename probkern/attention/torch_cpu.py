@@ -81,9 +81,11 @@ def _pull_back_in_torch(z: Tensor, g: Tensor, beta: Tensor, learns_beta: bool) -
     return in_u, mean, (in_u * _as_scores(z, beta)).sum() if learns_beta else torch.zeros(())
 
 
-def backward(ctx: Context, g: Tensor, fast: Callable[..., _Gradients] | None) -> tuple:
+def backward(
+    ctx: Context, saved: tuple, g: Tensor, fast: Callable[..., _Gradients] | None
+) -> tuple:
     """The gradients in the scores, K and β. `fast` serves unless they are to have gradients too."""
-    z, k, beta = ctx.saved_tensors
+    z, k, beta = saved
     learns_k, learns_beta = ctx.needs_input_grad[1:3]
     method = _pull_back_in_torch if fast is None or torch.is_grad_enabled() else fast
     in_u, in_k, in_beta = method(z, g, beta, learns_beta)
@@ -109,7 +111,7 @@ class Attend(Function):
 
     @staticmethod
     def backward(ctx: Context, g: Tensor, _: object) -> tuple:
-        kept, k, beta = ctx.saved_tensors
+        kept, k, beta = saved = ctx.saved_tensors  # a checkpoint gives them only once
         if ctx.value:
             z, _ = Attend.apply(kept, k, beta, False)
             in_u = z * g[..., None]
@@ -117,7 +119,7 @@ class Attend(Function):
             return in_u, None, in_beta, None
         unpack = torch.autograd.forward_ad.unpack_dual
         is_plain = readable(kept, g) and all(unpack(t).tangent is None for t in (kept, g, beta))
-        return *backward(ctx, g, pull_back if is_plain else None), None
+        return *backward(ctx, saved, g, pull_back if is_plain else None), None
 
     @staticmethod
     def jvp(ctx: Context, of_u: Tensor, of_k: Tensor, of_beta: Tensor, _: object) -> tuple:

@@ -81,7 +81,8 @@ def scaled_dot_product_attention(
     if enable_gqa:
         key, value = _share_heads(key, query), _share_heads(value, query)
     if scale is None:
-        scale = query.shape[-1] ** -0.5
+        features = query.shape[-1]
+        scale = features**-0.5 if torch.jit.is_tracing() or features > 0 else 1.0
     full_precision: AbstractContextManager = (
         torch.autocast(device, enabled=False) if is_autocast else nullcontext()
     )

@@ -159,6 +159,14 @@ def test_a_graph_serves_other_shapes_with_the_same_gradients(torch, make, learnt
         torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
 
 
+def test_a_checkpoint_gives_the_same_gradients(torch):
+    from torch.utils.checkpoint import checkpoint
+
+    model, arguments = model_of(torch, False), masked_inputs(torch, 5, 7, 2)
+    found = with_gradients(torch, partial(checkpoint, model, use_reentrant=False), arguments)
+    torch.testing.assert_close(found, with_gradients(torch, model, arguments))
+
+
 def test_gradients_for_each_sample(torch):
     layer = pk.MultifocalAttention(2.5, learn_k=True, learn_beta=True)
 
