@@ -8,27 +8,32 @@ from numpy.typing import ArrayLike
 
 from .._core.attention import top_k
 from .._run.blocks import spans, thread_count
-from .threads import for_each
+from .threads import Team, for_each
 
-_BLOCK_VALUES = 2**17
+_BRIEF = 2**18  # fewer values are done before another thread would wake
+_BLOCK_VALUES = 2**16, 2**20  # the least and the most
 
 
 def _rows(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     working = np.float32 if dtype.itemsize <= 4 else np.float64
     shape = math.prod(values.shape[:-1]), values.shape[-1]
-    return np.require(values, working, ["C", "A", "W"]).reshape(shape)
+    flags = values.flags  # numba would compile again for another kind of array
+    is_plain = values.dtype == working and flags.c_contiguous and flags.aligned and flags.writeable
+    return (values if is_plain else np.array(values, working, order="C")).reshape(shape)
 
 
-def _over_blocks(function: Callable[[slice], None], rows: np.ndarray, threads: int | None) -> None:
-    if rows.size <= 2 * _BLOCK_VALUES:  # done before another thread would wake
+def _over_blocks(function: Callable[[slice], None], rows: np.ndarray, team: Team | None) -> None:
+    if rows.size <= _BRIEF:
         function(slice(None))
-    else:
-        blocks = spans(len(rows), max(1, _BLOCK_VALUES // rows.shape[1]))
-        for_each(function, blocks, threads or thread_count())
+        return
+    team = team or Team(thread_count())
+    # Two blocks for each thread: between blocks it may have to wait for the GIL.
+    values = min(max(rows.size / (2 * team.size), _BLOCK_VALUES[0]), _BLOCK_VALUES[1])
+    for_each(function, spans(len(rows), math.ceil(values / rows.shape[1])), team)
 
 
 def attend(
-    scores: np.ndarray, k: ArrayLike, beta: float, *, value: bool, threads: int | None = None
+    scores: np.ndarray, k: ArrayLike, beta: float, *, value: bool, team: Team | None = None
 ) -> tuple[np.ndarray, bool]:
     """The weights or the values along the last axis, and whether every row was valid."""
     rows = _rows(scores, scores.dtype)
@@ -43,7 +48,7 @@ def attend(
         own_k = counts if counts.size == 1 else counts[span]
         valid.append(top_k.attend(rows[span], own_k, beta, value, out[span]))
 
-    _over_blocks(of_block, rows, threads)
+    _over_blocks(of_block, rows, team)
     result = out.reshape(scores.shape[:-1] if value else scores.shape)
     return result.astype(scores.dtype, copy=False), all(valid)
 
@@ -54,7 +59,7 @@ def pull_back(
     beta: float,
     *,
     learns_beta: bool = False,
-    threads: int | None = None,
+    team: Team | None = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The gradients in the scores, in each row's K, and in β if it is learnt."""
     z, g = _rows(weights, weights.dtype), _rows(cotangent, weights.dtype)
@@ -65,6 +70,6 @@ def pull_back(
         top_k.pull_back(z[span], g[span], beta, in_scores[span], in_k[span], in_beta[span])
 
     if beta < math.inf:
-        _over_blocks(of_block, z, threads)
+        _over_blocks(of_block, z, team)
     in_scores = in_scores.reshape(weights.shape).astype(weights.dtype, copy=False)
     return in_scores, in_k.reshape(weights.shape[:-1]), np.array(in_beta.sum())

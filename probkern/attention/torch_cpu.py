@@ -3,12 +3,14 @@
 K and β are float64 tensors here. K broadcasts to the rows, and β has no dimensions.
 """
 
+import inspect
 import math
 from collections.abc import Callable
 from typing import Protocol
 
 from . import compiled
 from .optional_torch import Function, Tensor, torch
+from .threads import Team
 
 _Gradients = tuple[Tensor, Tensor, Tensor]  # in the scores, in each row's K, and in β
 
@@ -39,9 +41,13 @@ def readable(*values: object) -> bool:
     return True
 
 
+def _team() -> Team:
+    return Team(torch.get_num_threads(), torch._C.__file__)
+
+
 def forward(u: Tensor, k: Tensor, beta: Tensor, *, value: bool) -> tuple[Tensor, bool]:
-    scores, counts, threads = u.detach().numpy(), k.detach().numpy(), torch.get_num_threads()
-    result, valid = compiled.attend(scores, counts, beta.item(), value=value, threads=threads)
+    scores, counts = u.detach().numpy(), k.detach().numpy()
+    result, valid = compiled.attend(scores, counts, beta.item(), value=value, team=_team())
     return torch.from_numpy(result), valid
 
 
@@ -51,7 +57,7 @@ def pull_back(z: Tensor, g: Tensor, beta: Tensor, learns_beta: bool) -> _Gradien
         g.detach().numpy(),
         beta.item(),
         learns_beta=learns_beta,
-        threads=torch.get_num_threads(),
+        team=_team(),
     )
     return torch.from_numpy(in_u), torch.from_numpy(in_k), torch.from_numpy(in_beta)
 
@@ -132,3 +138,7 @@ class Attend(Function):
             0
         ]  # the Jacobian is symmetric
         return through_scores + _free_shares(z, beta)[1] * of_k.to(z.dtype)[..., None], None
+
+
+# torch works this out on every call, which takes longer than a small attention does.
+vars(Attend.forward)["__signature__"] = inspect.signature(Attend.forward)

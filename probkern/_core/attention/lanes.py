@@ -302,3 +302,17 @@ def store(
         return context.get_dummy_value()
 
     return types.none(matrix, types.intp, types.intp, x), build
+
+
+@_intrinsic
+def prefetch(_: Context, matrix: types.Array, i: types.Integer, j: types.Integer) -> _Lowering:
+    """Start to bring matrix[i, j] into the cache. It need not exist."""
+
+    def build(
+        context: BaseContext, builder: ir.IRBuilder, _: Signature, values: _Values
+    ) -> ir.Value:
+        place = builder.bitcast(_locate(context, builder, matrix, values)[0], cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, _WORD(0), _WORD(3), _WORD(1))
+        return context.get_dummy_value()
+
+    return types.none(matrix, types.intp, types.intp), build

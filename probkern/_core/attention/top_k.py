@@ -21,6 +21,7 @@ from .lanes import (
     least,
     load,
     log,
+    prefetch,
     smaller,
     store,
     tally,
@@ -100,9 +101,12 @@ def _find_shift(scores: np.ndarray, i: int, k: float, high: float, reach: float)
 
 @jit
 def _exponentiate(
-    scores: np.ndarray, i: int, shift: float, beta: float, terms: np.ndarray
+    scores: np.ndarray, i: int, shift: float, beta: float, terms: np.ndarray, out: np.ndarray
 ) -> tuple[float, float]:
-    """Fill `terms` with row i's exponentials. Return their sum, and how many are not 0."""
+    """Fill `terms` with row i's exponentials. Return their sum, and how many are not 0.
+
+    Memory is idle meanwhile, so the rows that will be read and written next are fetched.
+    """
     real, limits = scores.dtype.type, np.finfo(scores.dtype)
     rate = real(min(max(beta, limits.tiny * limits.eps), limits.max))
     floor = real(math.log(limits.tiny))  # smaller results would be slow subnormals
@@ -111,6 +115,8 @@ def _exponentiate(
     for first in range(0, n, _STRETCH):
         part = filled(real(0))
         for j in range(first, min(first + _STRETCH, n), LANES):
+            prefetch(scores, i + 1, j)
+            prefetch(out, i, j)
             gap = load(scores, i, j, -np.inf) - shift
             if beta < np.inf:
                 exponent = gap * rate
@@ -186,7 +192,7 @@ def attend(scores: np.ndarray, k: np.ndarray, beta: float, value: bool, out: np.
                 out[i, j] = 0 if is_sound else np.nan
             continue
         shift = top if own_k <= 1 else _find_shift(scores, i, own_k, top, _REACH / beta)
-        free, live = _exponentiate(scores, i, shift, beta, terms)
+        free, live = _exponentiate(scores, i, shift, beta, terms, out)
         bar, rest = real(np.inf), own_k
         if live <= own_k:
             bar, free, rest = real(0), 1.0, 0.0
@@ -202,6 +208,17 @@ def attend(scores: np.ndarray, k: np.ndarray, beta: float, value: bool, out: np.
             term = load(terms, 0, j, 0)
             store(out, i, j, where(term > bar, 1, smaller(term * factor, under_one)))
     return valid
+
+
+@jit
+def _sum_with_logs(factors: np.ndarray, weights: np.ndarray, i: int) -> float:
+    sums, n = filled(0.0), weights.shape[1]
+    for first in range(0, n, _STRETCH):
+        part = filled(weights.dtype.type(0))
+        for j in range(first, min(first + _STRETCH, n), LANES):
+            part = part + load(factors, i, j, 0) * log(load(weights, i, j, 1))
+        sums = accumulate(sums, part)
+    return total(sums)
 
 
 @jit
@@ -225,18 +242,19 @@ def pull_back(
         for first in range(0, n, _STRETCH):
             mass = moment = filled(real(0))
             for j in range(first, min(first + _STRETCH, n), LANES):
+                prefetch(in_scores, i, j)
                 z = load(weights, i, j, 0)
                 z = where(z < 1, z, 0)
                 mass, moment = mass + z, moment + where(z > 0, z * load(cotangent, i, j, 0), 0)
             masses, moments = accumulate(masses, mass), accumulate(moments, moment)
         rest = total(masses)
         in_k[i] = total(moments) / rest if rest > 0 else 0.0
-        mean, slopes = real(in_k[i]), filled(0.0)
+        mean = real(in_k[i])
         for j in range(0, n, LANES):
+            prefetch(weights, i + 1, j)
+            prefetch(cotangent, i + 1, j)
             z = load(weights, i, j, 0)
             pulled = where((z > 0) & (z < 1), z * (load(cotangent, i, j, 0) - mean), 0)
             store(in_scores, i, j, pulled * rate)
-            if in_beta.size:
-                slopes = accumulate(slopes, pulled * log(z))
         if in_beta.size:
-            in_beta[i] = total(slopes) / beta
+            in_beta[i] = _sum_with_logs(in_scores, weights, i) / rate / rate
