@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ..jit import jit, jit_fused, jit_sum
+from ..jit import jit, jit_fused, jit_inline, jit_sum
 from .recursion import profile_at
 
 # The table has a polynomial for each piece of u = 1 − |cos θ|, for acute and then obtuse angles.
@@ -21,17 +21,29 @@ _OBTUSE = np.uint64((OCTAVES << SPLIT_BITS) + 1)
 # Marks in a tile. Kernel values are never so low.
 _PARALLEL = -1.0
 _OPPOSITE = -2.0
+_PROBES = 10  # rows from each side of a tile, which show whether its rows crowd together
 
 
-@jit_fused
-def _look_up(table: np.ndarray, u: float, obtuse: bool) -> float:
+@jit_inline
+def _locate(u: float, obtuse: bool) -> tuple[np.uint64, float]:
+    """Where the piece's coefficients start in the table, and how far u lies into the piece."""
     piece = np.float64(u).view(np.uint64) >> _SHIFT
-    x = u - np.uint64(piece << _SHIFT).view(np.float64)
     at = (piece - _FIRST + np.uint64(obtuse) * _OBTUSE) * np.uint64(DEGREE + 1)
+    return at, u - np.uint64(piece << _SHIFT).view(np.float64)
+
+
+@jit_inline
+def _polynomial(table: np.ndarray, at: np.uint64, x: float) -> float:
     value = table[at + np.uint64(DEGREE)]
     for n in range(DEGREE - 1, -1, -1):
         value = value * x + table[at + np.uint64(n)]
     return value
+
+
+@jit_fused
+def _look_up(table: np.ndarray, u: float, obtuse: bool) -> float:
+    at, x = _locate(u, obtuse)
+    return _polynomial(table, at, x)
 
 
 @jit_fused
@@ -43,53 +55,109 @@ def apply_table(
     y_lift: np.ndarray,
     table: np.ndarray,
     near: float,
+    symmetric: bool,
 ) -> int:
     """Replace dot products by kernel values, in place, and count those left over.
 
     Where 1 − |cos θ| < near the cosine has lost its digits: these are marked as almost parallel, or
-    almost opposite.
+    almost opposite. Of a `symmetric` tile, only the upper triangle is read.
     """
     marked = 0
-    cosines = np.empty(tile.shape[1])
+    starts, xs = np.empty(tile.shape[1], np.uint64), np.empty(tile.shape[1])
     for i in range(tile.shape[0]):
-        row = tile[i]
+        first = i if symmetric else 0
+        row, inverses, lifts = tile[i][first:], y_inverse[first:], y_lift[first:]
         inverse, lift = x_inverse[i], x_lift[i]
+        for j in range(row.size):  # this loop vectorises, and the reads of the table do not
+            cosine = row[j] * inverse * inverses[j] + lift * lifts[j]
+            u = 1 - abs(cosine)
+            starts[j], x = _locate(u, cosine < 0)
+            xs[j] = x if u >= near else (_OPPOSITE if cosine < 0 else _PARALLEL)
         for j in range(row.size):
-            cosines[j] = row[j] * inverse * y_inverse[j] + lift * y_lift[j]
-        for j in range(row.size):
-            u = 1 - abs(cosines[j])
-            if u >= near:
-                row[j] = _look_up(table, u, cosines[j] < 0)
+            if xs[j] >= 0:
+                row[j] = _polynomial(table, starts[j], xs[j])
             else:
-                row[j] = _OPPOSITE if cosines[j] < 0 else _PARALLEL
-                marked += 1
+                row[j] = xs[j]
+                marked += 2 if symmetric and j else 1
+        for j in range(first):
+            tile[i, j] = tile[j, i]
     return marked
 
 
-@jit_fused
-def fill_from_offsets(
-    tile: np.ndarray,
-    products: np.ndarray,
-    x_squares: np.ndarray,
-    y_squares: np.ndarray,
-    table: np.ndarray,
-) -> int:
-    """Fill marked pairs from x̂ − r and ŷ − r, for some r near them; count those still marked.
+@jit
+def fill_diagonal(tile: np.ndarray, profile: tuple) -> int:
+    """Fill and count the marked pairs on the diagonal, where each row meets itself."""
+    value, filled = profile_at(0.0, profile[0], profile[1], profile[2]), 0
+    for i in range(tile.shape[0]):
+        if tile[i, i] <= _PARALLEL:
+            tile[i, i] = value
+            filled += 1
+    return filled
 
-    The offsets' own dot products and squared lengths lose far fewer digits than the cosine.
+
+@jit_sum
+def most_crowded(left: tuple, right: tuple, near: float) -> int:
+    """Of some evenly spaced rows on the left, the one with most neighbours on the right.
+
+    It is −1 unless over an eighth of those pairs have 1 − |cos θ| < near. Each side is (rows, inverse, lift).
+    """
+    X, x_inverse, x_lift = left
+    Y, y_inverse, y_lift = right
+    best, most, n_close, n_pairs = -1, 0, 0, 0
+    for i in range(0, len(X), len(X) // _PROBES + 1):
+        count = 0
+        for j in range(0, len(Y), len(Y) // _PROBES + 1):
+            product = 0.0
+            for k in range(X.shape[1]):
+                product += np.float64(X[i, k]) * Y[j, k]
+            count += 1 - abs(product * x_inverse[i] * y_inverse[j] + x_lift[i] * y_lift[j]) < near
+            n_pairs += 1
+        n_close += count
+        if count > most:
+            best, most = i, count
+    return best if 8 * n_close > n_pairs else -1
+
+
+@jit_sum
+def write_offsets(
+    out: np.ndarray, X: np.ndarray, inverse: np.ndarray, lift: np.ndarray, centre: np.ndarray
+) -> np.ndarray:
+    """Write x̂ − centre for each row, rounded only after the subtraction; give their squared lengths."""
+    squares = np.empty(X.shape[0])
+    for i in range(X.shape[0]):
+        row, target, scale = X[i], out[i], inverse[i]
+        last = lift[i] - centre[-1]
+        target[-1] = last
+        total = last * last
+        for k in range(row.size):
+            offset = row[k] * scale - centre[k]
+            target[k] = offset
+            total += offset * offset
+        squares[i] = total
+    return squares
+
+
+@jit_fused
+def apply_table_to_offsets(
+    tile: np.ndarray, x_squares: np.ndarray, y_squares: np.ndarray, table: np.ndarray, near: float
+) -> int:
+    """`apply_table`, for the dot products and squared lengths of x̂ − r and ŷ − r.
+
+    For an r near the rows, these lose far fewer digits than the cosine does.
     """
     marked = 0
     for i in range(tile.shape[0]):
-        for j in range(tile.shape[1]):
-            if tile[i, j] <= _PARALLEL:
-                opposite = tile[i, j] == _OPPOSITE
-                squares = x_squares[i] + y_squares[j]
-                u = squares / 2 - products[i, j]
-                u = 2 - u if opposite else u
-                if u >= max(1e-5 * squares, 2.0**-OCTAVES):
-                    tile[i, j] = _look_up(table, u, opposite)
-                else:
-                    marked += 1
+        row, x_square = tile[i], x_squares[i]
+        for j in range(row.size):
+            squares = x_square + y_squares[j]
+            u = squares / 2 - row[j]
+            obtuse = u > 1
+            u = 2 - u if obtuse else u
+            if u >= max(near * squares, 2.0**-OCTAVES):
+                row[j] = _look_up(table, u, obtuse)
+            else:
+                row[j] = _OPPOSITE if obtuse else _PARALLEL
+                marked += 1
     return marked
 
 
@@ -187,9 +255,7 @@ def fill_marked_sparse(
 @jit_fused
 def _look_up_with_slope(table: np.ndarray, u: float, obtuse: bool) -> tuple[float, float]:
     """The value, and its derivative in u."""
-    piece = np.float64(u).view(np.uint64) >> _SHIFT
-    x = u - np.uint64(piece << _SHIFT).view(np.float64)
-    at = (piece - _FIRST + np.uint64(obtuse) * _OBTUSE) * np.uint64(DEGREE + 1)
+    at, x = _locate(u, obtuse)
     value, slope = table[at + np.uint64(DEGREE)], 0.0
     for n in range(DEGREE - 1, -1, -1):
         slope = slope * x + value

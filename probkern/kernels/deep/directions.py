@@ -5,13 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..._core.deep.angles import apply_table, fill_from_offsets, fill_marked, fill_marked_sparse
+from ..._core.deep.angles import (
+    apply_table,
+    apply_table_to_offsets,
+    fill_diagonal,
+    fill_marked,
+    fill_marked_sparse,
+    most_crowded,
+    write_offsets,
+)
 from ..._core.deep.profile import Profile
 from ..._run.types import Matrix
 from ..products import dense, dense_if_faster, short_spans, tile_product
 
 # Below these values of 1 − |cos θ|, the angle is taken from the rows and not from the cosine.
 _NEAR = {np.dtype(np.float64): 1e-5, np.dtype(np.float32): 1e-2}
+_Side = tuple[Matrix, np.ndarray, np.ndarray]  # X, inverse and lift, as compiled code takes them
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Directions:
         return Directions(self.X[span], self.inverse[span], self.lift[span], self.length[span])
 
 
-def _lengths(X: Matrix, bias: np.ndarray) -> np.ndarray:
+def _lengths(X: Matrix, bias: float | np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
         if not isinstance(X, np.ndarray):
             squares = X.astype(float, copy=False).power(2).sum(axis=1)
@@ -42,14 +51,16 @@ def _lengths(X: Matrix, bias: np.ndarray) -> np.ndarray:
 
 def split(X: Matrix, bias: float) -> Directions:
     """The direction and the length of each row, with `bias` appended. Zero rows stay zero."""
-    biases: np.ndarray = np.full(X.shape[0], bias)
-    length = _lengths(X, biases)
-    exponent = np.zeros(X.shape[0], np.int32)
+    length = _lengths(X, bias)
+    # Dot products of these rows could leave the range. A power of two rescales them exactly.
     extreme = np.flatnonzero((length < 2.0**-30) | (length > 2.0**30))
-    if extreme.size:
-        # Dot products of these rows could leave the range. A power of two rescales them exactly.
-        largest = dense(abs(X[extreme]).max(axis=1)).ravel()
-        exponent[extreme] = np.frexp(np.maximum(largest, biases[extreme]))[1]
+    if not extreme.size:
+        inverse = 1 / length
+        return Directions(X, inverse, bias * inverse, length)
+    biases: np.ndarray = np.full(X.shape[0], bias)
+    exponent = np.zeros(X.shape[0], np.int32)
+    largest = dense(abs(X[extreme]).max(axis=1)).ravel()
+    exponent[extreme] = np.frexp(np.maximum(largest, biases[extreme]))[1]
     if exponent.any():
         if not isinstance(X, np.ndarray):
             X = X.copy()
@@ -73,39 +84,80 @@ def angular_tile(
 ) -> np.ndarray:
     """The profile at the angle between each row and each other row."""
     X, Y = dense_if_faster(rows.X), dense_if_faster(others.X)
-    left, right = (rows.inverse, rows.lift), (others.inverse, others.lift)
-    tile = tile_product(X, Y)
-    marked = apply_table(tile, *left, *right, table, _NEAR[tile.dtype])
+    left, right = (X, rows.inverse, rows.lift), (Y, others.inverse, others.lift)
     both_dense = isinstance(X, np.ndarray) and isinstance(Y, np.ndarray)
-    if both_dense and 8 * marked > tile.size > 4096:
-        # The rows crowd together, so a second product is cheaper than going pair by pair.
-        x, y = _unit_vectors(X, *left), _unit_vectors(Y, *right)
-        centre = x.mean(axis=0)
-        x -= centre
-        y -= centre
-        x_squares, y_squares = (np.einsum("ij,ij->i", v, v) for v in (x, y))
-        marked = fill_from_offsets(tile, x @ y.T, x_squares, y_squares, table)
+    if both_dense and X.shape[0] * Y.shape[0] > 4096:
+        tile, marked = _dense_tile(left, right, table)
+    else:
+        tile, marked = _from_cosines(left, right, table)
+    if marked and _are_the_same(left, right):
+        marked -= fill_diagonal(tile, tuple(profile))
     if not marked:
         return tile
     # At worst, each pair costs a hypotenuse for each entry.
     if both_dense:
         for span in short_spans(len(tile), 4 * Y.size):
             some = X[span], rows.inverse[span], rows.lift[span]
-            fill_marked(tile[span], some, (Y, *right), table, tuple(profile))
+            fill_marked(tile[span], some, right, table, tuple(profile))
     else:
         (data, columns, starts), other = _csr(X), _csr(Y)
         longest = int(np.diff(starts).max())
         for span in short_spans(len(tile), 8 * (longest * tile.shape[1] + other[0].size)):
             part = data, columns, starts[span.start :], rows.inverse[span], rows.lift[span]
-            fill_marked_sparse(tile[span], part, (*other, *right), table, tuple(profile))
+            fill_marked_sparse(tile[span], part, (*other, *right[1:]), table, tuple(profile))
     return tile
 
 
-def _unit_vectors(X: np.ndarray, inverse: np.ndarray, lift: np.ndarray) -> np.ndarray:
-    vectors = np.empty((X.shape[0], X.shape[1] + 1))
-    np.multiply(X, inverse[:, None], out=vectors[:, :-1])
-    vectors[:, -1] = lift
-    return vectors
+def _dense_tile(left: _Side, right: _Side, table: np.ndarray) -> tuple[np.ndarray, int]:
+    """Rows far from the origin crowd in one direction, so their angles are taken from offsets."""
+    dtype = np.result_type(left[0], right[0])
+    central = most_crowded(left, right, 2 * _NEAR[dtype])
+    if central < 0:
+        tile, marked = _from_cosines(left, right, table)
+    else:
+        tile, marked = _from_offsets(left, right, central, table, dtype)
+    if 8 * marked > tile.size and dtype == np.float32:
+        # There are several crowds, and a product in float64 is cheaper than going pair by pair.
+        again, marked = _from_offsets(left, right, max(central, 0), table, np.dtype(np.float64))
+        tile = again.astype(dtype)
+    return tile, marked
+
+
+def _from_cosines(left: _Side, right: _Side, table: np.ndarray) -> tuple[np.ndarray, int]:
+    """The tile, and how many of its pairs are only marked, since they have lost their digits."""
+    tile = tile_product(left[0], right[0])
+    near, symmetric = _NEAR[tile.dtype], _are_the_same(left, right)
+    return tile, apply_table(tile, *left[1:], *right[1:], table, near, symmetric)
+
+
+def _from_offsets(
+    left: _Side, right: _Side, central: int, table: np.ndarray, dtype: np.dtype
+) -> tuple[np.ndarray, int]:
+    """As `_from_cosines`, from the directions less that of the `central` row on the left."""
+    X, inverse, lift = left
+    centre = np.append(X[central].astype(float) * inverse[central], lift[central])
+
+    def offsets(side: _Side) -> tuple[np.ndarray, np.ndarray]:
+        out = np.empty((side[0].shape[0], centre.size), dtype)
+        return out, write_offsets(out, *side, centre)
+
+    x, x_squares = offsets(left)
+    # For one array on both sides, BLAS computes only a triangle.
+    y, y_squares = (x, x_squares) if _are_the_same(left, right) else offsets(right)
+    tile = x @ y.T
+    return tile, apply_table_to_offsets(tile, x_squares, y_squares, table, _NEAR[dtype])
+
+
+def _are_the_same(left: _Side, right: _Side) -> bool:
+    """Whether both view the same memory, as on the diagonal of a Gram matrix."""
+    return all(
+        a is b or (type(a) is type(b) is np.ndarray and _layout(a) == _layout(b))
+        for a, b in zip(left, right, strict=True)
+    )
+
+
+def _layout(array: np.ndarray) -> tuple[object, ...]:
+    return array.ctypes.data, array.shape, array.strides, array.dtype
 
 
 def _csr(X: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

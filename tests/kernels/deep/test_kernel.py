@@ -155,17 +155,19 @@ def test_bias_appends_a_constant(scale):
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-7), ("float64", 1e-12)])
-@pytest.mark.parametrize("flipped", [0, 100])
-def test_crowded_rows(dtype, tolerance, flipped):
+@pytest.mark.parametrize("factor", [1, -1, np.arange(8)], ids=["one crowd", "opposite", "two"])
+def test_crowded_rows(dtype, tolerance, factor):
     X = (3000 + np.random.default_rng(0).normal(size=(200, 8))).astype(dtype)
-    X[:flipped] *= -1
+    X[:100] *= factor
     X[150], X[151] = X[152], 0
     unit = X / np.maximum(np.linalg.norm(X.astype(float), axis=1, keepdims=True), 1)
     chords = (np.linalg.norm(unit[:, None] + sign * unit, axis=2) for sign in (-1, 1))
     t = 2 * np.arctan2(*chords) / np.pi
     expected = (1 - np.arccos(1 - t) / np.pi) / 2
     expected[151] = expected[:, 151] = 0
-    np.testing.assert_allclose(pk.DeepKernel((INF, INF))(X), expected, atol=tolerance, rtol=0)
+    kernel = pk.DeepKernel((INF, INF))
+    np.testing.assert_allclose(kernel(X), expected, atol=tolerance, rtol=0)
+    np.testing.assert_allclose(kernel(X[90:], X[:110]), expected[90:, :110], atol=tolerance, rtol=0)
 
 
 def test_gradient_in_the_bias():
