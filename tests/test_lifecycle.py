@@ -147,7 +147,7 @@ def test_a_fit_that_fails_changes_nothing(name, monkeypatch):
     model, (rows, targets) = afresh(name), CASES[name][1]
     with monkeypatch.context() as patch:
         patch.setattr("probkern.graphs.nodes.fitting.sharpness", interrupt)
-        patch.setattr("sklearn.svm.SVC.fit", interrupt)
+        patch.setattr("probkern.learners.svm.classifier.solve_pair", interrupt)
         patch.setattr("probkern._run.blocks.with_one_blas_thread", interrupt)
         with pytest.raises(KeyboardInterrupt):
             model.fit(rows if name in ("Tagger", "NodeClassifier") else 9 * rows[:, :1], targets)

@@ -2,34 +2,30 @@
 
 import math
 from collections.abc import Hashable
-from functools import partial
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.gaussian_process import kernels
 from sklearn.gaussian_process.kernels import Kernel
-from sklearn.svm import SVC
+from sklearn.utils import check_consistent_length
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from ..._run.checks import check_confidence, check_positive
-from ..._run.interrupts import interruptible
 from ..._run.state import all_or_nothing
 from ..._run.types import Matrix, MatrixLike
 from ...kernels.base import PriorKernel
 from ..any_kernel import built_from, unit_gram
 from ..base import KernelLearner
 from ..diagnosis import FEWEST_ROWS, LEAST_EXPLAINED, Fault, is_isolating, warn
-from ..one_versus_one import by_pair, pairs_of
+from ..one_versus_one import Pair, by_pair, pairs_of
 from ..outliers import inliers
 from ..targets import check_weights, encode_classes
+from .dual import Machine, solve_pair
 from .margin_bound import PairFit, error_bound
-
-_MOST_ROWS_SOLVED_AT_ONCE = 2_000  # libsvm then takes well under a second
 
 
 class SVMClassifier(ClassifierMixin, KernelLearner):
@@ -115,41 +111,63 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         self._choices = self._set_kernel(X, typical)
         X = self._rows_for_gram(X, 1.25)
         K, level = unit_gram(self.kernel_, X, typical)
-        solver = SVC(kernel="precomputed", C=C, tol=tol)
-        solve = partial(solver.fit, K, codes, weights * self._class_weights(codes, weights)[codes])
-        if codes.size <= _MOST_ROWS_SOLVED_AT_ONCE:
-            solve()
-        else:
-            interruptible(solve)
-
-        # libsvm groups the support vectors by class, and keeps a row of coefficients for each rival.
-        # Here g > 0 favours the later class of a pair, as scikit-learn arranges only for two.
-        sign = 1 if self.classes_.size == 2 else -1
-        self._starts = np.concatenate([[0], np.cumsum(solver.n_support_)])
-        self._coefficients, self._intercepts = sign * solver.dual_coef_, sign * solver.intercept_
-        self._vectors = X[solver.support_]
-        self.support_ = kept[solver.support_]
+        K = np.ascontiguousarray(K, float)
+        prices = C * weights * self._class_weights(codes, weights)[codes]
+        pairs = list(pairs_of(codes, self.classes_.size))
+        machines = [solve_pair(K, pair, prices, float(tol)) for pair in pairs]
+        support = self._set_coefficients(codes, pairs, machines)
+        self._vectors = X[support]
+        self.support_ = kept[support]
         self.kernel_mean_ = level
-        self._measure(K, codes, solver.support_)
-        self._diagnose(K, codes)
+        self._measure(K.diagonal().copy(), pairs, machines)
+        self._diagnose(K, pairs)
         return self
 
-    def _diagnose(self, K: np.ndarray, codes: np.ndarray) -> None:
-        if codes.size < FEWEST_ROWS:
+    def _check_training(
+        self, X: MatrixLike, y: ArrayLike, *, reset: bool = True
+    ) -> tuple[Matrix, np.ndarray]:
+        # scikit-learn's checks of labels take a tenth of a small fit, and a few integers pass them all.
+        is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iub"
+        if not is_plain or 2 * np.unique(y).size > np.size(y):
+            return super()._check_training(X, y, reset=reset)
+        matrix = self._check_input(X, reset=reset, copy=True)
+        check_consistent_length(matrix, y)
+        return matrix, np.asarray(y)
+
+    def _set_coefficients(
+        self, codes: np.ndarray, pairs: list[Pair], machines: list[Machine]
+    ) -> np.ndarray:
+        """Give the support vectors, grouped by class. Each has a coefficient for each rival class."""
+        coefficients = np.zeros((self.classes_.size - 1, codes.size))
+        for pair, machine in zip(pairs, machines, strict=True):
+            rivals = np.where(pair.signs > 0, pair.first, pair.second - 1)
+            coefficients[rivals, pair.rows] = machine.gamma
+        support = np.flatnonzero(coefficients.any(axis=0))
+        support = support[np.argsort(codes[support], kind="stable")]
+        self._starts = np.searchsorted(codes[support], np.arange(self.classes_.size + 1))
+        self._coefficients = coefficients.take(support, axis=1)
+        self._intercepts = np.array([machine.intercept for machine in machines])
+        return support
+
+    def _diagnose(self, K: np.ndarray, pairs: list[Pair]) -> None:
+        if len(K) < FEWEST_ROWS:
             return
         # Whatever ignores X has recalls that add up to 1, in every pair.
         best = 0.0
-        for pair, fit in zip(pairs_of(codes, self.classes_.size), self._pair_fits, strict=True):
-            right = fit.margins > 0
-            best = max(best, right[pair.signs < 0].mean() + right[pair.signs > 0].mean())
-        by_chance = min(4 / math.sqrt(codes.size), 0.3)  # what fitting noise alone may add
-        if is_isolating(K):
+        for pair, fit in zip(pairs, self._pair_fits, strict=True):
+            later = pair.signs > 0
+            best = max(best, np.sum(np.bincount(later, fit.margins > 0) / np.bincount(later)))
+        by_chance = min(4 / math.sqrt(len(K)), 0.3)  # what fitting noise alone may add
+        # A row that the kernel links to no other must be a support vector.
+        if 2 * self.support_.size > len(K) and is_isolating(K):
             warn(self, Fault.ISOLATED)
         elif best < 1 + LEAST_EXPLAINED + by_chance:
             warn(self, Fault.FLAT)
 
     def _class_weights(self, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        if not isinstance(self.class_weight, dict | None):
+        if self.class_weight is None:
+            return np.ones(self.classes_.size)
+        if not isinstance(self.class_weight, dict):
             if not isinstance(self.class_weight, str) or self.class_weight != "balanced":
                 raise ValueError(
                     f"class_weight must be a dict, 'balanced' or None, got {self.class_weight!r}."
@@ -178,25 +196,19 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
     def _expansion(self) -> tuple[Matrix, np.ndarray]:
         return self._vectors, by_pair(self._vectors.shape[0], self._machines())
 
-    def _measure(self, K: np.ndarray, codes: np.ndarray, support: np.ndarray) -> None:
+    def _measure(self, diagonal: np.ndarray, pairs: list[Pair], machines: list[Machine]) -> None:
         """Note each pair's norm and margins."""
         norms = []
         self._pair_fits = []
-        pairs = pairs_of(codes, self.classes_.size)
-        for pair, (vectors, gamma), b in zip(
-            pairs, self._machines(), self._intercepts, strict=True
-        ):
-            columns = support[vectors]
-            # As a sparse row, since picking the rows of K would copy them.
-            (g,) = sparse.csr_array((gamma, columns, [0, gamma.size]), (1, codes.size)) @ K
-            square = gamma @ g[columns]  # negative only if the kernel is indefinite
+        for pair, (gamma, b, fitted) in zip(pairs, machines, strict=True):
+            square = gamma @ fitted  # negative only if the kernel is indefinite
             norm = math.sqrt(max(square, 0)) if square > -1e-9 * (gamma @ gamma) else math.nan
             norms.append(norm)
             fit = PairFit(
                 norm=norm / math.sqrt(self.kernel_mean_),
                 intercept=b,
-                trace=K.diagonal()[pair.rows].sum() * self.kernel_mean_,
-                margins=pair.signs * (g[pair.rows] + b),
+                trace=diagonal[pair.rows].sum() * self.kernel_mean_,
+                margins=pair.signs * (fitted + b),
             )
             self._pair_fits.append(fit)
         with np.errstate(divide="ignore"):
@@ -252,12 +264,13 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         """
         X = self._check_new(X)
         pairs = list(combinations(range(self.classes_.size), 2))
-        machines = self._machines()
+        spans = [slice(*ends) for ends in pairwise(self._starts)]
         scores = []
         for _, K in self._blocks(X, self._vectors):
             votes, total = np.zeros((2, K.shape[0], self.classes_.size))
-            for (i, j), (vectors, gamma), b in zip(pairs, machines, self._intercepts, strict=True):
-                g = K[:, vectors] @ gamma + b
+            for (i, j), b in zip(pairs, self._intercepts, strict=True):
+                g = K[:, spans[i]] @ self._coefficients[j - 1, spans[i]]
+                g += K[:, spans[j]] @ self._coefficients[i, spans[j]] + b
                 votes[:, i] += g <= 0
                 votes[:, j] += g > 0
                 total[:, i] -= g
