@@ -52,8 +52,9 @@ def learnt_priors() -> Iterator[Figure]:
 
     by_pullback()
     ours, theirs = best_times(by_pullback, by_array)
-    yield Figure("a Gram matrix and its gradient in 26 scales", "time", ours, "`Matern`", theirs)
-    yield Figure("the same", "memory", peak(by_pullback), "`Matern`", peak(by_array))
+    case = "a Gram matrix and its gradient in 26 scales"
+    yield Figure(case, "time", ours, "`Matern`", theirs)
+    yield Figure(case, "memory", peak(by_pullback), "`Matern`", peak(by_array))
 
 
 def figures(_: Options) -> Iterator[Figure]:
@@ -66,6 +67,6 @@ def figures(_: Options) -> Iterator[Figure]:
         yield Figure(case + f", mean {mean:,}" * bool(mean), "time", ours, "`rbf_kernel`", theirs)
         if len(widths) > 4:
             ours, bare = best_times(jobs[0], partial(np.matmul, X, X.T))
-            yield Figure("the same", "time", ours, "`X @ X.T` alone", bare)
-            yield Figure("the same", "memory", peak(jobs[0]), "`rbf_kernel`", peak(jobs[1]))
+            yield Figure(case, "time", ours, "`X @ X.T` alone", bare)
+            yield Figure(case, "memory", peak(jobs[0]), "`rbf_kernel`", peak(jobs[1]))
     yield from learnt_priors()

@@ -37,5 +37,6 @@ def figures(_: Options) -> Iterator[Figure]:
         times = [sorted(run["fit_time"] + run["score_time"])[2] for run in runs]
         measure = {"neg_log_loss": "log loss", "r2": "R²", "accuracy": "% right"}[metric]
         rival = "`SVC`" if isinstance(peer, SVC) else "scikit-learn's GP"
-        yield Figure(f"`{type(ours).__name__}`, {name}", measure, scores[0], rival, scores[1])
-        yield Figure("the same", "time", times[0], rival, times[1])
+        case = f"`{type(ours).__name__}`, {name}"
+        yield Figure(case, measure, scores[0], rival, scores[1])
+        yield Figure(case, "time", times[0], rival, times[1])

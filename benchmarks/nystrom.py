@@ -42,7 +42,8 @@ def fashion(folder, dev):
         else (X, y, *read(folder, "t10k"))
     )
     gamma = 1 / (784 * X.var())  # as SVC chooses it
-    pk.NystromClassifier().fit(X[:99], y[:99])  # compiles
+    for dtype in ("float64", "float32"):
+        pk.NystromClassifier(n_centers=2000).fit(X[:4000].astype(dtype), y[:4000])  # compiles
     peer = make_pipeline(
         Nystroem(gamma=gamma, n_components=4000, random_state=0), RidgeClassifier(0.01)
     )
@@ -51,11 +52,8 @@ def fashion(folder, dev):
             (*measured(model, X.astype(dtype), y), model.score(X_test.astype(dtype), y_test))
             for model in (pk.NystromClassifier(n_centers=4000), peer)
         )
-        cases = f"Fashion-MNIST, {dtype}", "the same", "the same"
-        for case, measure, a, b in zip(
-            cases, ("time", "memory", "% right"), ours, theirs, strict=True
-        ):
-            yield Figure(case, measure, a, "`Nystroem` and ridge", b)
+        for measure, a, b in zip(("time", "memory", "% right"), ours, theirs, strict=True):
+            yield Figure(f"Fashion-MNIST, {dtype}", measure, a, "`Nystroem` and ridge", b)
 
 
 def on_disk(folder: str) -> Iterator[Figure]:
