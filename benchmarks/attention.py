@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from timeit import repeat
 
 import numpy as np
 import torch
@@ -12,7 +13,8 @@ from scipy.special import softmax
 import probkern as pk
 
 SHAPES = (4096, 512), (8, 12, 128, 128)
-CALLS = 5  # in a row, as in a model, where threads are awake and memory is in use already
+ROUNDS = 10
+CALLS = 4  # in a row, as in a model, where threads are awake and memory is in use already
 
 
 def gaussian(shape: tuple[int, ...], seed: int = 0) -> np.ndarray:
@@ -24,11 +26,9 @@ def name_of(shape: tuple[int, ...]) -> str:
 
 
 def times_of_a_call(*jobs: Callable[[], object]) -> list[float]:
-    def repeat(job: Callable[[], object]) -> None:
-        for _ in range(CALLS):
-            job()
-
-    return [time / CALLS for time in best_times(*(partial(repeat, job) for job in jobs), repeats=7)]
+    """The least time of each job. They take turns, with no pause in which threads would sleep."""
+    rounds = [[min(repeat(job, number=1, repeat=CALLS)) for job in jobs] for _ in range(ROUNDS)]
+    return np.min(rounds, axis=0).tolist()
 
 
 def in_numpy(shape: tuple[int, ...]) -> Iterator[Figure]:
@@ -54,7 +54,7 @@ def in_torch(shape: tuple[int, ...]) -> Iterator[Figure]:
     *ours, plain = times_of_a_call(*both)
     for case, time in zip(cases, ours, strict=True):
         yield Figure(f"torch, {name_of(shape)}, {case}", "time", time, "`torch.softmax`", plain)
-    (sparse,) = best_times(lambda: torch.autograd.grad(entmax15(u, -1), u, g), repeats=3)
+    (sparse,) = best_times(lambda: torch.autograd.grad(entmax15(u, -1), u, g), repeats=2)
     yield Figure(f"torch, {name_of(shape)}, K = 8", "time", ours[0], "entmax, α = 1.5", sparse)
 
 
