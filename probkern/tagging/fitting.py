@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from ..selective.guarantee import Goal, Guarantee, Source
 from ..selective.held_out import HeldOut, top_two
 from ..selective.report import Notice, Report, with_notices
 from ..selective.wording import Unit
-from .calibration.raw_text import TOKENISER_FOLDS, GoldSentence, HeldOutCut, compared, cut_part
+from .calibration.raw_text import RAW_CUTS, HeldOutCut, RawRuns
 from .calibration.sample import Sample, choose_sample, sentence_key
 from .calibration.shift import profile
 from .calibration.thresholds import (
@@ -34,16 +35,13 @@ from .chain.crf import Chains, fit_chains
 from .chain.features import design
 from .dictionary import TagDictionary, lists_the_sample
 from .lexicon import Lexicon, build_lexicon
-from .notices import CutByRules, LexiconFromSample, NoRawText, UnmatchedLexicon
+from .notices import CutByRules, LexiconFromSample, UnmatchedLexicon
 from .sentences import Text, as_text, normal
-from .tokenisation.learning import RawSample, raw_texts
-from .tokenisation.rules import learn_rules
 from .tokenisation.tokeniser import Tokeniser
 from .tokenisation.tokens import Cut
 from .word_bounds import WordTables, count_tables, held_out_bounds, lowered_for
 
 MOST_RAW_WORDS = 3_000_000
-_RAW_CUTS = (Cut.WORDS, Cut.SENTENCES)
 
 # The guess and the score for each word of a text, by models that did not learn from the word's fold.
 _Scorer = Callable[[Text, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -136,34 +134,6 @@ def _checked_dictionary(
     return dictionary, notices
 
 
-def _fit_tokeniser(
-    sentences: Sequence[Sequence[str]], sample: Sample, folds: np.ndarray, listed: Sequence[str]
-) -> tuple[Tokeniser, dict[Cut, HeldOutCut], list[Notice]]:
-    """The tokeniser, and the sample as it is cut when held out, if it shows its raw text."""
-    written = raw_texts(sentences)
-    draws = sample.draws
-    firsts = draws.text.starts[:-1]
-    counted = np.flatnonzero(draws.is_counted[firsts]).tolist()
-    places = draws.items[firsts, 0].tolist()
-    fold_of_draw = folds[sample.text.sentence_of[draws.learnt_as[firsts]]].tolist()
-    tags = draws.text.pieces(draws.tags.tolist())
-    gold = [
-        GoldSentence(written[places[d]], tags[d], fold_of_draw[d])
-        for d in counted
-        if places[d] in written
-    ]
-    if not gold:
-        return learn_rules(sentences[s] for s in sample.places), {}, []
-    raw_sample = RawSample(written.values(), listed)
-    parts = map_blocks(partial(cut_part, raw_sample, gold), range(TOKENISER_FOLDS))
-    held_out = {}
-    for cut in _RAW_CUTS:
-        by_fold = {fold: ours for part in parts if part for fold, ours in part[cut].items()}
-        held_out[cut] = compared(by_fold, gold, len(sample.names))
-    n_without = len(counted) - len(gold)
-    return raw_sample.fit(), held_out, [NoRawText(n_without)] if 20 * n_without > len(gold) else []
-
-
 def _test_raw(cut: HeldOutCut, scorer: _Scorer, only_fold: dict[str, int], goal: Goal) -> Tested:
     """`only_fold` has the one fold with each tagged word, or −1 if there are several."""
     guesses, scores = scorer(cut.text, cut.folds)
@@ -237,8 +207,13 @@ def fit(
         dictionary, more = _checked_dictionary(dictionary, sample, rare, raw)
         notices = [*notices, *more]
     listed = [] if dictionary is None else list(dictionary.classes)
-    tokeniser, held_out_cuts, raw_notices = _fit_tokeniser(sentences, sample, folds, listed)
-    lexicon = replace(build_lexicon(raw), dictionary=dictionary)
+    raw_runs = RawRuns(sentences, sample, folds, listed)
+    # The statistics of the raw text take one thread about as long as the tokenisers take another.
+    lexicon, *_ = map_blocks(
+        call, [partial(build_lexicon, raw), *raw_runs.jobs], brief=raw.words.size < 2_000
+    )
+    assert isinstance(lexicon, Lexicon)
+    lexicon = replace(lexicon, dictionary=dictionary)
 
     is_tested = draws.is_counted & (draws.tags >= 0)
     tested = draws.learnt_as[is_tested]
@@ -272,17 +247,19 @@ def fit(
     given = calibration_of(as_given, thresholds, outcome, names, notices)
 
     by_rules = given._replace(report=with_notices(given.report, [CutByRules()]))
-    from_raw = dict.fromkeys(_RAW_CUTS, by_rules)
-    for cut, own in held_out_cuts.items():
+    from_raw = dict.fromkeys(RAW_CUTS, by_rules)
+    for cut, own in raw_runs.held_out().items():
         as_cut = _test_raw(own, scorer, only_fold, goal)
-        from_raw[cut] = _calibrate_raw(as_cut, least, given, names, [*notices, *raw_notices], goal)
+        from_raw[cut] = _calibrate_raw(
+            as_cut, least, given, names, [*notices, *raw_runs.notices], goal
+        )
 
     drawn_words = words[draws.learnt_as]
     in_one_draw = _alone(drawn_words, draws.text.sentence_of, draws.is_counted)
     fitted = Fitted(
         goal=goal,
         lexicon=lexicon,
-        tokeniser=tokeniser,
+        tokeniser=raw_runs.tokeniser,
         chains=chains,
         tables=tables,
         thresholds=thresholds,

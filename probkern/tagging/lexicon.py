@@ -1,13 +1,14 @@
 """What raw text says about each word: the company it keeps, its capitals, and its relatives."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import product, repeat
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.cluster.vq import vq
 
+from .._core.random import uniforms
 from .._run.state import cached_property
 from .dictionary import TagDictionary
 from .sentences import Text, normal
@@ -17,6 +18,7 @@ _MOST_WORDS = 100_000
 _MOST_VECTORS = 40_000
 _CONTEXT_WORDS, _CONTEXT_ENDINGS, _CONTEXT_CLUSTERS = 500, 60, 64
 _DIMENSIONS = 100
+_SPARE_DIMENSIONS, _POWER_STEPS = 30, 4
 _AFFIXES = 24
 
 
@@ -35,14 +37,23 @@ class Lexicon:
         return {word: i for i, word in enumerate(self.words)}
 
     @cached_property
+    def _affix_groups(self) -> dict[tuple[bool, int], dict[str, int]]:
+        """The number of each affix, by its side and length. A group shares one pass over the words."""
+        groups: dict[tuple[bool, int], dict[str, int]] = defaultdict(dict)
+        for i, affix in enumerate(self.affixes):
+            is_suffix = affix.startswith("-")
+            letters = affix[1:] if is_suffix else affix[:-1]
+            groups[is_suffix, len(letters)][letters] = i
+        return groups
+
+    @cached_property
     def _stems(self) -> dict[str, int]:
         """For each stem, a bit for each affix with which it makes a word."""
         found: dict[str, int] = defaultdict(int)
-        bits = {affix: 1 << i for i, affix in enumerate(self.affixes)}
-        for word in self.words:
-            for affix, stem in _splits(word):
-                if affix in bits:
-                    found[stem] |= bits[affix]
+        for (is_suffix, size), bits in self._affix_groups.items():
+            for letters, stem in _splits(self.words, is_suffix, size):
+                if letters in bits:
+                    found[stem] |= 1 << bits[letters]
         return dict(found)
 
     def affix_flags(self, words: list[str]) -> np.ndarray:
@@ -51,15 +62,8 @@ class Lexicon:
         masks = np.fromiter(map(self._stems.get, words, repeat(0)), np.int64, len(words))
         flags = np.zeros((len(words), 2 * n_affixes), bool)
         flags[:, :n_affixes] = masks[:, None] >> np.arange(n_affixes) & 1
-
-        # Affixes of one side and length share a pass over the words.
-        groups: dict[tuple[bool, int], dict[str, int]] = defaultdict(dict)
-        for column, affix in enumerate(self.affixes, n_affixes):
-            is_suffix = affix.startswith("-")
-            letters = affix[1:] if is_suffix else affix[:-1]
-            groups[is_suffix, len(letters)][letters] = column
         known = self.index
-        for (is_suffix, size), columns in groups.items():
+        for (is_suffix, size), columns in self._affix_groups.items():
             end = slice(-size, None) if is_suffix else slice(size)
             stem = slice(-size) if is_suffix else slice(size, None)
             made = [
@@ -67,7 +71,7 @@ class Lexicon:
                 for i, word in enumerate(words)
                 if word[end] in columns and len(word) > size + 2 and word[stem] in known
             ]
-            flags[made, [columns[words[i][end]] for i in made]] = True
+            flags[made, [n_affixes + columns[words[i][end]] for i in made]] = True
         return flags
 
     def rows(self, words: list[str]) -> np.ndarray:
@@ -77,12 +81,11 @@ class Lexicon:
         return np.minimum(ranks, last)
 
 
-def _splits(word: str) -> list[tuple[str, str]]:
-    """Each way to take an affix of up to three letters off a stem of three or more."""
-    sizes = range(1, min(len(word) - 2, 4))
-    suffixes = [(f"-{word[-k:]}", word[:-k]) for k in sizes]
-    prefixes = [(f"{word[:k]}-", word[k:]) for k in sizes]
-    return suffixes + prefixes
+def _splits(words: list[str], is_suffix: bool, size: int) -> Iterator[tuple[str, str]]:
+    """An affix of this size, and the stem of three or more letters that it leaves."""
+    if is_suffix:
+        return ((word[-size:], word[:-size]) for word in words if len(word) > size + 2)
+    return ((word[:size], word[size:]) for word in words if len(word) > size + 2)
 
 
 def _neighbours(ring: np.ndarray, groups: np.ndarray) -> sparse.csr_array:
@@ -95,16 +98,31 @@ def _neighbours(ring: np.ndarray, groups: np.ndarray) -> sparse.csr_array:
     return sparse.hstack(sides, format="csr")
 
 
+def _top_eigenvectors(gram: np.ndarray, n: int) -> np.ndarray:
+    """About the first n, by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
+    width = min(n + _SPARE_DIMENSIONS, len(gram))
+    start = uniforms(np.uint64(0), np.uint64(0), np.uint64(0), len(gram) * width) - 0.5
+    basis = start.reshape(-1, width).astype(np.float32)
+    for _ in range(_POWER_STEPS):
+        basis = linalg.lu(gram @ (gram @ basis), permute_l=True, check_finite=False)[0]
+    basis = linalg.qr(basis, mode="economic", check_finite=False)[0]
+    return basis @ np.linalg.eigh(basis.T @ gram @ basis)[1][:, : -n - 1 : -1]
+
+
 def _embed(counts: sparse.csr_array) -> np.ndarray:
     """Unit rows from the singular vectors of the scaled square roots of the counts."""
     M = counts.sqrt()
     left, right = (sparse.diags_array((M.sum(axis=axis) + 1e-9) ** -0.5) for axis in (1, 0))
-    M = left @ M @ right
-    n = M.shape[1]
+    M = (left @ M @ right).astype(np.float32)
     wanted = min(_DIMENSIONS + 1, max(M.shape[0], 2))
-    vectors = linalg.eigh((M.T @ M).toarray(), subset_by_index=(max(n - wanted, 0), n - 1))[1]
-    E = M @ vectors[:, -2::-1]  # the last is frequency
+    E = M @ _top_eigenvectors((M.T @ M).toarray(), wanted)[:, 1:]  # the first is frequency
     return E / (np.linalg.norm(E, axis=1, keepdims=True) + 1e-9)
+
+
+def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    nearness = points @ centres.T
+    nearness -= (centres**2).sum(axis=1) / 2
+    return nearness.argmax(axis=1)
 
 
 def _cluster(E: np.ndarray, counts: np.ndarray, k: int) -> np.ndarray:
@@ -112,12 +130,14 @@ def _cluster(E: np.ndarray, counts: np.ndarray, k: int) -> np.ndarray:
     points = E[: min(max(np.count_nonzero(counts >= 3), 1), len(E), 8_000)]
     centres = points[:k].copy()
     n = len(points)
-    for _ in range(15):  # scipy's own loop warns of an empty cluster, which is harmless here
-        nearest = vq(points, centres)[0]
-        members = sparse.csr_array((np.ones(n), (nearest, range(n))), (len(centres), n))
+    for _ in range(15):
+        nearest = _nearest(points, centres)
+        members = sparse.csr_array(
+            (np.ones(n, np.float32), (nearest, np.arange(n))), (len(centres), n)
+        )
         sizes = members.sum(axis=1)[:, None]
         np.divide(members @ points, sizes, out=centres, where=sizes > 0)
-    return vq(E, centres)[0]
+    return _nearest(E, centres)
 
 
 def _word_vectors(words: list[str], counts: np.ndarray, ring: np.ndarray) -> np.ndarray:
@@ -163,7 +183,12 @@ def build_lexicon(text: Text) -> Lexicon:
     trust = counts[:n] / (counts[:n] + 1.0)
     clusters = np.transpose([_cluster(E, counts, k) for k in CLUSTERS])
     words = words[:_MOST_WORDS]
-    affixes = Counter(affix for word in words for affix, stem in _splits(word) if stem in index)
+    affixes = Counter(
+        f"-{letters}" if is_suffix else f"{letters}-"
+        for is_suffix, size in product((True, False), (1, 2, 3))
+        for letters, stem in _splits(words, is_suffix, size)
+        if stem in index
+    )
     return Lexicon(
         words=words,
         vectors=np.r_[E * trust[:, None], np.zeros((1, E.shape[1]))].astype(np.float16),

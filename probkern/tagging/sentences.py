@@ -5,6 +5,7 @@ import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from functools import lru_cache
 from itertools import count, pairwise, repeat
 from typing import NamedTuple, TypeVar
 
@@ -41,11 +42,16 @@ class _Shapes(dict[int, str]):
 _SHAPES = _Shapes()
 
 
+@lru_cache(2**12)
+def _shortened(pattern: str) -> str:
+    return _RUNS.sub(lambda run: run[1], pattern)[:5]
+
+
 def shape(form: str) -> str:
     """Aa for "Paris", and 0.0 for "3.14"."""
     if form.isalpha() and form.islower():
         return "a"
-    return _RUNS.sub(lambda run: run[1], form.translate(_SHAPES))[:5]
+    return _shortened(form.translate(_SHAPES))
 
 
 def normal(form: str) -> str:

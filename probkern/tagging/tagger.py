@@ -18,6 +18,7 @@ from ..selective.held_out import check_suggested
 from ..selective.report import Report, shift_in, withdrawn
 from . import fitting
 from .calibration.audit import audited
+from .calibration.raw_text import RAW_CUTS
 from .calibration.shift import find_shift
 from .calibration.thresholds import Calibration
 from .decisions import Decisions, decide, furthest
@@ -307,7 +308,7 @@ def with_audit(
     result._fitted = fitted._replace(
         thresholds=found.thresholds,
         without_punctuation=found.without_punctuation,
-        raw=dict.fromkeys((Cut.WORDS, Cut.SENTENCES), for_raw),
+        raw=dict.fromkeys(RAW_CUTS, for_raw),
         profile=profile,
     )
     return result

@@ -6,21 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._core.learners.chain import all_folds, forward_backward, gather
-from ..._core.learners.lbfgs import add_penalty
+from ..._core.learners.chain import all_folds, gather
+from ..._core.learners.dual_ascent import Features, Weights, ascend
 from ..._run.blocks import map_blocks, spans, thread_count
 from ..._run.memory import require_memory
 from ..._run.progress import progress
+from ...learners.cross_fitted.folds import shuffled
 from ..lexicon import Lexicon
 from ..sentences import Text
-from .descent import minimise
 from .features import Design, Vocabulary, design
 from .score_map import ScoreMap, score_map
 
 _PENALTY = 0.4
 _TRANSITION = 0.7  # the value of a pair of tags as a feature
-_ITERATIONS = 70
-_CURVATURE = 0.001  # a typical p (1 − p) of one word and tag, near the optimum
+# How much of each vector in a word's window is learnt from. The rest keeps a weight of 0.
+_DIMENSIONS = (None, 64, 64, 16, 16)
+_PASSES, _AVERAGED_PASSES = 6, 2
+_LEAST_VISITS = 1_200  # of sentences, since a small sample needs more passes
+_SNAPSHOTS = 4  # of the weights, in each pass that is averaged
 Finish = Callable[[np.ndarray, slice], np.ndarray]
 
 
@@ -31,62 +34,64 @@ def _clamp(potentials: np.ndarray, tags: np.ndarray) -> None:
     potentials[given, tags[given]] = 1
 
 
-def _train(
-    whole: ScoreMap, places: np.ndarray, tags: np.ndarray, starts: np.ndarray, n_tags: int
-) -> np.ndarray:
-    """Maximise the probability of the given tags, with the others summed out."""
+def _features_of(scores: ScoreMap, places: np.ndarray) -> Features:
     n, each = places.shape
-    given = np.flatnonzero(tags >= 0)
-    cells = np.ones(n * each, np.float32), places.ravel(), np.arange(n + 1) * each
-    uses = sparse.csr_array(cells, shape=(n, whole.indicators.shape[0])).T.tocsr()
-    before, after = np.empty((2, n, n_tags), np.float32)
-    inner = np.setdiff1d(np.arange(n), starts)
-    seen_pairs = np.zeros((n_tags, n_tags), np.float32)  # used only if every word has its tag
-    np.add.at(seen_pairs, (tags[inner - 1], tags[inner]), 1)
+    cells = np.ones(places.size, np.float32), places.ravel(), np.arange(n + 1) * each
+    indicators = sparse.csr_array(cells, shape=(n, scores.indicators.shape[0])) @ scores.indicators
+    forms = places[:, : len(scores.vectors)] - [rows.start for rows, _, _ in scores.vectors]
+    vectors = [
+        values[:, :size] for (_, _, values), size in zip(scores.vectors, _DIMENSIONS, strict=True)
+    ]
+    norms = indicators.power(2).sum(axis=1)
+    for values, own in zip(vectors, forms.T, strict=True):
+        norms += (values**2).sum(axis=1)[own]
+    return Features(
+        starts=indicators.indptr.astype(np.uint64),
+        columns=indicators.indices.astype(np.uint32),
+        values=indicators.data,
+        forms=forms.astype(np.uint32),
+        vectors=np.ascontiguousarray(np.hstack(vectors), np.float32),
+        edges=np.cumsum([0, *(values.shape[1] for values in vectors)]).astype(np.uint64),
+        norms=norms,
+    )
 
-    # Features that never occur keep weight 0. The rest are rescaled to a like curvature.
-    masses = whole.masses(uses.sum(axis=1))
-    masses[:n_tags] = _TRANSITION**2 * n / n_tags
-    kept = np.flatnonzero(masses)
-    gains = (1 + _CURVATURE / _PENALTY * masses[kept, None]) ** -0.5
-    forward = whole.scaled(kept, gains[:, 0])
-    backward = forward.transposed()
-    pair_gain = _TRANSITION * gains[0, 0]
-    penalties = np.repeat(_PENALTY * gains**2, n_tags)
 
-    def expect(potentials: np.ndarray, transitions: np.ndarray) -> tuple[float, np.ndarray]:
-        """log Z and the expected count of each pair. The potentials become the marginals."""
-        log_z = forward_backward(potentials, transitions, starts, before, after)
-        return log_z, before.T @ after * transitions
-
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        z = flat.reshape(-1, n_tags)
-        pairs = np.maximum(pair_gain * (z[:n_tags] - z[:n_tags].max()), -30)
-        transitions = np.exp(pairs)
-        scores = gather(forward.table(z), places)
-        # The gradient is the excess of the expected counts over those with the given tags.
-        excess = np.exp(scores)
-        clamped = excess.copy() if given.size < n else None
-        value, pair_excess = expect(excess, transitions)
-        value -= float(scores[given, tags[given]].sum(dtype=float))
-        if clamped is None:
-            value -= float(np.vdot(pairs, seen_pairs))
-            excess[given, tags] -= 1
-            pair_excess -= seen_pairs
-        else:
-            _clamp(clamped, tags)
-            log_z, expected_pairs = expect(clamped, transitions)
-            value -= log_z
-            excess -= clamped
-            pair_excess -= expected_pairs
-        slope = backward.table(uses @ excess)
-        slope[:n_tags] = pair_gain * pair_excess
-        return value + add_penalty(slope.ravel(), flat, penalties), slope.ravel()
-
-    weights = np.zeros((masses.size, n_tags), np.float32)
-    found = minimise(loss, np.zeros(penalties.size, np.float32), _ITERATIONS)
-    weights[kept] = gains * found.reshape(-1, n_tags)
-    return weights
+def _train(
+    scores: ScoreMap,
+    X: Features,
+    tags: np.ndarray,
+    starts: np.ndarray,
+    sentences: np.ndarray,
+    n_tags: int,
+) -> np.ndarray:
+    """Maximise the probability of these sentences' given tags, with the others summed out."""
+    width = -(-n_tags // 6) * 6
+    weights = Weights(
+        indicators=np.zeros((scores.indicators.shape[1], width), np.float32),
+        vectors=np.zeros((width, X.vectors.shape[1]), np.float32),
+        pairs=np.zeros((n_tags, n_tags), np.float32),
+        pair_squares=np.full((n_tags, n_tags), 0.1, np.float32),
+    )
+    duals = np.zeros((tags.size, n_tags), np.float32)
+    pair_penalty = _PENALTY / _TRANSITION**2 / sentences.size
+    n_passes = max(_PASSES, min(_LEAST_VISITS // sentences.size, 50))
+    # Each step shakes the weights of common features, so the last passes' weights are averaged.
+    sums = [np.zeros_like(part) for part in weights[:3]]
+    for done in range(n_passes):
+        order = sentences[shuffled(sentences.size, done)]
+        is_averaged = done >= n_passes - _AVERAGED_PASSES
+        for part in np.array_split(order, _SNAPSHOTS if is_averaged else 1):
+            ascend(X, tags, starts, part, weights, duals, _PENALTY, pair_penalty)
+            if is_averaged:
+                for total, own in zip(sums, weights, strict=False):
+                    total += own
+    found, vectors, pairs = (total / (_AVERAGED_PASSES * _SNAPSHOTS) for total in sums)
+    found = found[:, :n_tags]
+    found[:n_tags] = pairs / _TRANSITION
+    edges = X.edges.tolist()
+    for (_, own, _), first, stop in zip(scores.vectors, edges, edges[1:], strict=False):
+        found[own][: stop - first] = vectors[:n_tags, first:stop].T
+    return found
 
 
 class Chains(NamedTuple):
@@ -143,18 +148,17 @@ def fit_chains(
     X = design(text, lexicon, vocabulary)
     scores = score_map(X, n_tags)
     n_folds = folds.max() + 1
-    fold_of_word = folds[text.sentence_of]
     threads = thread_count()
-    size = scores.indicators.shape[1] * (2 * n_folds + 20 * threads) + 6 * threads * tags.size
+    size = scores.indicators.shape[1] * (2 * n_folds + 3 * threads) + threads * tags.size
     size += 10 * n_folds * len(text.forms)
     require_memory(
         4 * n_tags * size, f"Training on {tags.size:,} words with {n_tags} tags", "Use fewer."
     )
 
+    features = _features_of(scores, X.places)
+
     def train_without(fold: int) -> np.ndarray:
-        kept = fold_of_word != fold
-        starts = np.r_[0, np.cumsum(text.lengths[folds != fold])]
-        return _train(scores, X.places[kept], tags[kept], starts, n_tags)
+        return _train(scores, features, tags, text.starts, np.flatnonzero(folds != fold), n_tags)
 
     weights: list[np.ndarray] = []
     for span in progress(spans(n_folds, threads), "Fitting"):

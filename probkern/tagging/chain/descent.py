@@ -12,7 +12,7 @@ _MEMORY = 5
 def minimise(
     loss: Callable[[np.ndarray], tuple[float, np.ndarray]], x: np.ndarray, steps: int
 ) -> np.ndarray:
-    """Descend with backtracking, until three steps together gain under 0.1%."""
+    """Descend with backtracking, until three steps together gain under 1%."""
     value, slope = loss(x)
     moves, changes = np.zeros((2, _MEMORY, x.size), np.float32)
     curvatures = np.zeros(_MEMORY)
@@ -36,6 +36,6 @@ def minimise(
             n_pairs += 1
         x, value, slope = new_x, new_value, new_slope
         values.append(value)
-        if values[-4] - value <= 1e-3 * abs(value):
+        if values[-4] - value <= 1e-2 * abs(value):
             break
     return x

@@ -35,6 +35,7 @@ _OWN_VALUES = {
 _BESIDE_VALUES = {"word": 0.6, "shape": 0.5, "coarse": 0.35, "fine": 0.35, "last 2": 0.3}
 _OWN_VECTOR, _BESIDE_VECTOR, _AFFIX = 1.4, 0.6, 0.5
 _OWN_LISTED, _BESIDE_LISTED = 1.5, 0.3
+_BESIDE_TAGS = 16  # the commonest of the user's lexicon
 FAR, JOINT = 0.5, 0.8
 
 # For each kind of feature, the values that have weights, numbered.
@@ -124,15 +125,16 @@ def design(text: Text, lexicon: Lexicon, vocabulary: Vocabulary) -> Design:
         places.append(len(window) * n_forms + joint)
     vectors = lexicon.vectors[rows].astype(np.float32)
     affixes = np.float32(_AFFIX) * lexicon.affix_flags(words)
-    listed = np.zeros((n_forms, 0), np.float32)
+    listed = possible = np.zeros((n_forms, 0), np.float32)
     if lexicon.dictionary is not None:
         listed = lexicon.dictionary.features(words)
+        possible = listed[:, : min(len(lexicon.dictionary.tags), _BESIDE_TAGS)]
     return Design(
         own=_indicators(codes, vocabulary, _OWN_VALUES),
         beside=_indicators(codes, vocabulary, _BESIDE_VALUES),
         own_vectors=np.c_[
             _OWN_VECTOR * vectors, affixes, np.ones(n_forms, np.float32), _OWN_LISTED * listed
         ],
-        beside_vectors=np.c_[_BESIDE_VECTOR * vectors, _BESIDE_LISTED * listed],
+        beside_vectors=np.c_[_BESIDE_LISTED * possible, _BESIDE_VECTOR * vectors],
         places=np.column_stack(places).astype(np.uint32),
     )

@@ -20,24 +20,6 @@ class ScoreMap(NamedTuple):
             table[rows] += values @ weights[own]
         return table
 
-    def transposed(self) -> "ScoreMap":
-        """Its `table` takes a gradient in the table back to the weights."""
-        vectors = [(own, rows, values.T) for rows, own, values in self.vectors]
-        return ScoreMap(self.indicators.T.tocsr(), vectors)
-
-    def masses(self, uses: np.ndarray) -> np.ndarray:
-        """Each feature's sum of squares, if row i of the table is used uses[i] times."""
-        squares = [(rows, own, values**2) for rows, own, values in self.vectors]
-        return ScoreMap(self.indicators.power(2), squares).transposed().table(uses)
-
-    def scaled(self, kept: np.ndarray, gains: np.ndarray) -> "ScoreMap":
-        """The map from z, where weights[kept] = gains · z and the other weights are 0."""
-        vectors = []
-        for rows, own, values in self.vectors:
-            new = slice(*np.searchsorted(kept, [own.start, own.stop]))
-            vectors.append((rows, new, values[:, kept[new] - own.start] * gains[new]))
-        return ScoreMap((self.indicators[:, kept] * gains).tocsr(), vectors)
-
 
 def score_map(X: Design, n_tags: int) -> ScoreMap:
     """Lay out the weights: pairs of tags, each form of the window, and then the joint features."""

@@ -46,8 +46,10 @@ class Expansions(NamedTuple):
     def expand(self, surface: str) -> tuple[tuple[str, ...], float]:
         """The likeliest words of a piece, and their probability."""
         form = normal(surface)
+        if " " in form or not (form[-1] in self.counts or f" {form}" in self.counts):
+            return (surface,), 1.0
         chances = {_SAME: 1.0}
-        for ending in _endings(form) if " " not in form else ():
+        for ending in _endings(form):
             if counts := self.counts.get(ending):
                 total = sum(counts.values()) + _BACK_OFF
                 chances = {
@@ -69,18 +71,22 @@ def rewrites_of(pieces: Iterable[tuple[str, Sequence[str]]]) -> list[tuple[str, 
     ]
 
 
+def _is_general(form: str, rewrite: Rewrite) -> bool:
+    """With no stem to speak of, as in "au" or "del", a rewrite says nothing about other forms."""
+    return len(form) - len(rewrite[0]) > 2
+
+
 def learn_expansions(examples: Iterable[tuple[str, Rewrite]]) -> Expansions:
     uses = Counter(examples)
-    last_letters = {form[-1] for form, rewrite in uses if rewrite != _SAME}
+    changed = [(form, rewrite) for form, rewrite in uses if rewrite != _SAME]
+    changed_forms = {form for form, _ in changed}
+    last_letters = {form[-1] for form, rewrite in changed if _is_general(form, rewrite)}
     counts: dict[str, dict[Rewrite, int]] = defaultdict(dict)
-    for (form, rewrite), n in sorted(
-        item for item in uses.items() if item[0][0][-1] in last_letters
-    ):
-        *endings, whole = _endings(form)
-        counts[whole][rewrite] = n
-        # With no stem to speak of, as in "au" or "del", it says nothing about other forms.
-        if rewrite == _SAME or len(form) - len(rewrite[0]) > 2:
-            for ending in endings:
+    for (form, rewrite), n in uses.items():
+        if form in changed_forms or form[-1] in last_letters:
+            counts[f" {form}"][rewrite] = n
+        if form[-1] in last_letters and (rewrite == _SAME or _is_general(form, rewrite)):
+            for ending in _endings(form)[:-1]:
                 counts[ending][rewrite] = counts[ending].get(rewrite, 0) + 1
     return Expansions(dict(counts))
 

@@ -17,7 +17,7 @@ from ..chain.hashed import IMPOSSIBLE, Positions
 from .characters import Characters, Kind, mixed
 from .rules import PLAIN_RULES, UNSPACED
 
-PENALTY = 0.3
+PENALTY = 0.7
 # State 2 · starts + ends. A word starts at a unit if and only if one ends at the unit before.
 STEPS = np.array([[state % 2 == after // 2 for after in range(4)] for state in range(4)], "f")
 _LONGEST_WORD = 8  # in units, that is looked for in a list

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import optimize
+from scipy import optimize, special
 
 from probkern._core.learners.chain import all_folds, forward_backward
 from probkern.tagging.chain import crf
@@ -60,22 +60,40 @@ def test_both_passes_agree_with_enumeration(seed, k, folds, lengths):
         )
 
 
+def log_z(scores, pairs, starts):
+    total = 0.0
+    for a, b in pairwise(starts):
+        alpha = scores[a]
+        for row in scores[a + 1 : b]:
+            alpha = special.logsumexp(alpha[:, None] + pairs, axis=0) + row
+        total += special.logsumexp(alpha)
+    return total
+
+
 @pytest.mark.parametrize("hidden", [0.0, 0.4])
-def test_the_gradient_agrees_with_differences(hidden, monkeypatch):
-    rng, (sentences, tags) = np.random.default_rng(0), corpus(6, 0)
+def test_training_reaches_a_minimum_of_the_penalised_likelihood(hidden, monkeypatch):
+    rng, (sentences, tags) = np.random.default_rng(0), corpus(12, 0)
     text, codes = as_text(sentences), np.unique(np.concatenate(tags), return_inverse=True)[1]
-    seen = []
-    monkeypatch.setattr(crf, "minimise", lambda loss, start, _: seen.extend([loss, start]) or start)
     X = design(text, build_lexicon(text), {})
     given = np.where(rng.random(codes.size) < hidden, -1, codes)
-    crf._train(score_map(X, 5), X.places, given, text.starts, 5)
-    loss, size = seen[0], seen[1].size
-    x = 0.1 * rng.standard_normal(size, np.float32)
-    slope = loss(x)[1]
-    for part in (slice(25), slice(25, None)):  # the pairs of tags, and all else
-        move = np.zeros(size, np.float32)
-        move[part] = 0.05 * slope[part] / np.linalg.norm(slope[part])
-        assert (loss(x + move)[0] - loss(x - move)[0]) / 2 == pytest.approx(slope @ move, rel=0.02)
+    layout = score_map(X, 5)
+    monkeypatch.setattr(crf, "_DIMENSIONS", [None] * 5)
+    features = crf._features_of(layout, X.places)
+    found = crf._train(layout, features, given, text.starts, np.arange(12), 5).astype(float)
+    barred = np.where((given[:, None] < 0) | (given[:, None] == np.arange(5)), 0, -1e9)
+
+    def loss(weights):
+        scores, pairs = layout.table(weights)[X.places].sum(axis=1), crf._TRANSITION * weights[:5]
+        fit = log_z(scores, pairs, text.starts) - log_z(scores + barred, pairs, text.starts)
+        return fit + crf._PENALTY / 2 * (weights**2).sum()
+
+    least = loss(found)
+    assert least < 0.2 * loss(0 * found)
+    for rows in (slice(5), slice(5, None)):  # the pairs of tags, and all else
+        for direction in (found, *rng.standard_normal((2, *found.shape)) * (found != 0) / 10):
+            move = np.zeros_like(found)
+            move[rows] = 0.1 * direction[rows]
+            assert min(loss(found + move), loss(found - move)) > 0.999 * least
 
 
 def test_descent_finds_what_scipy_finds():
@@ -89,4 +107,4 @@ def test_descent_finds_what_scipy_finds():
         ) + 2 * x
 
     best = optimize.minimize(loss, np.zeros(30), jac=True).fun
-    assert loss(minimise(loss, np.zeros(30, np.float32), 40))[0] == pytest.approx(best, rel=1e-3)
+    assert loss(minimise(loss, np.zeros(30, np.float32), 40))[0] == pytest.approx(best, rel=1e-2)
