@@ -18,6 +18,7 @@ from .tables import Event, Mass, Numbers, Table, difference, most_in, smallest, 
 
 def _lower_limit(hits: Numbers, misses: Numbers, delta: float) -> np.ndarray:
     """Clopper and Pearson's lower bound. Many rows share their counts, so each pair is done once."""
+    # A complex number holds the pair, since `unique` is slow along an axis.
     pairs, where = np.unique(hits + 1j * misses, return_inverse=True)
     shares = special.betaincinv(np.maximum(pairs.real, 1), pairs.imag + 1, delta)
     return np.where(pairs.real > 0, shares, 0.0)[where].reshape(np.shape(hits))

@@ -1,11 +1,16 @@
 """The questions that any one joint distribution answers."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 
+import numpy as np
+
+from .._run.memory import require_memory
 from .domain import Domain
 from .facts.notation import as_question
 from .facts.quantities import Quantity, value_of
+from .solvers.structure import Scope
 from .tables import Event
 
 
@@ -44,6 +49,29 @@ class JointDistribution(ABC):
         float
         """
         return value_of(as_question(question, self._domain), self._domain, self._conditional)
+
+    def marginal(self, *variables: Hashable) -> np.ndarray:
+        """Tabulate some of the variables under this distribution.
+
+        Parameters
+        ----------
+        *variables
+            One for each axis. With none, the whole joint distribution, in the order of `variables`.
+
+        Returns
+        -------
+        ndarray
+        """
+        return self._table(tuple(map(self._domain.variable, variables or self.variables)))
+
+    def _require_memory(self, over: Scope, bytes_per_cell: int) -> None:
+        n_cells = min(math.prod(self._domain.sizes[v] for v in over), 2**200)  # to fit in a float
+        what = f"A table over {len(over)} variables"
+        require_memory(bytes_per_cell * n_cells, what, "Name fewer of them.")
+
+    @abstractmethod
+    def _table(self, over: Scope) -> np.ndarray:
+        """The margin with an axis for each of these variables."""
 
     @abstractmethod
     def _conditional(self, query: Event, evidence: Event) -> float:

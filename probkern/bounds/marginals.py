@@ -14,13 +14,13 @@ from .._run.partitions import Partitions, is_lazy
 from .._run.types import TableLike
 from .agreement import Slack, check_agreement
 from .confidence_limits import check_counts, interval_tables
-from .domain import Spellings
+from .domain import Domain, Spellings
 from .errors import Advice
 from .facts.entropy import max_entropy
 from .facts.estimate import Estimate
 from .facts.knowledge import Knowledge
-from .facts.notation import as_facts, as_question
-from .facts.quantities import Fact, P, Quantity
+from .facts.notation import as_facts, query_as_events, query_as_question
+from .facts.quantities import Fact, Quantity
 from .inputs.alignment import align, borrowed_orders, declared_states, find_domain
 from .inputs.counting import count_tables
 from .inputs.graphs import graph_tables
@@ -32,7 +32,6 @@ from .results import Interval, LazyInterval
 from .rows import Request, bound_block
 from .solvers.solver import METHODS, Solver
 from .sources import Source
-from .tables import Event
 from .witness import Witness
 
 
@@ -108,6 +107,7 @@ class Marginals:
         same_rows: bool = False,
         order: Iterable = (),
     ) -> None:
+        """What every constructor ends with. The variables of `order` come first."""
         if not given and not states:
             raise ValueError(
                 "tables is empty: give at least one table, or `states` for facts alone."
@@ -288,7 +288,7 @@ class Marginals:
     def sources(self) -> tuple[Source, ...]:
         """A record of how `read_marginals` read each file. Empty for tables from elsewhere."""
         notes = self._notes or [()] * len(self._files)
-        return tuple(Source(*file, said) for file, said in zip(self._files, notes, strict=True))
+        return tuple(Source(*file, own) for file, own in zip(self._files, notes, strict=True))
 
     @property
     def graph(self) -> nx.Graph:
@@ -351,9 +351,9 @@ class Marginals:
         [0.2, 0.4] (linear program)
         """
         new = copy.copy(self)
-        if added := as_facts(facts, self._solver.domain):
+        if added := as_facts(facts, domain_of(self)):
             new.facts = (*self.facts, *added)
-            new._knowledge.check()
+            knowledge_of(new).check()
         return new
 
     def max_entropy(self) -> Estimate:
@@ -372,7 +372,7 @@ class Marginals:
         >>> round(m.max_entropy().probability({"y": 1}, given={"a": 1, "b": 1}), 4)
         0.9412
         """
-        return max_entropy(self._knowledge)
+        return max_entropy(knowledge_of(self))
 
     def bounds(
         self, query: Mapping | Quantity | str, given: Mapping | None = None, *, method: str = "auto"
@@ -410,9 +410,10 @@ class Marginals:
         [0.6, 0.7] (closed form)
         """
         check_choice(method, "method", METHODS)
+        knowledge, domain = knowledge_of(self), domain_of(self)
         if isinstance(query, Quantity | Fact | str):
-            return self._knowledge.bounds(self._question(query, given), method)
-        return self._knowledge.probability_bounds(*self._events(query, given), method)
+            return knowledge.bounds(query_as_question(query, given, domain), method)
+        return knowledge.probability_bounds(*query_as_events(query, given, domain), method)
 
     def conditional_bounds(
         self,
@@ -514,34 +515,14 @@ class Marginals:
                 "An interval with a confidence allows for sampling error, so no distribution that "
                 "matches the counts attains it. For a witness, leave confidence out."
             )
-        return self._knowledge.witness(self._question(query, given), end == "upper")
+        question = query_as_question(query, given, domain_of(self))
+        return knowledge_of(self).witness(question, upper=end == "upper")
 
     def __repr__(self) -> str:
         known = f"{len(self._solver.tables):,} tables"
         if self.facts:
             known += f" and {len(self.facts):,} facts"
         return f"<Marginals: {known} over {len(self.variables):,} variables>"
-
-    @property
-    def _knowledge(self) -> Knowledge:
-        return Knowledge(self._solver, self.facts, self._chosen_tree)
-
-    def _question(self, query: Mapping | Quantity | str, given: Mapping | None) -> Quantity:
-        if isinstance(query, Fact):
-            raise TypeError(f"{query} is a fact, not a question. Facts go to assuming().")
-        if not isinstance(query, Quantity | str):
-            self._events(query, given)
-            return P(query, given)
-        if given is not None:
-            raise TypeError(f"given cannot go with the question {query}: put it inside P or E.")
-        return as_question(query, self._solver.domain)
-
-    def _events(self, query: Mapping, given: Mapping | None) -> tuple[Event, Event]:
-        domain = self._solver.domain
-        events = domain.event(query, "query"), domain.event(given, "given")
-        if query is None or not len(query):
-            raise ValueError("query is empty: name a variable and its state, such as {'y': 1}.")
-        return events
 
     def _bound_rows(
         self,
@@ -556,9 +537,18 @@ class Marginals:
             target = self.target
         if target is None:
             raise ValueError("Name the variable to bound with `target`.")
-        label = self._solver.domain.variable(target)
-        request = Request(self._knowledge, label, columns, joint, method)
+        label = domain_of(self).variable(target)
+        request = Request(knowledge_of(self), label, columns, joint, method)
         if not is_lazy(rows):
             return bound_block(request, rows)
         blocks = Partitions.of(rows).map(bound_block, request)
-        return LazyInterval(blocks, self._solver.domain.sizes[label], self.confidence)
+        return LazyInterval(blocks, domain_of(self).sizes[label], self.confidence)
+
+
+def domain_of(marginals: Marginals) -> Domain:
+    return marginals._solver.domain
+
+
+def knowledge_of(marginals: Marginals) -> Knowledge:
+    """Its tables and facts, as the solvers take them."""
+    return Knowledge(marginals._solver, marginals.facts, marginals._chosen_tree)

@@ -11,7 +11,7 @@ from .._run.state import cached_property
 from .domain import Domain
 from .tables import Numbers, Term
 
-METHOD_NAMES = {
+_METHOD_NAMES = {
     "closed_form": "closed form",
     "max_flow": "maximum flow",
     "lp": "linear program",
@@ -19,11 +19,12 @@ METHOD_NAMES = {
     "relaxation": "linear relaxation",
     "best_tree": "best tree",
 }
-_OUTER = ("relaxation", "best_tree")
+OUTER_METHODS = ("relaxation", "best_tree")
 
 
 def costliest(*methods: str) -> str:
-    return max(methods, key=list(METHOD_NAMES).index, default="closed_form")
+    """The one that comes last in the list above."""
+    return max(methods, key=list(_METHOD_NAMES).index, default="closed_form")
 
 
 class Cell(NamedTuple):
@@ -35,6 +36,14 @@ class Cell(NamedTuple):
     high: float
     end: str
     effect: str
+
+
+class Reasons(NamedTuple):
+    """The cells that decide each end, and the domain that names them."""
+
+    domain: Domain
+    lower: Sequence[Term] = ()
+    upper: Sequence[Term] = ()
 
 
 class Interval(tuple):
@@ -64,7 +73,7 @@ class Interval(tuple):
 
     method: str
     confidence: float | None
-    _reasons: tuple[Domain, Sequence[Term], Sequence[Term]] | None
+    _reasons: Reasons | None
     _explained_by: "Callable[[], Interval] | None" = None
 
     def __new__(
@@ -73,7 +82,7 @@ class Interval(tuple):
         upper: Numbers,
         method: str,
         confidence: float | None = None,
-        _reasons: tuple[Domain, Sequence[Term], Sequence[Term]] | None = None,
+        _reasons: Reasons | None = None,
     ) -> Self:
         self = super().__new__(cls, (lower, upper))
         self.method = method
@@ -97,7 +106,7 @@ class Interval(tuple):
 
     @property
     def exact(self) -> bool:
-        return self.method not in _OUTER and self.confidence is None
+        return self.method not in OUTER_METHODS and self.confidence is None
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -135,8 +144,8 @@ class Interval(tuple):
         return cells
 
     def __repr__(self) -> str:
-        notes = [METHOD_NAMES[self.method]]
-        if self.method in _OUTER:
+        notes = [_METHOD_NAMES[self.method]]
+        if self.method in OUTER_METHODS:
             notes.append("an outer bound")
         if self.confidence is not None:
             notes.append(f"{100 * self.confidence:g}% confidence")

@@ -22,6 +22,7 @@ from .solvers.extremes import ratio_bounds, shared_variables
 from .solvers.solver import Solver
 from .tables import Table
 
+# From rows of states to the least and the greatest p(x, y), with a column for each y.
 Masses = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
@@ -113,14 +114,15 @@ def _one_row(
 
 
 def _finish(solver: Solver, least: np.ndarray, most: np.ndarray, joint: bool) -> tuple:
+    """The lower and the upper ends, from the least and the greatest p(x, y)."""
     if joint and solver.confidence is None:
         return least, most
-    rivals = (1 - most, 1 - least) if joint else (sum_of_others(least), sum_of_others(most))
+    others = (1 - most, 1 - least) if joint else (sum_of_others(least), sum_of_others(most))
     if solver.confidence is None:
-        return ratio_bounds(least, most, *rivals)
+        return ratio_bounds(least, most, *others)
     n = solver.tables[0].total
     assert n is not None
-    return confidence_limits.one_sample_bounds((least, most, *rivals), n, solver.confidence)
+    return confidence_limits.one_sample_bounds((least, most, *others), n, solver.confidence)
 
 
 def _formula(
@@ -166,6 +168,7 @@ def _junction_formula(
     gaps: np.ndarray,
     target: int,
 ) -> Masses:
+    """The closed form on a junction tree. `gaps` marks the features that some row lacks."""
     column = {v: i for i, v in enumerate(features)}
     arity = max(len(table.over) for table in tables) - 1
     columns, strides = np.zeros((2, len(links), arity), np.int64)

@@ -20,6 +20,7 @@ from .inputs.alignment import (
     find_domain,
     is_sorted,
 )
+from .inputs.named_table import number_labels
 from .inputs.pandas_tables import Declared, axis_names, is_pandas
 from .inputs.user_tables import read_named_table
 from .marginals import Marginals
@@ -115,7 +116,7 @@ class SequenceMarginals:
         own = self._word_tag.sum(axis=1 - v)
         for side, margin in (("first", pairs.sum(axis=1)), ("second", pairs.sum(axis=0))):
             gaps = abs(margin - own)
-            if gaps.max() > 1e-9 and (gaps > SUM_TOLERANCE * own + 1e-9).any():
+            if (gaps > SUM_TOLERANCE * own + 1e-9).any():
                 worst = gaps.argmax()
                 raise ContradictionError(
                     f"word_tag and {name}_pairs contradict each other on {name} {states[worst]!r}: "
@@ -289,6 +290,5 @@ def _given(words: Sequence[Hashable]) -> dict[str, list]:
 
 
 def _ring(sentences: list[Sequence[Hashable]]) -> tuple[list, np.ndarray]:
-    index: dict[Hashable, int] = {}
-    codes = [index.setdefault(item, len(index)) for s in sentences for item in (*s, "")]
-    return list(index), np.array(codes)
+    """The distinct items, and each item's place among them, with "" after every sentence."""
+    return number_labels(item for sentence in sentences for item in (*sentence, ""))

@@ -1,15 +1,14 @@
 """A joint distribution that agrees with the tables and attains a bound."""
 
-import math
 from collections.abc import Hashable
 
 import numpy as np
 
-from .._run.memory import require_memory
 from .domain import Domain
 from .errors import ImpossibleEvidenceError
 from .joint import JointDistribution
 from .solvers.stages import StageTree
+from .solvers.structure import Scope
 from .tables import Event, both
 
 
@@ -42,24 +41,10 @@ class Witness(JointDistribution):
         every = range(len(self.variables))
         return [self._domain.cell(every, row) for row in self._codes.T.tolist()]
 
-    def marginal(self, *variables: Hashable) -> np.ndarray:
-        """Tabulate some of the variables.
-
-        Parameters
-        ----------
-        *variables
-            One for each axis. With none, the whole joint distribution, in the order of `variables`.
-
-        Returns
-        -------
-        ndarray
-        """
-        over = [self._domain.variable(name) for name in variables or self.variables]
-        shape = [self._domain.sizes[v] for v in over]
-        size = min(math.prod(shape), 2**200)
-        require_memory(8 * size, f"A table over {len(over)} variables", "Name fewer of them.")
-        table = np.zeros(shape)
-        np.add.at(table, tuple(self._codes[over]), self.probabilities)
+    def _table(self, over: Scope) -> np.ndarray:
+        self._require_memory(over, bytes_per_cell=8)
+        table = np.zeros([self._domain.sizes[v] for v in over])
+        np.add.at(table, tuple(self._codes[list(over)]), self.probabilities)
         return table
 
     def _conditional(self, query: Event, evidence: Event) -> float:

@@ -1,9 +1,10 @@
-"""What reading a damaged zip file can raise."""
+"""How a zip file starts, and what reading a damaged one can raise."""
 
 import zipfile
 import zlib
 from contextlib import suppress
 
+ZIP_MARK = b"PK\x03\x04"
 ZIP_DAMAGE: tuple[type[Exception], ...] = (
     EOFError,
     OSError,

@@ -19,8 +19,8 @@ from ..columns.spelling import Spelling, fold
 from ..columns.values import factorise
 from ..kernels.graph.arcs import MAX_WEIGHT, Graph, read_graph
 from .tables.data_rows import data_rows
-from .tables.reader import read_holding, unnamed
-from .tables.sheet import Sheet
+from .tables.reader import read_sheet, unnamed
+from .tables.sheet import Sheet, raw_table_of, spelling_of
 from .tables.typed_columns import read_column
 
 _END_HEADINGS = ("source", "target", "from", "to")
@@ -118,7 +118,7 @@ class LinksFile(NamedTuple):
 
 def read_links(file: LinksFile, known: KnownNames) -> tuple[Graph, list[LinksNotice]]:
     """The graph on the known nodes and on any others that the links name, and notes for the user."""
-    sheet = read_holding(
+    sheet = read_sheet(
         _END_HEADINGS,
         file.path,
         file.sheet,
@@ -129,7 +129,7 @@ def read_links(file: LinksFile, known: KnownNames) -> tuple[Graph, list[LinksNot
         is_data=lambda cells: _is_link(cells, known),
     )
     passed_over: list[str] = []
-    rows = data_rows(sheet._raw, passed_over)
+    rows = data_rows(raw_table_of(sheet), passed_over)
     if not sheet.header_line and len(sheet.columns) > 2 and sheet.cells[0, 2].startswith("{"):
         positions, weights = [0, 1], _weights_in_attributes(sheet, rows)
     else:
@@ -161,7 +161,9 @@ def read_links(file: LinksFile, known: KnownNames) -> tuple[Graph, list[LinksNot
 
 def names_in(sheet: Sheet, position: int, rows: np.ndarray) -> list[str]:
     """A column of nodes' names, as they are written. None may be blank."""
-    names = list(map(sheet._spelling.tidy, sheet._raw.cells[:, position][rows].tolist()))
+    names = list(
+        map(spelling_of(sheet).tidy, raw_table_of(sheet).cells[:, position][rows].tolist())
+    )
     if "" in names:
         raise ValueError(
             f"{sheet.name}, line {sheet.lines[rows[names.index('')]]}: "
@@ -237,7 +239,7 @@ def _weights_in_attributes(sheet: Sheet, rows: np.ndarray) -> np.ndarray | None:
 
 
 def _weights(sheet: Sheet, position: int, rows: np.ndarray) -> np.ndarray:
-    cells, _ = read_column(sheet._raw, position, rows)
+    cells, _ = read_column(raw_table_of(sheet), position, rows)
     weights = as_numbers(sheet.columns[position], cells, [], sheet.decimal).data
     bad = rows[~((weights >= 0) & (weights <= MAX_WEIGHT))]
     if bad.size:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, TYPE_CHECKING, NoReturn, cast
 
 from .._run.types import FilePath
 
@@ -39,17 +39,21 @@ def check_destination(path: FilePath) -> None:
     if path == "-" or _is_redirected(path):
         return
     real = Path(os.path.realpath(path))
-    if real.is_dir():
-        code = errno.EISDIR
-    elif os.path.exists(path):
-        folder = not real.is_file() or os.access(real.parent, os.W_OK)
-        code = 0 if folder and os.access(path, os.W_OK) else errno.EACCES
-    elif not real.parent.is_dir():
-        code = errno.ENOENT
-    else:
-        code = 0 if os.access(real.parent, os.W_OK) else errno.EACCES
-    if code:
+
+    def refuse(code: int) -> NoReturn:
         raise OSError(code, os.strerror(code), os.fspath(path))
+
+    if real.is_dir():
+        refuse(errno.EISDIR)
+    if os.path.exists(path):
+        # A regular file is replaced by renaming, which writes to its folder too.
+        written = [path, real.parent] if real.is_file() else [path]
+    elif real.parent.is_dir():
+        written = [real.parent]
+    else:
+        refuse(errno.ENOENT)
+    if not all(os.access(place, os.W_OK) for place in written):
+        refuse(errno.EACCES)
 
 
 @contextmanager

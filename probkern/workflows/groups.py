@@ -3,20 +3,22 @@
 import math
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, TypeVar
 
 from .._run.checks import check_choice, check_flag, listing
 from .._run.types import FilePath
-from ..bounds.facts.notation import as_facts
+from ..bounds.facts.notation import as_facts, query_as_question
 from ..bounds.facts.quantities import Fact, Quantity
 from ..bounds.groups.population import Population
 from ..bounds.groups.results import GroupBounds
-from ..bounds.marginals import Marginals
+from ..bounds.marginals import Marginals, domain_of
 from ..bounds.solvers.solver import METHODS
 from ..io.output import replacing
 from ..io.tables.writer import check_new_table, write_new_table
 from .files import Outputs, write_plot
 from .marginals import checked_options, checked_paths, combined, read_published
+
+T = TypeVar("T")
 
 
 def bound_groups(
@@ -93,8 +95,9 @@ def bound_groups(
     by = whole.spelling(by)
     if by not in whole.states:
         raise ValueError(f"`by` is {by!r}, but the variables are {listing(whole.variables, 30)}.")
-    population = Population(whole, tables, by, as_facts(facts, whole._solver.domain))
-    question = whole._question(_respelt(query, whole), _respelt(given, whole))
+    domain = domain_of(whole)
+    population = Population(whole, tables, by, as_facts(facts, domain))
+    question = query_as_question(_respelt(query, whole), _respelt(given, whole), domain)
     result = population.bounds(question, method, estimate)
 
     with ExitStack() as files:
@@ -111,7 +114,7 @@ def bound_groups(
     return result
 
 
-def _respelt(event: Any, marginals: Marginals) -> Any:
+def _respelt(event: T, marginals: Marginals) -> T | dict[str, list[str]]:
     """An event in the tables' own spelling. A comma separates states, unless it is part of one."""
     if not isinstance(event, Mapping):
         return event
@@ -134,5 +137,5 @@ def _cell(value: object) -> str | float:
         return str(value)
     if not math.isfinite(value):
         return "" if math.isnan(value) else str(value)
-    rounded = float(f"{round(value, 12):.9g}") + 0.0
+    rounded = float(f"{round(value, 12):.9g}")
     return int(rounded) if rounded.is_integer() else rounded

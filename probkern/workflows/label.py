@@ -13,7 +13,7 @@ from ..columns.texts.embedding import EmbedLike
 from ..columns.values import spell
 from ..io.links import LinksFile
 from ..io.output import replacing
-from ..io.tables.reader import read_holding
+from ..io.tables.reader import read_sheet
 from ..io.tables.writer import choose_writer
 from ..labelling.column_uses import ColumnUse, Override
 from ..labelling.labeller import Labeller, label_rows, named_encoders, node_column_of
@@ -138,7 +138,7 @@ def label_file(
     ignore, blank = _as_texts(ignore), _as_texts(blank)
     overwrite = check_flag(overwrite, "overwrite")
     outputs = Outputs.checked([table, model, edges], output, save_model, plot, overwrite)
-    goal = {
+    goal_options = {
         "precision": precision,
         "confidence": confidence,
         "method": method,
@@ -146,7 +146,7 @@ def label_file(
         "seed": seed,
     }
     if model is None:
-        labeller = new_model(Labeller, goal | {"embed": embed})
+        labeller = new_model(Labeller, goal_options | {"embed": embed})
         if callable(embed) and save_model is not None:
             raise ValueError("`save_model` stores no code, so `embed` must be a name or a folder.")
         _check_link_options(edges, node, edges_sheet, check_goal(labeller))
@@ -159,21 +159,22 @@ def label_file(
             "embed": embed if embed is None or callable(embed) else as_path(embed, "embed"),
             "guess": guess,
         }
-        labeller = stored_model(model, Labeller, goal | settled)
+        labeller = stored_model(model, Labeller, goal_options | settled)
 
     with blaming(model):
         encoders = [] if model is None else named_encoders(labeller)
         node_column = None if model is None else node_column_of(labeller)
         node = node if node_column is None else str(node_column.name)
         sought = [*(str(encoder.name) for encoder in encoders), *filter(None, [node]), target]
-        raw_sheet = read_holding(sought, table, sheet, encoding, delimiter, decimal)
+        raw_sheet = read_sheet(sought, table, sheet, encoding, delimiter, decimal)
         write, notes = choose_writer(raw_sheet, outputs.result)
         if raw_sheet.delimiter is None and outputs.result == "-" and sys.stdout.isatty():
             raise ValueError("A workbook cannot go to the terminal. Name a file with `output`.")
         label_sheet = LabelSheet(raw_sheet, target, blank, required=model is None)
         label_sheet.notes += notes
-        aim, n_drawn_before = check_goal(labeller), label_sheet.round.audit.sum()
-        use_audit = draw_rows(label_sheet, audit, aim)
+        goal = check_goal(labeller)
+        n_drawn_before = label_sheet.round.audit.sum()
+        use_audit = draw_rows(label_sheet, audit, goal)
 
         if model is None:
             nodes: Frame = {}
@@ -200,7 +201,7 @@ def label_file(
         report = with_audit_advice(
             labeller.report_ if result is None else report_of(result),
             label_sheet,
-            aim,
+            goal,
             was_used=use_audit,
             n_drawn_now=int(label_sheet.round.audit.sum() - n_drawn_before),
         )

@@ -175,7 +175,12 @@ def with_audit_advice(
     """The report with a word on an unfinished audit, and on what an audit does for a shift."""
     last = table.round
     if (shift := shift_in(report)) is not None:
-        remedy = Remedy.REDRAW if was_used else Remedy.FINISH if last.audit.any() else Remedy.DRAW
+        if was_used:
+            remedy = Remedy.REDRAW
+        elif last.audit.any():
+            remedy = Remedy.FINISH
+        else:
+            remedy = Remedy.DRAW
         size = min(advised_size(goal), int(last.undecided.sum()))
         report = withdrawn(without_notices(report, Shift), ShiftAndRemedy(shift, remedy, size))
     if last.awaited.sum() > n_drawn_now:
@@ -188,7 +193,9 @@ def with_audit_advice(
 def rows_besides(table: LabelSheet, *, audit_is_used: bool) -> np.ndarray:
     """The rows that the random sample stands for, besides those that the run decides."""
     last = table.round
-    return last.after_audit | last.awaited if audit_is_used else last.chosen | last.audit
+    if audit_is_used:
+        return last.after_audit | last.awaited
+    return last.chosen | last.audit
 
 
 def shares_of_sheet(

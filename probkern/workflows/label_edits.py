@@ -14,6 +14,7 @@ from ..selective.wording import floored
 from .label_sheet import FIELDS, LabelSheet
 from .rounds import Status, next_statuses
 
+# Plain strings are quicker to compare, once for every row.
 _FILLED, _CLEARED, _AUDIT = Status.FILLED.value, Status.CLEARED.value, Status.AUDIT.value
 
 

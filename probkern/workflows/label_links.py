@@ -8,6 +8,7 @@ from .._run.listed import Listed
 from ..columns.cells import Cells
 from ..columns.frames import Frame
 from ..io.links import KnownNames, LinksFile, RespeltNodes, names_in, read_links
+from ..io.tables.sheet import has_column, spelling_of
 from ..labelling.labeller import Labeller
 from ..labelling.links.node_column import NodeColumn
 from .label_sheet import LabelSheet
@@ -20,7 +21,7 @@ def give_graph(labeller: Labeller, table: LabelSheet, node: str, file: LinksFile
         raise ValueError(f"Column {name!r} cannot be both `target` and `node`.")
     names = _distinct_names(table, name)
     try:
-        graph, notes = read_links(file, KnownNames(names, table.sheet._spelling))
+        graph, notes = read_links(file, KnownNames(names, spelling_of(table.sheet)))
     except ValueError as error:
         raise ValueError(str(error).replace("`sheet`", "`edges_sheet`")) from None
     if not graph.targets.size:
@@ -33,10 +34,10 @@ def give_graph(labeller: Labeller, table: LabelSheet, node: str, file: LinksFile
 def nodes_for(column: NodeColumn, table: LabelSheet) -> Frame:
     """The column of names, as a stored labeller's graph spells them."""
     sheet = table.sheet
-    if not sheet._has(str(column.name)):
+    if not has_column(sheet, str(column.name)):
         raise ValueError(f"{sheet.name} lacks the column {column.name!r}, which the model needs.")
     lines = _distinct_names(table, str(column.name))
-    known = KnownNames(column.places, sheet._spelling)
+    known = KnownNames(column.places, spelling_of(sheet))
     found = {name: known.find(name, sheet.decimal) or "" for name in lines}
     if unknown := [name for name, node in found.items() if not node]:
         raise ValueError(

@@ -17,7 +17,7 @@ from ..columns.spelling import fold
 from ..columns.values import spell
 from ..io.tables.data_rows import data_rows
 from ..io.tables.edits import undefused
-from ..io.tables.sheet import Sheet
+from ..io.tables.sheet import Sheet, has_column, raw_table_of, spelling_of
 from ..io.tables.typed_columns import read_column
 from ..labelling.targets import marks_of_no_label
 from ..selective.report import Notice
@@ -41,7 +41,7 @@ class MayMeanBlank:
 
 
 @dataclass(frozen=True)
-class StatusesAstray:
+class MismatchedStatuses:
     count: int
 
     def __str__(self) -> str:
@@ -65,11 +65,11 @@ class LabelSheet:
                 f"{sheet.name} has {len(sheet.columns):,} columns, past the limit of {MAX_COLUMNS:,}."
             )
         self.sheet = sheet
-        position = sheet.position(target) if required or sheet._has(target) else None
+        position = sheet.position(target) if required or has_column(sheet, target) else None
         self.target = target.strip() if position is None else sheet.columns[position]
         self.added_columns = {field: f"pk_{self.target}_{field}" for field in FIELDS}
         passed_over: list[str] = []
-        self.rows = data_rows(sheet._raw, passed_over, position)
+        self.rows = data_rows(raw_table_of(sheet), passed_over, position)
         self.notes: list[Notice] = [*sheet.notes, *passed_over]
 
         cells = self._column(self.target)
@@ -107,7 +107,7 @@ class LabelSheet:
 
     def label_key(self, cell: str) -> str:
         """Equal for one label, however it is spelt."""
-        return _WHOLE_WITH_POINT.sub(r"\1", self.sheet._spelling.fold(undefused(cell)))
+        return _WHOLE_WITH_POINT.sub(r"\1", spelling_of(self.sheet).fold(undefused(cell)))
 
     def as_classes(self, labels: np.ndarray, classes: np.ndarray) -> list[Hashable]:
         """Labels of the sheet as a model's classes, which it may spell otherwise. Others stay."""
@@ -146,23 +146,25 @@ class LabelSheet:
 
     def predictors_for(self, encoders: Sequence[Encoder]) -> Frame:
         """The columns that a stored model needs, read as it read them."""
-        if absent := [e.name for e in encoders if not self.sheet._has(str(e.name))]:
+        if absent := [e.name for e in encoders if not has_column(self.sheet, str(e.name))]:
             raise ValueError(
                 f"{self.sheet.name} lacks the column {listing(absent)}, which the model needs."
             )
         return {e.name: self._typed_column(str(e.name), e) for e in encoders}
 
     def _was_added(self, column: str) -> bool:
-        match = _ADDED_COLUMN.fullmatch(self.sheet._spelling.fold(column))
-        return match is not None and self.sheet._has(match["target"])
+        match = _ADDED_COLUMN.fullmatch(spelling_of(self.sheet).fold(column))
+        return match is not None and has_column(self.sheet, match["target"])
 
     def _typed_column(self, name: str, like: Encoder | None) -> Cells:
-        cells, notes = read_column(self.sheet._raw, self.sheet.position(name), self.rows, like)
+        cells, notes = read_column(
+            raw_table_of(self.sheet), self.sheet.position(name), self.rows, like
+        )
         self.notes += notes
         return cells
 
     def _column(self, name: str) -> list[str]:
-        if not self.sheet._has(name):
+        if not has_column(self.sheet, name):
             return [""] * self.rows.size
         return self.sheet.cells[:, self.sheet.position(name)][self.rows].tolist()
 
@@ -170,7 +172,7 @@ class LabelSheet:
         """Each label in the commonest of its spellings."""
         labels = [undefused(cell) for cell in cells]
         commonest: dict[str, str] = {}
-        for label, _ in Counter(map(self.sheet._spelling.tidy, labels)).most_common():
+        for label, _ in Counter(map(spelling_of(self.sheet).tidy, labels)).most_common():
             commonest.setdefault(self.label_key(label), label)
         chosen = {label: commonest[self.label_key(label)] for label in dict.fromkeys(labels)}
         if merged := {label: value for label, value in chosen.items() if label != value}:
@@ -180,14 +182,14 @@ class LabelSheet:
     def _read_statuses(self) -> np.ndarray:
         sheet = self.sheet
         status, guess = self.added_columns["status"], self.added_columns["guess"]
-        if not sheet._has(status):
+        if not has_column(sheet, status):
             for name in sheet.columns:
                 if _letters_and_digits(name) == _letters_and_digits(status):
                     raise ValueError(
                         f"{sheet.name}: column {name!r} seems to be {status!r}, renamed. Give the "
                         "pk_ columns their names back, or filled labels would pass for yours."
                     )
-        if sheet._has(status) != sheet._has(guess):
+        if has_column(sheet, status) != has_column(sheet, guess):
             raise ValueError(
                 f"{sheet.name} has only one of the columns {status!r} and {guess!r}. Both are needed "
                 "to tell your labels from those that an earlier run filled."
@@ -217,6 +219,6 @@ class LabelSheet:
                     f"those rows' status to {Status.CHOSEN.value!r}."
                 )
         changed = self.round.by_person | self.round.cleared
-        n_astray = np.count_nonzero((were_given & ~self.present) | (were_filled & changed))
-        if n_astray > max(0.25 * were_filled.sum(), 20):
-            self.notes.append(StatusesAstray(int(n_astray)))
+        n_mismatched = np.count_nonzero((were_given & ~self.present) | (were_filled & changed))
+        if n_mismatched > max(0.25 * were_filled.sum(), 20):
+            self.notes.append(MismatchedStatuses(int(n_mismatched)))

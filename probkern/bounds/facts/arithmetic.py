@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 
-from .quantities import E, P, Quantity, Ratio, Sum
+from ..domain import Domain
+from .quantities import E, P, Quantity, Ratio, Sum, numbered
 
 Ends = tuple[float, float]
 
@@ -17,6 +18,18 @@ def interval_of(quantity: Quantity, of_leaf: Callable[[P | E], Ends]) -> Ends:
         return _divided(above, interval_of(quantity.denominator, of_leaf))
     assert isinstance(quantity, P | E)
     return of_leaf(quantity)
+
+
+def trivial_interval(quantity: Quantity, domain: Domain) -> Ends:
+    """What holds in any distribution."""
+
+    def of_leaf(leaf: P | E) -> Ends:
+        if isinstance(leaf, P):
+            return 0.0, 1.0
+        values = [value for value, _ in numbered(leaf, domain).parts]
+        return min(values), max(values)
+
+    return interval_of(quantity, of_leaf)
 
 
 def weighted_sum(terms: list[tuple[float, Ends]], constant: float = 0.0) -> Ends:

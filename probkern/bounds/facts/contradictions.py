@@ -60,8 +60,10 @@ def smallest_conflict(
     """The fewest facts that fail with the tables, and then the fewest tables that they need."""
     cells = sum(table.low.size for table in tables)
     tries = min(_WORK // (cells + 1), MAX_SUBSETS)
-    guilty = _smallest(facts, lambda some: not can_hold(tables, some, domain, slack), tries)
-    return _smallest(tables, lambda some: not can_hold(some, guilty, domain, slack), tries), guilty
+    conflicting = _smallest(facts, lambda some: not can_hold(tables, some, domain, slack), tries)
+    return _smallest(
+        tables, lambda some: not can_hold(some, conflicting, domain, slack), tries
+    ), conflicting
 
 
 def _smallest(items: Sequence[T], fails: Callable[[list[T]], bool], tries: int) -> list[T]:
@@ -77,7 +79,10 @@ def _smallest(items: Sequence[T], fails: Callable[[list[T]], bool], tries: int) 
         low, high = 0, rest
         while high - low > 1:
             middle = (low + high) // 2
-            low, high = (low, middle) if fails_at([*needed, *range(middle)]) else (middle, high)
+            if fails_at([*needed, *range(middle)]):
+                high = middle
+            else:
+                low = middle
         needed.append(low)
         rest = low
     for size in range(1, len(needed)):

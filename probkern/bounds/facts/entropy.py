@@ -12,14 +12,13 @@ from ..._run.interrupts import interruptible
 from ..agreement import check_agreement
 from ..errors import ContradictionError
 from ..solvers.solver import too_wide
-from ..solvers.structure import Link, Scope, holders_of, junction_tree
+from ..solvers.structure import Link, Scope, children_of, first_covering, holders_of, junction_tree
 from ..tables import Table
 from .branching import least_value
 from .estimate import Estimate
 from .knowledge import Knowledge
 from .linear_program import Fraction, Infeasible
 from .masses import Masses, TooWide, scopes_of
-from .quantities import events_of
 from .relaxation import Relaxation
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ _NOTHING = 1e-10  # a mass that the cone solver cannot tell from 0
 def max_entropy(knowledge: Knowledge) -> Estimate:
     knowledge = _at_face_value(knowledge)
     domain = knowledge.domain
-    scopes = scopes_of(events_of(knowledge.sides, domain)) + [(v,) for v in knowledge.solver.free]
+    scopes = scopes_of(knowledge.stated_events) + [(v,) for v in knowledge.solver.free]
     try:
         masses = Masses(knowledge.tables(), domain.sizes, scopes, ())
     except TooWide:
@@ -100,9 +99,7 @@ class _Tree:
 
     def _tour(self) -> list[tuple[int, int]]:
         """Steps from the root, down every link and back."""
-        children: list[list[int]] = [[] for _ in self.links]
-        for place, link in enumerate(self.links[1:], 1):
-            children[link.parent].append(place)
+        children = children_of(self.links)
         steps, place = [], 0
         while children[place] or place:
             step = children[place].pop() if children[place] else self.links[place].parent
@@ -115,13 +112,15 @@ class _Tree:
         holders = holders_of(self.bags)
         held: list[list[Table]] = [[] for _ in self.bags]
         for table in tables:
-            near = min((holders[v] for v in table.over), key=len)
-            held[next(i for i in near if set(table.over) <= set(self.bags[i]))].append(table)
+            place = first_covering(table.over, self.bags, holders)
+            assert place is not None
+            held[place].append(table)
         tour = [(0, 0), *self._tour()]
         for _ in range(_MOST_SWEEPS):
             gap = 0.0
             for source, place in tour:
-                shared = self.links[max(source, place)].separator
+                child = max(source, place)  # parents come first
+                shared = self.links[child].separator
                 self._rescale(place, shared, _margin(self.cells[source], self.bags[source], shared))
                 for table in held[place]:
                     gap = max(gap, self._rescale(place, table.over, table.low))

@@ -1,11 +1,10 @@
 """A joint distribution held on a junction tree, as `Marginals.max_entropy` gives it."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..._run.memory import require_memory
 from ..domain import Domain
 from ..errors import ImpossibleEvidenceError
 from ..joint import JointDistribution
@@ -44,26 +43,18 @@ class Estimate(JointDistribution):
 
     def _arguments(self) -> dict[str, object]:
         """What a model file holds."""
-        names = "domain", "bags", "parents", "conditionals"
-        return {name: getattr(self, f"_{name}") for name in names}
+        return {
+            "domain": self._domain,
+            "bags": self._bags,
+            "parents": self._parents,
+            "conditionals": self._conditionals,
+        }
 
-    def marginal(self, *variables: Hashable) -> np.ndarray:
-        """Estimate the table of some variables.
-
-        Parameters
-        ----------
-        *variables
-            One for each axis. With none, the whole joint distribution, in the order of `variables`.
-
-        Returns
-        -------
-        ndarray
-        """
-        over = tuple(self._domain.variable(name) for name in variables or self.variables)
+    def _table(self, over: Scope) -> np.ndarray:
         if len(set(over)) < len(over):
-            raise ValueError(f"A variable is named twice in {variables!r}.")
-        size = min(math.prod(self._domain.sizes[v] for v in over), 2**200)
-        require_memory(24 * size, f"A table over {len(over)} variables", "Name fewer of them.")
+            names = tuple(self.variables[v] for v in over)
+            raise ValueError(f"A variable is named twice in {names!r}.")
+        self._require_memory(over, bytes_per_cell=24)
         return self._summed({}, over)[0]
 
     def _conditional(self, query: Event, evidence: Event) -> float:

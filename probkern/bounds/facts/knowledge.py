@@ -11,17 +11,17 @@ import numpy as np
 from .. import confidence_limits
 from ..domain import Domain, abridged
 from ..errors import ContradictionError, ImpossibleEvidenceError, NoValueError
-from ..results import Interval, costliest
+from ..results import Interval, Reasons, costliest
 from ..solvers.program import RESOLUTION, deciding_cells, solver_failure
 from ..solvers.solver import Solver, too_wide
 from ..tables import Event, Table, Term, negated
 from ..witness import Witness, peel_witness
-from .arithmetic import Ends, interval_of, overlap, weighted_sum
+from .arithmetic import Ends, interval_of, overlap, trivial_interval, weighted_sum
 from .branching import End, least_value
 from .contradictions import ROOMS, can_hold, empties_a_group, smallest_conflict
 from .linear_program import Fraction, Infeasible, at, scaled
 from .masses import EventKey, Masses, TooWide, arrange, event_key
-from .quantities import E, Fact, P, Quantity, Ratio, events_of, leaves, numbered
+from .quantities import E, Fact, P, Quantity, Ratio, event_and_evidence, events_of, leaves, numbered
 from .relaxation import Relaxation, Undefined
 
 T = TypeVar("T")
@@ -43,26 +43,32 @@ class Knowledge:
 
     @property
     def sides(self) -> list[Quantity]:
+        """Each fact's left side less its right."""
         return [fact.left - fact.right for fact in self.facts]
+
+    @property
+    def stated_events(self) -> list[Event]:
+        """Those whose probabilities the facts speak of."""
+        return list(events_of(self.sides, self.domain))
 
     def is_plain(self, variables: Iterable[int]) -> bool:
         """Whether the tables' own solver can answer about these variables."""
         if any(table.counts is not None for table in self.solver.tables):
             return False
-        return (
-            not self.facts and bool(self.solver.tables) and self.solver.free.isdisjoint(variables)
-        )
+        if self.facts or not self.solver.tables:
+            return False
+        return self.solver.free.isdisjoint(variables)
 
     def check(self) -> None:
         """Raise ContradictionError if the facts cannot hold."""
-        stated = list(events_of(self.sides, self.domain))
+        stated = self.stated_events
         tables = self.tables(stated)
         try:
             arrange(tables, self.domain.sizes, stated)
         except TooWide:
             tables = _margins(tables, stated)
         if not can_hold(tables, self.facts, self.domain, self.solver.slack):
-            raise self.contradiction(tables)
+            raise self._contradiction(tables)
 
     def tables(self, events: Sequence[Event] | None = None) -> list[Table]:
         """Those that bear on the events, or all. With a confidence, their cells are intervals."""
@@ -101,7 +107,7 @@ class Knowledge:
             delta = 1 - self.solver.confidence
             plain = replace(self.solver, confidence=1 - (1 - _SHARE_FOR_FACTS) * delta)
             stated = replace(self.solver, confidence=1 - _SHARE_FOR_FACTS * delta)
-        first = plain.bounds(*question._events(self.domain), method)
+        first = plain.bounds(*event_and_evidence(question, self.domain), method)
         second = replace(self, solver=stated)._bounds(question, method)
         lower = max(first, second, key=lambda found: found.lower)
         upper = min(first, second, key=lambda found: found.upper)
@@ -110,15 +116,15 @@ class Knowledge:
         assert lower._reasons is not None
         assert upper._reasons is not None
         ends, used = (lower.lower, upper.upper), costliest(first.method, second.method)
-        return self._interval(ends, used, lower._reasons[1], upper._reasons[2])
+        return self._interval(ends, used, lower._reasons.lower, upper._reasons.upper)
 
     def bounds(self, question: Quantity, method: str) -> Interval:
         if isinstance(question, P):
-            return self.probability_bounds(*question._events(self.domain), method)
+            return self.probability_bounds(*event_and_evidence(question, self.domain), method)
         return self._bounds(question, method)
 
     def _bounds(self, question: Quantity, method: str) -> Interval:
-        stated = list(events_of(self.sides, self.domain))
+        stated = self.stated_events
         asked = list(events_of([question], self.domain))
         tables = self.tables(stated + asked)
         if method != "best_tree":
@@ -137,11 +143,11 @@ class Knowledge:
         """From the tables alone, which is valid whatever the facts are."""
         parts, evidence = numbered(leaf, self.domain)
         if not tables or self.solver.free & {v for _, event in parts for v in event}:
-            return _trivial(leaf, self.domain)
+            return trivial_interval(leaf, self.domain)
         solver = Solver(tables, self.domain, self.solver.slack)
         found = [(weight, solver.bounds(event, evidence, "best_tree")) for weight, event in parts]
         ends = weighted_sum([(weight, (one.lower, one.upper)) for weight, one in found])
-        return overlap(ends, _trivial(leaf, self.domain))
+        return overlap(ends, trivial_interval(leaf, self.domain))
 
     def solved(self, masses: Masses, job: Callable[[Relaxation], T]) -> T:
         """Run a job on the program, with the least room for rounding that the facts need."""
@@ -151,7 +157,7 @@ class Knowledge:
                 relaxation = Relaxation(masses, domain, slack, self.facts, room)
                 if not self.facts or not empties_a_group(relaxation, self.sides, domain, slack):
                     return job(relaxation)
-        raise self.contradiction(masses.tables)
+        raise self._contradiction(masses.tables)
 
     def _end(self, relaxation: Relaxation, question: Quantity, upper: bool) -> End:
         """The least value of the question, or of its negative."""
@@ -175,8 +181,8 @@ class Knowledge:
             return ends, terms, bool(relaxation.ratios)
 
         (lower, upper), terms, has_branched = self.solved(masses, job)
-        ends = _rounded_down(lower.bound), 0.0 - _rounded_down(upper.bound)
-        ends = overlap(ends, interval_of(question, lambda leaf: _trivial(leaf, self.domain)))
+        ends = _rounded_down(lower.bound), 0.0 - _rounded_down(upper.bound)  # never −0.0
+        ends = overlap(ends, trivial_interval(question, self.domain))
         if lower.point is not None and upper.point is not None:
             method = "branch_and_bound" if has_branched else "lp"
             return self._interval(ends, method, terms[0], negated(terms[1]))
@@ -188,15 +194,15 @@ class Knowledge:
     def _interval(
         self, ends: Ends, method: str, lower: Sequence[Term] = (), upper: Sequence[Term] = ()
     ) -> Interval:
-        reasons = self.domain, lower, upper
+        reasons = Reasons(self.domain, lower, upper)
         return Interval(float(min(ends)), float(max(ends)), method, self.solver.confidence, reasons)
 
     def witness(self, question: Quantity, upper: bool) -> Witness:
         everything = range(len(self.domain.sizes))
         if isinstance(question, P) and self.is_plain(everything):
-            program, point = self.solver.attain(*question._events(self.domain), upper)
+            program, point = self.solver.attain(*event_and_evidence(question, self.domain), upper)
             return peel_witness(program.stages, point.masses, self.domain)
-        stated = list(events_of(self.sides, self.domain))
+        stated = self.stated_events
         asked = list(events_of([question], self.domain))
         try:
             masses = arrange(self.tables(), self.domain.sizes, stated, asked)
@@ -244,7 +250,7 @@ class Knowledge:
             f"{quantity} has no value: {zero} is 0 in every distribution that agrees with {sources}."
         )
 
-    def contradiction(self, tables: list[Table]) -> Exception:
+    def _contradiction(self, tables: list[Table]) -> Exception:
         slack = self.solver.slack
         if can_hold(tables, self.facts, self.domain, slack):
             return solver_failure("it found no solution, and no contradiction either")
@@ -268,14 +274,6 @@ def _keys(leaf: P | E, domain: Domain) -> list[tuple[float, EventKey]]:
     """The same for two spellings of one probability."""
     parts, evidence = numbered(leaf, domain)
     return [(weight, event_key(event)) for weight, event in [*parts, (0.0, evidence)]]
-
-
-def _trivial(leaf: P | E, domain: Domain) -> Ends:
-    """What holds in any distribution."""
-    if isinstance(leaf, P):
-        return 0.0, 1.0
-    values = [value for value, _ in numbered(leaf, domain).parts]
-    return min(values), max(values)
 
 
 def _rounded_down(value: float) -> float:

@@ -19,6 +19,7 @@ EventKey = tuple[tuple[int, bytes], ...]
 
 _MOST_TRACKED = 40  # a stage's keys hold a cell and these bits in 63
 _MOST_CELLS_OF_SHORT_EVENT = 1024
+_FEW_EVENTS = 6  # each that is tracked may double the unknowns
 _MOST_UNKNOWNS = 1_000_000
 
 
@@ -60,8 +61,8 @@ class Masses:
             raise TooWide from None
 
     def _bag_of(self, event: Event) -> Scope | None:
-        near = min((self._holders[v] for v in event), key=len)
-        return next((self.bags[i] for i in near if event.keys() <= set(self.bags[i])), None)
+        place = structure.first_covering(event, self.bags, self._holders)
+        return None if place is None else self.bags[place]
 
     def unknowns(self, event: Event) -> np.ndarray:
         """Those whose sum is the event's probability."""
@@ -97,7 +98,7 @@ def arrange(
 
     events = [*stated, *asked]
     choices = [short(stated), short(events), [], scopes_of(events)]
-    if len({event_key(event) for event in asked}) > 6:
+    if len({event_key(event) for event in asked}) > _FEW_EVENTS:
         choices.insert(0, short(events))
     for scopes in dict.fromkeys(map(tuple, choices)):
         with suppress(TooWide):

@@ -13,12 +13,13 @@ so they may hold any character.
 
 import difflib
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NoReturn
 
 from ..._run.checks import listing
 from ...columns.spelling import fold
 from ..domain import Domain
+from ..tables import Event
 from .quantities import E, Fact, P, Quantity, as_sum
 
 MAX_DEPTH = 40  # of brackets and ratios
@@ -47,6 +48,27 @@ def as_question(question: Quantity | str, domain: Domain) -> Quantity:
     return question
 
 
+def query_as_question(
+    query: Mapping | Quantity | str, given: Mapping | None, domain: Domain
+) -> Quantity:
+    """From the arguments of `Marginals.bounds`."""
+    if isinstance(query, Fact):
+        raise TypeError(f"{query} is a fact, not a question. Facts go to assuming().")
+    if not isinstance(query, Quantity | str):
+        query_as_events(query, given, domain)  # its errors name `query`, where P's would not
+        return P(query, given)
+    if given is not None:
+        raise TypeError(f"given cannot go with the question {query}: put it inside P or E.")
+    return as_question(query, domain)
+
+
+def query_as_events(query: Mapping, given: Mapping | None, domain: Domain) -> tuple[Event, Event]:
+    events = domain.event(query, "query"), domain.event(given, "given")
+    if query is None or not len(query):
+        raise ValueError("query is empty: name a variable and its state, such as {'y': 1}.")
+    return events
+
+
 def as_facts(facts: Iterable[Fact | str | Iterable[Fact | str]], domain: Domain) -> list[Fact]:
     found = []
     for item in facts:
@@ -63,17 +85,16 @@ def as_facts(facts: Iterable[Fact | str | Iterable[Fact | str]], domain: Domain)
     return found
 
 
-def mentions_in_text(*texts: str) -> Iterator[tuple[str, list[str]]]:
-    """The names and states in questions and facts, roughly: a grid may need them to name its top."""
-    for text in texts:
-        for letter, inside in _CALL.findall(text):
-            if letter in "Ee":
-                yield re.split("[:|]", inside)[0].strip(" '\""), []
-                inside = inside.partition("|")[2]
-            for part in re.split(r"[,|&]|\s(?:and|or)\s", inside):
-                name, equals, state = part.partition("=")
-                if equals:
-                    yield name.strip(" !'\""), [state.strip(" ='\"")]
+def mentions_in_text(text: str) -> Iterator[tuple[str, list[str]]]:
+    """The names and states in a question or a fact, roughly: a grid may need them to name its top."""
+    for letter, inside in _CALL.findall(text):
+        if letter in "Ee":
+            yield re.split("[:|]", inside)[0].strip(" '\""), []
+            inside = inside.partition("|")[2]
+        for part in re.split(r"[,|&]|\s(?:and|or)\s", inside):
+            name, equals, state = part.partition("=")
+            if equals:
+                yield name.strip(" !'\""), [state.strip(" ='\"")]
 
 
 def read_question(text: str, domain: Domain) -> Quantity:
@@ -183,7 +204,8 @@ class _Parser:
     def factor(self) -> Quantity | float:
         negative = False
         while sign := self.take(_SIGN):
-            negative ^= sign != "+"
+            if sign != "+":
+                negative = not negative
         value: Quantity | float
         if self.peek(_NUMBER):
             value = self.number()

@@ -130,11 +130,8 @@ class P(Quantity):
         """What a model file holds."""
         return {"event": self._event, "given": self._given}
 
-    def _events(self, domain: Domain) -> tuple[Event, Event]:
-        return domain.event(self._event, "the event"), domain.event(self._given, "given")
-
     def _numbered(self, domain: Domain) -> Expectation:
-        event, evidence = self._events(domain)
+        event, evidence = event_and_evidence(self, domain)
         return Expectation([(1.0, both(event, evidence))], evidence)
 
     def __repr__(self) -> str:
@@ -292,6 +289,10 @@ def restricted(quantity: Quantity, evidence: dict) -> Quantity:
         return P(quantity._event, quantity._given | evidence)
     assert isinstance(quantity, E)
     return E(quantity._variable, quantity._given | evidence, quantity._values)
+
+
+def event_and_evidence(probability: P, domain: Domain) -> tuple[Event, Event]:
+    return domain.event(probability._event, "the event"), domain.event(probability._given, "given")
 
 
 def numbered(leaf: P | E, domain: Domain) -> Expectation:

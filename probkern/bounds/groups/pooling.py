@@ -10,13 +10,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..facts.arithmetic import Ends, interval_of, overlap
+from ..facts.arithmetic import Ends, interval_of, overlap, trivial_interval
 from ..facts.knowledge import Knowledge
 from ..facts.linear_program import Form, Fraction, at, combination, scaled
 from ..facts.masses import arrange, event_key
 from ..facts.quantities import E, P, Quantity, Ratio, Sum, events_of, numbered
 from ..facts.relaxation import Relaxation
-from ..results import Interval
+from ..results import Interval, Reasons
 from ..solvers.program import RESOLUTION, solver_failure
 from ..tables import Event
 
@@ -25,7 +25,10 @@ _EVERYONE: Form = {0: 1.0}
 
 
 class Pool:
-    """A form's columns are the events of one question. The first is the whole population."""
+    """Bounds one question over all the groups.
+
+    Its linear forms have a column for each event of the question. The first is the whole population.
+    """
 
     def __init__(
         self, groups: Sequence[Knowledge], weights: np.ndarray, question: Quantity
@@ -49,18 +52,14 @@ class Pool:
         if fraction is None:
             ends = interval_of(self._question, lambda leaf: self._ends(self._of_leaf(leaf)))
         else:
-            ends = overlap(self._ends(fraction), interval_of(self._question, self._range))
+            ends = overlap(self._ends(fraction), trivial_interval(self._question, self._domain))
         is_exact = (
             fraction is not None
             and np.allclose(self._weights[0], self._weights[1], rtol=1e-12, atol=0)
             and not any(program.ratios for program in self._programs)
         )
-        reasons = self._domain, (), ()
+        reasons = Reasons(self._domain)
         return Interval(min(ends), max(ends), "lp" if is_exact else "relaxation", None, reasons)
-
-    def _range(self, leaf: P | E) -> Ends:
-        values = [value for value, _ in numbered(leaf, self._domain).parts]
-        return (0.0, 1.0) if isinstance(leaf, P) else (min(values), max(values))
 
     def _least(self, form: Form) -> np.ndarray:
         """The mass of each event, where the form is least."""
@@ -75,7 +74,8 @@ class Pool:
                 assert point is not None
                 masses[row] = [at(event, point) for event in forms]
             values = masses[:, list(form)] @ list(form.values())
-            self._found[key] = np.where(values > 0, *self._weights) @ masses
+            smallest, largest = self._weights  # a group that adds to the form is made small
+            self._found[key] = np.where(values > 0, smallest, largest) @ masses
         return self._found[key]
 
     def _least_ratio(self, above: Form, below: Form) -> float:
@@ -105,8 +105,10 @@ class Pool:
 
     def _over_everyone(self, fraction: Fraction | None) -> Form | None:
         """Its numerator over the whole population, if its denominator is a fixed share of that."""
-        if fraction is None or fraction.below == _EVERYONE:
-            return fraction and fraction.above
+        if fraction is None:
+            return None
+        if fraction.below == _EVERYONE:
+            return fraction.above
         points = self._least(fraction.below), self._least(scaled(-1, fraction.below))
         least, most = (at(fraction.below, masses) for masses in points)
         is_fixed = most > RESOLUTION and most - least <= 1e-10 * most
@@ -126,7 +128,7 @@ class Pool:
         fractions = [self._fraction(term) for _, term in quantity.terms]
         below = fractions[0].below if fractions and fractions[0] else _EVERYONE
         if all(fraction and fraction.below == below for fraction in fractions):
-            forms = [fraction and fraction.above for fraction in fractions]
+            forms = [fraction.above if fraction else None for fraction in fractions]
         else:
             forms, below = list(map(self._over_everyone, fractions)), _EVERYONE
         terms = [(quantity.constant, below)]
@@ -138,7 +140,8 @@ class Pool:
 
 
 def _program(group: Knowledge, asked: list[Event]) -> Relaxation:
-    stated = list(events_of(group.sides, group.domain))
+    """One group's program, with as much room for rounding as it needs to have a solution."""
+    stated = group.stated_events
     masses = arrange(group.tables(stated + asked), group.domain.sizes, stated, asked)
 
     def once_feasible(relaxation: Relaxation) -> Relaxation:

@@ -16,7 +16,7 @@ from ..facts.estimate import Estimate
 from ..facts.masses import TooWide
 from ..facts.quantities import Fact, P, Quantity, restricted, value_of, variables_in
 from ..inputs.named_table import NamedTable, with_margin_tables
-from ..marginals import Marginals
+from ..marginals import Marginals, domain_of, knowledge_of
 from ..results import Interval
 from ..tables import Event, both
 from .pooling import Pool
@@ -24,6 +24,7 @@ from .results import GroupBounds
 from .slices import Slices
 
 MOST_LINKED_GROUPS = 60  # past this, one program over all the groups for each of them is too slow
+_BLANK = Interval(math.nan, math.nan, "closed_form")  # where the question has no value
 
 
 class WithoutValue(NamedTuple):
@@ -139,7 +140,7 @@ class Population:
             try:
                 model = self._model_of(place, states)
                 # As a sum, the question goes straight to HiGHS, which is far quicker on intervals.
-                asked = question if model._solver.exact else 1 * question
+                asked = question if knowledge_of(model).solver.exact else 1 * question
                 groups[group] = _or_blank(partial(model.bounds, asked, method=method))
             except ContradictionError as error:
                 raise ContradictionError(f"For {self._by}={group}: {error}") from None
@@ -161,7 +162,7 @@ class Population:
         model = Marginals.from_counts(
             with_margin_tables(self._slices.of(place)),
             confidence=self._whole.confidence,
-            same_rows=not self._whole._solver.separate_samples,
+            same_rows=not knowledge_of(self._whole).solver.separate_samples,
             states=states,
         )
         return model.assuming(self._own_facts)
@@ -170,7 +171,7 @@ class Population:
         whole = self._whole
         if whole.confidence is not None or method == "best_tree":
             return self._with_facts().bounds(question, method=method)
-        is_simple = isinstance(question, P) and whole._solver.exact
+        is_simple = isinstance(question, P) and knowledge_of(whole).solver.exact
         found = None
         if (
             not self._own_facts
@@ -181,7 +182,7 @@ class Population:
             if found.exact and self._slices.weights_are_exact:
                 return found
         with suppress(TooWide):
-            groups = [model._knowledge for model in models.values()]
+            groups = [knowledge_of(model) for model in models.values()]
             pooled = Pool(groups, self._slices.weights[:, list(models)], question).bounds()
             if not math.isnan(pooled.lower):
                 if self._linking_tables:
@@ -198,7 +199,7 @@ class Population:
             place: _size_under(guess, models[place], self._slices.weights[:, place])
             for place, guess in guesses.items()
         }
-        domain = next(iter(guesses.values()))._domain
+        domain = domain_of(next(iter(models.values())))
 
         def mass(event: Event) -> float:
             if not all(map(np.any, event.values())):
@@ -211,9 +212,6 @@ class Population:
             return float(mass(both(event, evidence)) / below) if below else math.nan
 
         return value_of(question, domain, probability)
-
-
-_BLANK = Interval(math.nan, math.nan, "closed_form")
 
 
 def _or_blank(bound: Callable[[], Interval]) -> Interval:
@@ -232,7 +230,7 @@ def _guessed(guess: Estimate | None, question: Quantity) -> float:
 def _size_under(guess: Estimate, model: Marginals, limits: np.ndarray) -> float:
     """The size nearest the middle of a group's limits at which the estimate gives its counts."""
     size = limits.mean()
-    for table in model._solver.tables:
+    for table in knowledge_of(model).solver.tables:
         if table.counts is not None:
             shares = guess.marginal(*(model.variables[v] for v in table.over))
             least, most = table.counts[:, shares > 0] / shares[shares > 0]
@@ -247,6 +245,6 @@ def _as_outer(result: Interval) -> Interval:
 def _narrower(outer: Interval, other: Interval) -> Interval:
     """What two valid intervals leave."""
     lower, upper = max(outer.lower, other.lower), min(outer.upper, other.upper)
-    if lower - other.lower < 1e-8 > other.upper - upper:
+    if lower - other.lower < 1e-8 and other.upper - upper < 1e-8:
         return other
     return Interval(lower, upper, "relaxation", None, outer._reasons)

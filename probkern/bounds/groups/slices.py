@@ -19,6 +19,7 @@ class Slices:
         self._tables = [table.with_states({by: groups}) for table in tables if by in table.over]
         sums = [np.array(table.sums_by([by])) for table in self._tables]
         counted = [ends for ends, table in zip(sums, self._tables, strict=True) if table.counts]
+        # The table that leaves the sizes least in doubt, unless all counts can be of one population.
         self.weights = min(
             counted or sums, key=lambda ends: np.ptp(ends, axis=0).sum() / ends.sum()
         )
@@ -56,7 +57,7 @@ class Slices:
             return cut
         margins = [
             Margin(
-                tuple(other - (other > axis) for other in axes if other != axis),
+                tuple(other - 1 if other > axis else other for other in axes if other != axis),
                 least.take(place, axes.index(axis)),
                 most.take(place, axes.index(axis)),
             )

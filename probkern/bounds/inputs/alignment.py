@@ -25,6 +25,16 @@ def find_domain(tables: list[NamedTable], declared: Mapping, first: Iterable = (
         names.setdefault(name)
         if len(set(labels)) < len(labels):
             raise ValueError(f"states lists a state of {name!r} twice: {listing(labels)}.")
+    seen = _states_in(tables, declared)
+    order = list(names)
+    numbered = [name for name in order if isinstance(name, Integral)]
+    if len(numbered) >= max(len(order) - 1, 2):
+        order = [*sorted(numbered), *(name for name in order if not isinstance(name, Integral))]
+    return Domain({name: declared.get(name) or seen[name] for name in order})
+
+
+def _states_in(tables: list[NamedTable], declared: Mapping) -> dict[Hashable, dict]:
+    """Each variable's labels, as an ordered set; 0, 1, … if only bare arrays have it."""
     seen: dict[Hashable, dict] = {}
     for table in tables:
         for name, labels in zip(table.over, table.labels or (), strict=False):
@@ -43,11 +53,7 @@ def find_domain(tables: list[NamedTable], declared: Mapping, first: Iterable = (
                     f"order of the {table.name}."
                 )
             seen.setdefault(name, dict.fromkeys(range(size)))
-    order = list(names)
-    numbered = [name for name in order if isinstance(name, Integral)]
-    if len(numbered) >= max(len(order) - 1, 2):
-        order = [*sorted(numbered), *(name for name in order if not isinstance(name, Integral))]
-    return Domain({name: declared.get(name) or seen[name] for name in order})
+    return seen
 
 
 def declared_states(states: Mapping | None) -> dict[Hashable, tuple]:
@@ -67,10 +73,12 @@ def _in_order(name: Hashable, labels: Iterable[Hashable]) -> tuple:
         if sorted(numbers) == list(range(len(labels))):  # from each state to its place
             return tuple(sorted(labels, key=labels.__getitem__))
     if isinstance(labels, set | frozenset):
-        return _Unordered(
-            sorted(labels, key=lambda s: (0, s, "") if isinstance(s, Real) else (1, 0, str(s)))
-        )
+        return _Unordered(sorted(labels, key=_numbers_first))
     return tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
+
+
+def _numbers_first(state: Hashable) -> tuple[int, Real | str]:
+    return (0, state) if isinstance(state, Real) else (1, str(state))
 
 
 class _Unordered(tuple):
@@ -128,11 +136,8 @@ def align(table: NamedTable, domain: Domain) -> Table:
     shape = tuple(domain.sizes[v] for v in over)
     check_size(shape, table.name)
     if table.labels is None and table.low.shape != shape:
-        name, size, wanted = next(
-            sizes
-            for sizes in zip(table.over, table.low.shape, shape, strict=True)
-            if sizes[1] != sizes[2]
-        )
+        axes = zip(table.over, table.low.shape, shape, strict=True)
+        name, size, wanted = next((name, n, m) for name, n, m in axes if n != m)
         raise ValueError(
             f"The {table.name} has shape {table.low.shape}, which gives {name!r} {size} states, "
             f"but it has {wanted} elsewhere."

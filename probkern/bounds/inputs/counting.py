@@ -54,12 +54,12 @@ def _factorised(names: list[Hashable], frame: TableLike) -> list[tuple[list, np.
 
 
 def _summaries(_: None, found: list[tuple[list, np.ndarray]]) -> list[ColumnSummary]:
-    gaps = (np.flatnonzero(codes < 0) for _, codes in found)
-    pairs = zip(found, gaps, strict=True)
-    return [
-        ColumnSummary(values, codes.size, at.size, int(at[:1].sum()))
-        for (values, codes), at in pairs
-    ]
+    summaries = []
+    for values, codes in found:
+        gaps = np.flatnonzero(codes < 0)
+        first_gap = int(gaps[0]) if gaps.size else 0
+        summaries.append(ColumnSummary(values, codes.size, gaps.size, first_gap))
+    return summaries
 
 
 def _coded(domain: Domain, found: list[tuple[list, np.ndarray]]) -> list[np.ndarray]:
@@ -105,12 +105,10 @@ class Sample:
         for _, group in groupby(range(len(tables)), passes.__getitem__):
             some = list(group)
             parts = self._codes.map(_counts, [tables[i] for i in some])
-            for i, counts in zip(
-                some, parts.reduce(lambda a, b: list(map(np.add, a, b))), strict=True
-            ):
-                yield NamedTable(
-                    scopes[i], None, counts, counts, table_name(scopes[i]), counts=True
-                )
+            totals = parts.reduce(lambda a, b: list(map(np.add, a, b)))
+            for i, counts in zip(some, totals, strict=True):
+                over = scopes[i]
+                yield NamedTable(over, None, counts, counts, table_name(over), counts=True)
 
     def chow_liu_tree(self, target: Hashable | None) -> nx.Graph:
         """The spanning tree of greatest mutual information between columns, given the target."""
@@ -126,7 +124,7 @@ class Sample:
         }
         graph = nx.empty_graph(features)
         for a, b in combinations(features, 2):
-            graph.add_edge(a, b, weight=entropy[a,] + entropy[b,] - entropy[a, b])
+            graph.add_edge(a, b, weight=entropy[(a,)] + entropy[(b,)] - entropy[(a, b)])
         return nx.maximum_spanning_tree(graph)
 
 

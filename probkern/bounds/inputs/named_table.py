@@ -1,6 +1,6 @@
 """A table with named axes: what every kind of input is turned into."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple, Self
@@ -96,7 +96,10 @@ class NamedTable:
         every_axis = range(len(labels))
         low = placed(self.low, every_axis)
         high = low if self.high is self.low else placed(self.high, every_axis)
-        margins = (Margin(a, placed(lo, a), placed(hi, a)) for a, lo, hi in self.margins)
+        margins = (
+            Margin(axes, placed(least, axes), placed(most, axes))
+            for axes, least, most in self.margins
+        )
         return replace(self, labels=labels, low=low, high=high, margins=tuple(margins))
 
     def margin_tables(self) -> list["NamedTable"]:
@@ -122,6 +125,13 @@ class NamedTable:
 
 def with_margin_tables(tables: Sequence[NamedTable]) -> list[NamedTable]:
     return [*tables, *(margin for table in tables for margin in table.margin_tables())]
+
+
+def number_labels(labels: Iterable[Hashable]) -> tuple[list[Hashable], np.ndarray]:
+    """The distinct labels in order of appearance, and the place of each label among them."""
+    places: dict[Hashable, int] = {}
+    codes = np.array([places.setdefault(label, len(places)) for label in labels])
+    return list(places), codes
 
 
 def as_scope(key: object) -> tuple:

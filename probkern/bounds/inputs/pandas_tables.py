@@ -11,7 +11,7 @@ import numpy as np
 from ..._run.checks import is_missing, listing
 from ...columns.totals import may_name_total
 from ...columns.values import named_columns
-from .named_table import Blank, NamedTable, check_size
+from .named_table import Blank, NamedTable, check_size, number_labels
 from .rounding import last_digit
 from .totals import Body, Listing, Policy, percentages_within, without_totals
 from .units import unit_named
@@ -100,9 +100,8 @@ def read_labelled(
     for axis, side in enumerate(sides):
         places = np.indices(cells.shape)[axis].ravel()
         for level in _levels(side):
-            known: dict[Hashable, int] = {}
-            level_codes = np.array([known.setdefault(label, len(known)) for label in level])
-            labels.append(list(known))
+            distinct, level_codes = number_labels(level)
+            labels.append(distinct)
             codes.append(level_codes[places])
     check_size(list(map(len, labels)), name)
     values = cells.ravel()

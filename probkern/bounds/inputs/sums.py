@@ -135,7 +135,7 @@ class SumSearch:
         if self.is_settled:
             return []
         found = [m for state, m in self.suspects.items() if self.live[state] and is_doubtful(m)]
-        return [*self._twins(), *found] if has_subtotals else found
+        return [*self._duplicates(), *found] if has_subtotals else found
 
     def _is_rough_margin(self, match: Match) -> bool:
         """Whether a published state stands like a margin, and is within a few per cent of one."""
@@ -145,7 +145,7 @@ class SumSearch:
         allowed = np.maximum(_ROUGH_SHARE * self.values[match.state, match.cells], rounding)
         return bool((abs(match.gaps) <= allowed).all()) and self._stands_like_a_margin(match)
 
-    def _twins(self) -> Iterator[Match]:
+    def _duplicates(self) -> Iterator[Match]:
         """States that repeat the one before, as the subtotal of a group of one does."""
         live = np.flatnonzero(self.live)
         values = self.values[live]
@@ -220,7 +220,7 @@ class SumSearch:
         return match.chance < _ACCEPTED[caption]
 
     def _stands_like_a_margin(self, match: Match) -> bool:
-        """Whether the state comes first or last, in every group, and is more than one cell's twin."""
+        """Whether the state comes first or last, in every group, and does not just repeat one cell."""
         # pandas puts its margins last, but the commonest state first.
         is_first = match.state < match.parts.min() and self.is_published
         is_at_an_end = is_first or match.state > match.parts.max()

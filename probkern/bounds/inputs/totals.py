@@ -196,7 +196,7 @@ class _Remover:
 
     @staticmethod
     def _has_no_total(codes: list[np.ndarray], total_like: list[list[bool]]) -> np.ndarray:
-        marks = [np.array(marks)[axis] for marks, axis in zip(total_like, codes, strict=True)]
+        marks = [np.array(flags)[places] for flags, places in zip(total_like, codes, strict=True)]
         return ~np.any(marks, axis=0)
 
     def _scattered(self, codes: list[np.ndarray]) -> np.ndarray:

@@ -125,10 +125,12 @@ class Program:
         each stage's one unit of mass put where its reduced cost is least.
         """
         costs = self._costs(a_cost, b_cost)
-        status, masses, prices, tolls = self._minimise(costs, 1.0, _CLARABEL, self._independent)
+        status, masses, prices, join_prices = self._minimise(
+            costs, 1.0, _CLARABEL, self._independent
+        )
         if not status.startswith("optimal"):
             raise Imprecise
-        reduced = costs - prices @ self.stages.cells - tolls @ self._balance
+        reduced = costs - prices @ self.stages.cells - join_prices @ self._balance
         floor = np.minimum.reduceat(reduced, self.stages.starts).sum()
         floor += np.minimum(prices * self._low, prices * self._high).sum()
         a, b = self._totals(masses)
@@ -180,13 +182,15 @@ class Program:
         if not fixed.all():
             limits.append((~fixed, 1, cells[~fixed] @ x >= low[~fixed]))
             limits.append((~fixed, -1, cells[~fixed] @ x <= high[~fixed]))
-        status, tolls = self._solve(costs @ x, x, [limit for _, _, limit in limits], total, options)
+        status, join_prices = self._solve(
+            costs @ x, x, [limit for _, _, limit in limits], total, options
+        )
         prices = np.zeros(fixed.size)
         if not status.startswith("optimal"):
-            return status, np.empty(0), prices, tolls
+            return status, np.empty(0), prices, join_prices
         for rows, sign, limit in limits:
             prices[rows] += sign * limit.dual_value
-        return status, np.asarray(x.value).clip(0) / total, prices, tolls
+        return status, np.asarray(x.value).clip(0) / total, prices, join_prices
 
     def _solve(
         self,
@@ -233,9 +237,9 @@ class Program:
         if size < RESOLUTION / 100:
             return solver_failure("it found no solution, and no contradiction either")
         prices = abs(limits[0].dual_value) + abs(limits[1].dual_value)
-        guilty = [table for table, part in _by_table(self.tables, prices) if part.max() > 1e-9]
-        variables = [self._domain.names[v] for v in shared_variables(guilty)]
-        names = abridged([table.name for table in guilty])
+        conflicting = [table for table, part in _by_table(self.tables, prices) if part.max() > 1e-9]
+        variables = [self._domain.names[v] for v in shared_variables(conflicting)]
+        names = abridged([table.name for table in conflicting])
         return ContradictionError(
             f"No distribution agrees with all of {names}: together they contradict each other on "
             f"{listing(variables)}, with a gap of {size:.3g} in some cell. {self._advice}"

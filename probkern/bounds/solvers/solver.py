@@ -11,7 +11,7 @@ from .. import confidence_limits
 from ..agreement import Slack
 from ..domain import Domain
 from ..errors import Advice, ContradictionError, ImpossibleEvidenceError
-from ..results import Interval
+from ..results import Interval, Reasons
 from ..tables import Event, Mass, Numbers, Table, both, negated
 from . import flow, frechet, structure
 from .extremes import Extremes, Pieces, combine, has_closed_form, ratio_bounds, split
@@ -91,7 +91,7 @@ class Solver:
         search = Search(program, interior)
         if self._one_sample(program.tables):
             return self._from_extremes(program.tables, evidence, "lp", search.extremes())
-        lower, upper = (self._end(search, evidence, end)[0] for end in (False, True))
+        lower, upper = (self._end(search, evidence, is_upper)[0] for is_upper in (False, True))
         return self._interval(lower, upper, "lp")
 
     def _several_samples(self, tables: list[Table]) -> bool:
@@ -170,7 +170,7 @@ class Solver:
 
     def _interval(self, lower: Mass, upper: Mass, method: str) -> Interval:
         ends = sorted(min(float(end.value), 1.0) for end in (lower, upper))
-        reasons = self.domain, lower.terms, upper.terms
+        reasons = Reasons(self.domain, lower.terms, upper.terms)
         return Interval(ends[0], ends[1], method, self.confidence, reasons)
 
     def _impossible(self, evidence: Event, amount: str) -> ImpossibleEvidenceError:
@@ -183,9 +183,9 @@ class Solver:
         least, most = max(
             (extremes[:2], extremes[2:]), key=lambda ends: ends[0].value - ends[1].value
         )
-        guilty = list(dict.fromkeys(term.table.name for term in least.terms + most.terms))
+        names = list(dict.fromkeys(term.table.name for term in least.terms + most.terms))
         return ContradictionError(
-            f"No distribution agrees with all of {', '.join(guilty[:12])}: they contradict each "
+            f"No distribution agrees with all of {', '.join(names[:12])}: they contradict each "
             f"other on the variables of this query, by {least.value - most.value:.3g}. "
             f"{self.advice}"
         )

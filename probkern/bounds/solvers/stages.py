@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ..tables import Event, Table, allowed
-from .structure import Scope, holders_of, junction_tree
+from .structure import Scope, children_of, first_covering, holders_of, junction_tree
 
 BOTH_HOLD, ONLY_EVIDENCE = 0, 1  # statuses, if the events are (query and evidence, evidence)
 
@@ -81,20 +81,13 @@ def stage_tree(
     bags: list[Scope],
     sizes: list[int],
     events: list[Event],
-    most: float = math.inf,
+    most_unknowns: float = math.inf,
 ) -> StageTree:
+    """Lay out the stages of these bags. Bit i of a status says that `events[i]` is broken."""
     width = 1 << len(events)  # a key is width · cell + status
     links = junction_tree(bags)
     assert links is not None
-    children: list[list[int]] = [[] for _ in links]
-    for place, link in enumerate(links[1:], 1):
-        children[link.parent].append(place)
-
-    def margin(stage: Stage, variables: Scope) -> np.ndarray:
-        kept = [sizes[v] if v in variables else 1 for v in stage.bag]
-        index = np.empty([sizes[v] for v in stage.bag], np.int64)
-        index[...] = np.arange(math.prod(kept)).reshape(kept)
-        return index.ravel()[stage.cell]
+    children = children_of(links)
 
     size = 0
     joins = []
@@ -113,14 +106,15 @@ def stage_tree(
         for child in children[place]:
             below = last[child]
             separator = links[child].separator
-            below_keys = width * margin(below, separator) + below.status
+            below_keys = width * _margin_cells(below, separator, sizes) + below.status
             own_keys = width * stage.cell + stage.status
             states = np.unique(own_keys)
             cells, statuses = np.divmod(states, width)
             options = np.arange(width) if width <= 4 else np.unique(below.status)
-            if size + states.size * options.size > most:
+            if size + states.size * options.size > most_unknowns:
                 raise TooManyUnknowns
-            keys = width * margin(stage._replace(cell=cells), separator)[:, None] + options
+            shared = _margin_cells(stage._replace(cell=cells), separator, sizes)
+            keys = width * shared[:, None] + options
             which, theirs = np.nonzero(np.isin(keys, below_keys))
             merged = Stage(bag, size, cells[which], statuses[which] | options[theirs])
             joins.append(Join(merged, keys[which, theirs], below, below_keys))
@@ -129,13 +123,29 @@ def stage_tree(
             stage = merged
             size += which.size
         last[place] = stage
+    return StageTree(size, last[0], joins, _to_cells(tables, bags, first, sizes, size), first)
 
+
+def _margin_cells(stage: Stage, variables: Scope, sizes: list[int]) -> np.ndarray:
+    """The cell in which each unknown falls, in its bag's margin on these variables."""
+    kept = [sizes[v] if v in variables else 1 for v in stage.bag]
+    index = np.empty([sizes[v] for v in stage.bag], np.int64)
+    index[...] = np.arange(math.prod(kept)).reshape(kept)
+    return index.ravel()[stage.cell]
+
+
+def _to_cells(
+    tables: list[Table], bags: list[Scope], stages: dict[Scope, Stage], sizes: list[int], size: int
+) -> sparse.csr_array:
+    """The matrix that sums the `size` unknowns to the cells of the tables."""
     holders = holders_of(bags)
     entries = []
     top = 0
     for table in tables:
-        near = min((holders[v] for v in table.over), key=len)
-        stage = first[next(bags[i] for i in near if set(table.over).issubset(bags[i]))]
-        entries.append((top + margin(stage, table.over), stage.unknowns, np.ones(stage.cell.size)))
+        place = first_covering(table.over, bags, holders)
+        assert place is not None
+        stage = stages[bags[place]]
+        rows = top + _margin_cells(stage, table.over, sizes)
+        entries.append((rows, stage.unknowns, np.ones(stage.cell.size)))
         top += table.low.size
-    return StageTree(size, last[0], joins, _matrix(entries, (top, size)), first)
+    return _matrix(entries, (top, size))

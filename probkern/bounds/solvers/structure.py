@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict, deque
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -30,6 +30,22 @@ def holders_of(scopes: Iterable[Scope]) -> defaultdict[int, dict[int, None]]:
         for v in scope:
             holders[v][i] = None
     return holders
+
+
+def first_covering(
+    variables: Collection[int], scopes: Sequence[Scope], holders: dict[int, dict[int, None]]
+) -> int | None:
+    """The place of the first scope that has all these variables. `holders` are those of `scopes`."""
+    candidates = min((holders[v] for v in variables), key=len)
+    return next((i for i in candidates if set(variables).issubset(scopes[i])), None)
+
+
+def children_of(links: Sequence[Link]) -> list[list[int]]:
+    """For each place in a junction tree, the places of its children."""
+    children: list[list[int]] = [[] for _ in links]
+    for place, link in enumerate(links[1:], 1):
+        children[link.parent].append(place)
+    return children
 
 
 def peel(
@@ -91,10 +107,7 @@ def decompose(scopes: Sequence[Scope], sizes: Sequence[int]) -> list[Scope] | No
     work = sum(
         math.prod(sizes[v] for v in overlap) ** 2
         for _, _, overlap in junction_tree(bags) or ()
-        if overlap
-        and not any(
-            set(overlap) <= set(scopes[i]) for i in min((holders[v] for v in overlap), key=len)
-        )
+        if overlap and first_covering(overlap, scopes, holders) is None
     )
     return bags if cells <= MAX_PROGRAM_CELLS and work <= MAX_OVERLAP_WORK else None
 

@@ -9,7 +9,7 @@ from ...columns.numbers import is_number
 from ...columns.spelling import fold, tidy
 from ...columns.totals import names_total
 from ..tables.reader import unnamed
-from ..tables.sheet import Sheet
+from ..tables.sheet import Sheet, spelling_of
 from .cells import Entry, fraction_in, is_meant_for_numbers
 from .headings import PERCENT, bare_label, names_a_unit, paired_counts, size_in_label, unit_of
 from .options import Options
@@ -60,20 +60,10 @@ def read_rows(sheet: Sheet) -> Rows:
     if len(cells) > 1 and cells[0][0].strip() and not "".join(cells[0][1:]).strip():
         # pandas prints the top's name in the corner, and the side's on a line of its own.
         top = bare_label(written[0])
-        written[0] = sheet._spelling.tidy(cells[0][0])
+        written[0] = spelling_of(sheet).tidy(cells[0][0])
         cells, lines = cells[1:], lines[1:]
-    for row in cells:  # some reports put each N in brackets
-        for i, heading in enumerate(written):
-            if row[i].startswith("(") and "n" in (
-                fold(heading).strip("()"),
-                fold(row[0]).strip("()"),
-            ):
-                row[i] = row[i].strip("() ")
-    fractions = [fraction_in(row[-1]) for row in cells]
-    has_other_numbers = any(is_number(cell) or fraction_in(cell) for cell in cells[0][1:-1])
-    if len(written) > 1 and all(fractions) and not has_other_numbers:  # "45/120" is two columns
-        written.append(_DENOMINATOR)
-        cells = [[*row[:-1], *(pair or ())] for row, pair in zip(cells, fractions, strict=True)]
+    _unbracket_sizes(written, cells)
+    written, cells = _split_fractions(written, cells)
     header = list(map(bare_label, written))
     places = list(range(len(header)))
     if len(header) > 2 and header[0] == unnamed(0) and _is_row_number(header, cells):
@@ -84,26 +74,58 @@ def read_rows(sheet: Sheet) -> Rows:
             f"{sheet.name} has no column of counts, shares or percentages beside its states. Give "
             "one row for each cell, or a grid. To count rows of data, use Marginals.from_data."
         )
-    corners = [i for i in places if "\\" in header[i]]
-    remarks = []
-    if len(corners) == 1:  # it is the last column of states, wherever it stands
-        numeric = [i for i in numeric if i != corners[0]] or numeric
-        if corners == places[-1:] and numeric == places[:-1]:
-            places = corners + numeric
-        else:
-            remarks = [
-                i for i in places if i > max(*corners, *numeric) and _has_no_digits(cells, i)
-            ]
-            places = [i for i in places if i not in remarks]
-            if len(places) - places.index(corners[0]) > 2:
-                numeric = [i for i in places if i > corners[0] or i in numeric]
+    places, numeric, remarks = _placed_by_corner(header, cells, places, numeric)
     if counts := paired_counts([header[i] for i in numeric]):
         for place, state in counts.items():
             header[numeric[place]] = state
         percentages = {i for place, i in enumerate(numeric) if place not in counts}
-        places, numeric = ([i for i in some if i not in percentages] for some in (places, numeric))
+        places = [i for i in places if i not in percentages]
+        numeric = [i for i in numeric if i not in percentages]
     notes = [Remarks(sheet.name, [header[i] for i in remarks])] if remarks else []
     return Rows(sheet, header, written, cells, lines, places, numeric, top, notes)
+
+
+def _unbracket_sizes(headings: list[str], cells: list[list[str]]) -> None:
+    """Some reports put each number in brackets, in the row or the column called N."""
+    for row in cells:
+        for i, heading in enumerate(headings):
+            if row[i].startswith("(") and any(
+                fold(s).strip("()") == "n" for s in (heading, row[0])
+            ):
+                row[i] = row[i].strip("() ")
+
+
+def _split_fractions(
+    headings: list[str], cells: list[list[str]]
+) -> tuple[list[str], list[list[str]]]:
+    """A last column of cells such as "45/120" is two columns, if no other has numbers."""
+    fractions = [fraction_in(row[-1]) for row in cells]
+    has_other_numbers = any(is_number(cell) or fraction_in(cell) for cell in cells[0][1:-1])
+    if len(headings) < 2 or not all(fractions) or has_other_numbers:
+        return headings, cells
+    split = [[*row[:-1], *(pair or ())] for row, pair in zip(cells, fractions, strict=True)]
+    return [*headings, _DENOMINATOR], split
+
+
+def _placed_by_corner(
+    header: list[str], cells: list[list[str]], places: list[int], numeric: list[int]
+) -> tuple[list[int], list[int], list[int]]:
+    """The table's columns, those of numbers, and those of remarks.
+
+    A grid's corner, the one heading with a backslash, is its last column of states wherever it stands.
+    """
+    corners = [i for i in places if "\\" in header[i]]
+    if len(corners) != 1:
+        return places, numeric, []
+    (corner,) = corners
+    numeric = [i for i in numeric if i != corner] or numeric
+    if corner == places[-1] and numeric == places[:-1]:
+        return [corner, *numeric], numeric, []
+    remarks = [i for i in places if i > max(corner, *numeric) and _has_no_digits(cells, i)]
+    places = [i for i in places if i not in remarks]
+    if len(places) - places.index(corner) > 2:
+        numeric = [i for i in places if i > corner or i in numeric]
+    return places, numeric, remarks
 
 
 def _has_no_digits(cells: list[list[str]], column: int) -> bool:
@@ -140,7 +162,7 @@ def find_arrangement(rows: Rows, options: Options) -> Arrangement:
 
 
 def _sizes_in_labels(rows: Rows, stubs: list[int]) -> dict[tuple[int, str], str]:
-    tidy_cell = rows.sheet._spelling.tidy
+    tidy_cell = spelling_of(rows.sheet).tidy
     labels = {(axis, tidy_cell(row[i])) for axis, i in enumerate(stubs) for row in rows.cells}
     return {(axis, bare_label(text)): n for axis, text in labels if (n := size_in_label(text))}
 
@@ -169,7 +191,7 @@ def _stubs(places: list[int], numeric: list[int], rows: Rows) -> list[int]:
     size = max([1, *(n + 1 for n, i in enumerate(places) if i not in numeric)])
     if size == len(places) and len(numeric) == 1:  # the numbers come before the states
         return [i for i in places if i not in numeric]
-    fold_cell = rows.sheet._spelling.fold
+    fold_cell = spelling_of(rows.sheet).fold
 
     def has_few_values(i: int) -> bool:
         return 2 * len({fold_cell(row[i]) for row in rows.cells}) <= len(rows.cells) + 1
@@ -185,7 +207,7 @@ def _stubs(places: list[int], numeric: list[int], rows: Rows) -> list[int]:
 
 def tell_apart(rows: Rows, columns: list[int]) -> bool:
     """Whether no two rows have the same states in these columns."""
-    fold_cell = rows.sheet._spelling.fold
+    fold_cell = spelling_of(rows.sheet).fold
     key = ("",) * len(columns)
     keys = []
     for row in rows.cells:
@@ -203,7 +225,7 @@ def row_keys(rows: Rows, stubs: list[int]) -> list[tuple[str, ...]]:
     keys = []
     above = [""] * len(stubs)
     for row in rows.cells:
-        states = [bare_label(rows.sheet._spelling.tidy(row[i])) for i in stubs]
+        states = [bare_label(spelling_of(rows.sheet).tidy(row[i])) for i in stubs]
         first = next((i for i, state in enumerate(states) if state), 0)
         states[:first] = above[:first]
         keys.append(tuple(states))
@@ -212,6 +234,7 @@ def row_keys(rows: Rows, stubs: list[int]) -> list[tuple[str, ...]]:
 
 
 def as_grid(rows: Rows, stubs: list[int], values: list[int], options: Options) -> Arrangement:
+    """`stubs` are the columns of the rows' states, and each of `values` is a state of the top."""
     top = rows.top or options.across
     sheet, header = rows.sheet, rows.header
     sides: list[str | None] = [header[i] for i in stubs]
@@ -233,7 +256,7 @@ def as_grid(rows: Rows, stubs: list[int], values: list[int], options: Options) -
     elif len(corner) == 2 and "\\" in header[stubs[-1]]:
         sides[-1], top = corner
     elif len(set(map(fold, spanners))) == 1 and fold(spanners[0]) != "column labels":
-        top = sheet._spelling.tidy(spanners[0])
+        top = spelling_of(sheet).tidy(spanners[0])
     elif len(corner) == 2 and all(corner) and top is None:
         sides[-1], top = corner
     if header[stubs[0]] == unnamed(stubs[0]) or fold(header[stubs[0]]) == "row labels":

@@ -72,7 +72,7 @@ def _certainty(name: str, options: Options) -> Certainty:
     if options.out_of is not None and fold(name) == fold(options.out_of):
         return Certainty.STATED
     words = _words(name)
-    if fold(name) in map(fold, options.keep):
+    if options.keeps(name):
         return Certainty.NONE
     if _SURE_SIZE.fullmatch(words) and not re.search(r"%|\b(?:per|pct|percent|share)\b", words):
         return Certainty.SURE
@@ -103,7 +103,9 @@ def _levels_of_risk(names: Iterable[str]) -> list[str]:
     return levels if len(levels) > 1 else []
 
 
-def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:
+def _size_column(rows: Rows, options: Options) -> tuple[int | None, Certainty]:
+    """The column with the surest name, and of those the largest."""
+
     def rank(column: int) -> tuple[Certainty, float]:
         # Of "100% (80)", the size is the part with no sign.
         cells = (sorted(numbers_in(row[column]), key=lambda n: "%" in n) for row in rows.cells)
@@ -117,35 +119,44 @@ def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:
     size = max(named, key=rank, default=None)
     certainty = Certainty.NONE if size is None else rank(size)[0]
     if not certainty:
-        size, certainty = _lone_column_of_counts(rows, options), Certainty.POSSIBLE
-    if size is None:
-        return
-    name = rows.header[size]
+        return _lone_column_of_counts(rows, options), Certainty.POSSIBLE
+    return size, certainty
+
+
+def _stubs_and_values(rows: Rows, size: int, options: Options) -> tuple[list[int], list[int]]:
+    """The columns that name the groups, which may hold numbers too, and those of the parts."""
     stubs = [i for i in rows.places if i not in rows.numeric]
     values = [i for i in rows.numeric if i != size]
-    asked = {fold(options.by or "")}
     while values and (
         not stubs
         or (values[0] < size and _CODE.fullmatch(_words(rows.header[values[0]])))
-        or fold(rows.header[values[0]]) in asked
+        or fold(rows.header[values[0]]) == fold(options.by or "")
         or not tell_apart(rows, stubs)
     ):
         stubs = sorted([*stubs, values.pop(0)])
     if options.value is not None and fold(options.value) in map(fold, rows.header):
         values = [i for i in values if fold(rows.header[i]) == fold(options.value)]
-    counts_named = [i for i in values if unit_named(rows.header[i]) == "counts" and i not in named]
-    if not values or (counts_named and certainty < Certainty.SURE):
+    return stubs, values
+
+
+def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:
+    size, certainty = _size_column(rows, options)
+    if size is None:
         return
-    if certainty is Certainty.SURE and all(
-        _are_peers(name, rows.header[i], options) for i in values
-    ):
+    name = rows.header[size]
+    stubs, values = _stubs_and_values(rows, size, options)
+    headings = [rows.header[i] for i in values]
+    has_counts = any(unit_named(h) == "counts" and not _certainty(h, options) for h in headings)
+    if not values or (has_counts and certainty < Certainty.SURE):
+        return
+    if certainty is Certainty.SURE and all(_are_peers(name, h, options) for h in headings):
         return
     keys = row_keys(rows, stubs)
     sizes = [
         Entry(key, (row[size],), line)
         for key, row, line in zip(keys, rows.cells, rows.lines, strict=True)
     ]
-    if len(values) == 1 and is_bare_percentage(rows.header[values[0]]):
+    if len(values) == 1 and is_bare_percentage(headings[0]):
         variables: list[str | None] = [rows.header[i] for i in stubs]
         cells = [s._replace(texts=(r[values[0]],)) for s, r in zip(sizes, rows.cells, strict=True)]
         for axis in reversed(range(len(stubs))):
@@ -163,7 +174,7 @@ def _with_size_column(rows: Rows, options: Options) -> Iterator[Groups]:
         certainty=certainty,
         parts=[entry.states[-1] for entry in grid.entries[:n]],
         cells=[grid.entries[start : start + n] for start in range(0, len(grid.entries), n)],
-        headings=[rows.header[i] for i in values],
+        headings=headings,
     )
 
 
@@ -188,11 +199,7 @@ def _lone_column_of_counts(rows: Rows, options: Options) -> int | None:
     counts = [i for i in values if not has_parts(i)]
     parts = [row[i].strip() for i in values if i not in counts for row in rows.cells]
     has_decimals = not all(cell.isdigit() or is_nil(cell) for cell in parts)
-    if (
-        len(counts) != 1
-        or not has_decimals
-        or fold(rows.header[counts[0]]) in map(fold, options.keep)
-    ):
+    if len(counts) != 1 or not has_decimals or options.keeps(rows.header[counts[0]]):
         return None
     return None if _CODE.fullmatch(_words(rows.header[counts[0]])) else counts[0]
 
@@ -200,7 +207,9 @@ def _lone_column_of_counts(rows: Rows, options: Options) -> int | None:
 def _with_size_labels(table: Arrangement, options: Options) -> Iterator[Groups]:
     """The sizes are a row such as "N", or stand in the labels, as in "Men (n=325)"."""
     n_axes = len(table.variables)
-    for axis in range(n_axes if n_axes > 1 else 0):
+    if n_axes < 2:
+        return
+    for axis in range(n_axes):
         labels = dict.fromkeys(entry.states[axis] for entry in table.entries)
         name = max(labels, key=lambda label: _certainty(label, options))
         sizes = {_without(e.states, axis): e for e in table.entries if e.states[axis] == name}
@@ -222,7 +231,7 @@ def _with_size_labels(table: Arrangement, options: Options) -> Iterator[Groups]:
 
 def _is_row_at_risk(variable: str | None, labels: Iterable[str], options: Options) -> bool:
     """Whether one row is the number at risk and the others are events, and not a variable's states."""
-    is_asked = fold(variable or "") in map(fold, options.question)
+    is_asked = options.asks_about(variable)
     sure = [label for label in labels if _certainty(label, options) >= Certainty.SURE]
     # "At risk" is a state of a variable called "risk".
     return len(sure) == 1 and not is_asked and _words(variable or "") not in _words(sure[0]).split()

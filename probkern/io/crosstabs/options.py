@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ...columns.spelling import fold
+
 
 @dataclass(frozen=True)
 class Options:
@@ -24,3 +26,10 @@ class Options:
     suppressed: str | None = None
     remainder: bool = False
     by: str | None = None  # the column that names the groups, as for `bound_groups`
+
+    def asks_about(self, variable: str | None) -> bool:
+        return variable is not None and fold(variable) in map(fold, self.question)
+
+    def keeps(self, label: str) -> bool:
+        """Whether the label is said to be a state, and so is no total and no group's size."""
+        return any(fold(label) == fold(kept) for kept in self.keep)

@@ -13,12 +13,12 @@ from ...bounds.inputs.rounding import RoundedCounts, count_step
 from ...bounds.inputs.units import WHOLES
 from ...bounds.sources import Source
 from ...columns.spelling import fold
-from ..tables.reader import read_holding
+from ..tables.reader import read_sheet
 from ..tables.sheet import Sheet
 from .arrangement import Rows, find_arrangement, read_rows
 from .options import Options
 from .parts import read_parts
-from .values import Numbers, read_numbers
+from .values import FileTable, read_numbers
 
 
 class InferredTop(NamedTuple):
@@ -55,7 +55,7 @@ class _Vocabulary:
 
 def read_crosstabs(paths: Sequence[FilePath], options: Options) -> list[NamedTable]:
     """Each file's table. Spellings that differ in case or spaces are one."""
-    sheets = [_read_sheet(path, options) for path in paths]
+    sheets = [_read_as_shown(path, options) for path in paths]
     columns = {fold(column) for sheet in sheets for column in sheet.columns}
     if options.value is not None and fold(options.value) not in columns:
         sheets[0].position(options.value)  # raises, and lists the columns
@@ -69,7 +69,7 @@ def read_crosstabs(paths: Sequence[FilePath], options: Options) -> list[NamedTab
     for sheet in sheets:
         rows = read_rows(sheet)
         found, is_grid = _read_tables(rows, options)
-        found[0].notes[:0] = [*sheet.notes, *rows.notes]
+        found[0] = found[0]._replace(notes=[*sheet.notes, *rows.notes, *found[0].notes])
         for numbers in found:
             files.append(sheet)
             contents.append(numbers)
@@ -104,7 +104,7 @@ def read_crosstabs(paths: Sequence[FilePath], options: Options) -> list[NamedTab
     return tables
 
 
-def _read_tables(rows: Rows, options: Options) -> tuple[list[Numbers], bool]:
+def _read_tables(rows: Rows, options: Options) -> tuple[list[FileTable], bool]:
     """A file's tables, and whether it is a grid."""
     if tables := read_parts(rows, options):
         return tables, True
@@ -112,9 +112,9 @@ def _read_tables(rows: Rows, options: Options) -> tuple[list[Numbers], bool]:
     return [read_numbers(rows.sheet, arrangement, options)], arrangement.is_grid
 
 
-def _read_sheet(path: FilePath, options: Options) -> Sheet:
+def _read_as_shown(path: FilePath, options: Options) -> Sheet:
     """As `read_table` does, but a workbook's 0.125 in a per cent format is the 12.5% that it shows."""
-    return read_holding(
+    return read_sheet(
         columns=(),
         path=path,
         sheet=options.sheet,
@@ -126,7 +126,7 @@ def _read_sheet(path: FilePath, options: Options) -> Sheet:
 
 
 def _variables(
-    file: str, is_grid: bool, numbers: Numbers, vocabulary: _Vocabulary, options: Options
+    file: str, is_grid: bool, numbers: FileTable, vocabulary: _Vocabulary, options: Options
 ) -> list[Hashable]:
     """A table's variables, of which only the top of a grid can be inferred."""
     *sides, top = numbers.table.over

@@ -1,13 +1,13 @@
 """Turn the cells of a cross-tabulation into numbers: their unit, their digits and their totals."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
-from ...bounds.inputs.named_table import Blank, NamedTable, check_size
+from ...bounds.inputs.named_table import Blank, NamedTable, check_size, number_labels
 from ...bounds.inputs.rounding import rounding_steps, widened
 from ...bounds.inputs.total_notes import Finding
 from ...bounds.inputs.totals import (
@@ -19,9 +19,8 @@ from ...bounds.inputs.totals import (
 )
 from ...bounds.inputs.units import WHOLES
 from ...columns.numbers import decimal_evidence, parse_number
-from ...columns.spelling import fold
 from ...columns.totals import may_name_total
-from ..tables.sheet import Sheet
+from ..tables.sheet import Sheet, spelling_of
 from .arrangement import Arrangement
 from .cells import CellReader, Entry, is_nil, last_place, numbers_in, pair_in
 from .count_and_percent import check_percentages, separate
@@ -40,7 +39,7 @@ class BlankCells(NamedTuple):
         return f"{self.file}: read {self.n_cells} blank cells as 0, from line {self.first_line} on."
 
 
-class Numbers(NamedTuple):
+class FileTable(NamedTuple):
     """A file's table in its own unit. A variable that the file does not name is None."""
 
     table: NamedTable
@@ -61,7 +60,7 @@ class Numbers(NamedTuple):
         )
 
 
-def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> Numbers:
+def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> FileTable:
     reader = cell_reader(sheet, arrangement.entries, options)
     entries, percentages = separate(arrangement.entries, reader.decimal)
     unit = options.unit
@@ -69,13 +68,7 @@ def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> Nu
         unit = "counts"
     elif unit is None:
         unit = "percent" if _has_percent_signs(entries) else arrangement.unit
-    numbers = [_ends(reader, entry, is_count=False) for entry in entries]
-    step = last_place([number for pair in numbers for number in pair])
-    if unit == "counts" or (unit is None and step == 1):
-        numbers = [
-            (low, high) if low == high else _ends(reader, entry, is_count=True)
-            for entry, (low, high) in zip(entries, numbers, strict=True)
-        ]
+    numbers, step = _written_numbers(reader, entries, unit)
     ends = np.array(numbers, float).T
     is_interval = len(entries[0].texts) > 1  # it has a column of low ends, and one of high ends
     widths = np.zeros(len(entries)) if is_interval else ends[1] - ends[0]
@@ -87,14 +80,7 @@ def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> Nu
     if may_be_conditional:
         _refuse_conditional(listing, None)
     policy = policy_for(listing, options, is_interval)
-    if widths.any():  # the middle of a suppressed cell is like a number that was rounded
-        coarse = replace(listing, step=max(step, widths.max()))
-        body = without_totals(coarse, replace(policy, is_rounded=True))
-        if np.nanmax(values) < 10 * coarse.step:  # so small that any state is near a sum of others
-            doubts = (Finding.EQUAL, Finding.NEAR)
-            body = body._replace(notes=[note for note in body.notes if note.finding not in doubts])
-    else:
-        body = without_totals(listing, policy)
+    body = _body(listing, policy, widths)
     if may_be_conditional:
         _refuse_conditional(listing, body)
     notes: list[object] = list(body.notes)
@@ -132,10 +118,37 @@ def read_numbers(sheet: Sheet, arrangement: Arrangement, options: Options) -> Nu
             high = low if np.array_equal(low, high) else high
             table = replace(table, low=low, high=high).with_margins(margins)
     digits = max(len(n.as_tuple().digits) for entry in kept.tolist() for n in numbers[entry])
-    found = Numbers(table, unit, step, digits, notes)
+    found = FileTable(table, unit, step, digits, notes)
     if hidden.size and not table.counts:  # or the rounding of the others would seem to reveal them
         return found._replace(table=found.with_rounding(1), allows_for_rounding=True)
     return found
+
+
+def _written_numbers(
+    reader: CellReader, entries: list[Entry], unit: str | None
+) -> tuple[list[tuple[Decimal, Decimal]], float]:
+    """The ends of each entry, and the last digit that is written."""
+    numbers = [_ends(reader, entry, is_count=False) for entry in entries]
+    step = last_place([number for pair in numbers for number in pair])
+    if unit == "counts" or (unit is None and step == 1):
+        numbers = [
+            (low, high) if low == high else _ends(reader, entry, is_count=True)
+            for entry, (low, high) in zip(entries, numbers, strict=True)
+        ]
+    return numbers, step
+
+
+def _body(listing: Listing, policy: Policy, widths: np.ndarray) -> Body:
+    """The table without its totals. `widths` are 0 but for the suppressed entries."""
+    if not widths.any():
+        return without_totals(listing, policy)
+    # The middle of a suppressed cell is like a number that was rounded.
+    coarse = replace(listing, step=max(listing.step, widths.max()))
+    body = without_totals(coarse, replace(policy, is_rounded=True))
+    if np.nanmax(listing.values) < 10 * coarse.step:  # then any state is near a sum of others
+        doubts = (Finding.EQUAL, Finding.NEAR)
+        return body._replace(notes=[note for note in body.notes if note.finding not in doubts])
+    return body
 
 
 def _ends(reader: CellReader, entry: Entry, is_count: bool) -> tuple[Decimal, Decimal]:
@@ -154,11 +167,12 @@ def listing_of(
     """The entries, with one spelling for each state."""
     labels, codes = [], []
     for states in zip(*(entry.states for entry in entries), strict=True):
-        spelling = sheet._spelling.commonest(state for state in states if state)
-        known: dict[Hashable, int] = {}
-        spelt = (spelling[state] if state else Blank.STATE for state in states)
-        codes.append(np.array([known.setdefault(state, len(known)) for state in spelt]))
-        labels.append(list(known))
+        spelling = spelling_of(sheet).commonest(state for state in states if state)
+        distinct, places = number_labels(
+            spelling[state] if state else Blank.STATE for state in states
+        )
+        labels.append(distinct)
+        codes.append(places)
     check_size(list(map(len, labels)), f"table {sheet.name}")
     return Listing(
         sheet.name,
@@ -174,12 +188,10 @@ def listing_of(
 def policy_for(listing: Listing, options: Options, is_interval: bool) -> Policy:
     kept = []
     for variable, labels in zip(listing.variables, listing.labels, strict=True):
-        is_asked = fold(str(variable)) in map(fold, options.question)
-        if is_asked and len(labels) == 1:
+        if options.asks_about(str(variable)) and len(labels) == 1:
             kept.append(set(labels))
         else:
-            wanted = set(map(fold, options.keep))
-            kept.append({s for s in labels if wanted and isinstance(s, str) and fold(s) in wanted})
+            kept.append({s for s in labels if isinstance(s, str) and options.keeps(s)})
     return Policy(
         is_published=True,
         is_rounded=options.rounded,

@@ -13,7 +13,7 @@ import numpy as np
 
 from ... import __version__
 from ..._run.memory import require_memory
-from ..archives import ZIP_DAMAGE
+from ..archives import ZIP_DAMAGE, ZIP_MARK
 from ..opening import rereadable
 from ..output import replacing
 from .values import Packer, Unpacker
@@ -33,7 +33,7 @@ _DAMAGE: tuple[type[Exception], ...] = (
 )
 
 
-def save(model: Any, path: str | os.PathLike) -> None:
+def save(model: object, path: str | os.PathLike) -> None:
     """Store a kernel or an estimator, fitted or not, in a file that later releases can open.
 
     The file holds JSON and arrays, and no code. It appears whole or not at all.
@@ -64,7 +64,7 @@ def save(model: Any, path: str | os.PathLike) -> None:
         write_model(model, file)
 
 
-def write_model(model: Any, file: IO[bytes]) -> None:
+def write_model(model: object, file: IO[bytes]) -> None:
     packer = Packer()
     document = {
         "format": "probkern",
@@ -113,8 +113,8 @@ def load(path: str | os.PathLike) -> Any:
     ['yes']
     """
     with rereadable(path, lambda size, name: _check_size(0, size, name)) as (file, name):
-        mark = file.read(4)
-        if mark != b"PK\x03\x04":
+        mark = file.read(len(ZIP_MARK))
+        if mark != ZIP_MARK:
             raise ValueError(f"{name} is {'not a probkern model file' if mark else 'empty'}.")
         try:
             archive = zipfile.ZipFile(file)
@@ -139,7 +139,7 @@ def load(path: str | os.PathLike) -> Any:
             raise ValueError(f"{name} is damaged: {_cause(error)}.") from None
 
 
-def _release(version: Any) -> list[int]:
+def _release(version: object) -> list[int]:
     return [int(part) for part in re.findall(r"[0-9]{1,9}", str(version))[:3]]
 
 

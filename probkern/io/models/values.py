@@ -31,7 +31,7 @@ def _decimal(text: str) -> Decimal:
     return number
 
 
-def _scalar(code: str, item: Any) -> Any:
+def _scalar(code: str, item: object) -> object:
     """A type's code could ask for gigabytes, so a string is only as long as its content."""
     if not re.fullmatch(r"[<>|][biufcmMSU]\d+(\[\w+\])?", code):
         raise ValueError(f"it holds a scalar of the unknown type {code!r}")
@@ -56,7 +56,7 @@ def _sparse(data: Any, indices: Any, starts: Any, shape: Any) -> sparse.csr_arra
     return matrix
 
 
-def _listed(content: Any) -> list:
+def _listed(content: object) -> list:
     """A string or an array could be iterated over too, but would give another value."""
     if not isinstance(content, list):
         raise ValueError(f"it holds a {type(content).__name__} in place of a list")
@@ -73,7 +73,7 @@ _SPELT: dict[str, tuple[type, Callable[[str], Any]]] = {
 }
 
 
-def _arguments(value: Any, kind: Kind) -> Fields:
+def _arguments(value: object, kind: Kind) -> Fields:
     """What the constructor takes. A class that does not keep its arguments as they came says so."""
     own = value._arguments() if hasattr(value, "_arguments") else None
     return {
@@ -94,7 +94,7 @@ class Packer:
         self.arrays: list[np.ndarray] = []
         self._seen: dict[int, int] = {}
 
-    def pack(self, value: Any, place: str) -> Any:
+    def pack(self, value: object, place: str) -> object:
         if isinstance(value, np.ndarray | np.generic):
             return self._pack_array(value, place)
         if value is None or type(value) in (bool, int, str):
@@ -104,9 +104,8 @@ class Packer:
         if type(value) is list:
             return [self.pack(item, place) for item in value]
         if isinstance(value, tuple) and stored_name(value) is None:
-            return {
-                "tuple": self.pack(list(value), place)
-            }  # a user's named tuple equals a plain one
+            # A user's named tuple equals a plain one.
+            return {"tuple": self.pack(list(value), place)}
         if isinstance(value, Enum) and (name := stored_name(value)):
             codes = {member: code for code, member in attributes(CODES[name].members).items()}
             return {"code": [name, codes[value.name]]}
@@ -124,16 +123,17 @@ class Packer:
                 return {tag: str(value)}
         return {"object": self.pack_object(value, place)}
 
-    def _pack_array(self, value: Any, place: str) -> Any:
+    def _pack_array(self, value: np.ndarray | np.generic, place: str) -> dict[str, object]:
         if isinstance(value, np.generic):
             return {"scalar": [value.dtype.str, self.pack(value.item(), place)]}
         if value.dtype.hasobject:
             return {"objects": [value.shape, self.pack(value.ravel().tolist(), place)]}
-        if self._seen.setdefault(id(value), len(self.arrays)) == len(self.arrays):
+        if id(value) not in self._seen:
+            self._seen[id(value)] = len(self.arrays)
             self.arrays.append(value)
         return {"array": self._seen[id(value)]}
 
-    def pack_object(self, value: Any, place: str) -> dict[str, Any]:
+    def pack_object(self, value: object, place: str) -> dict[str, object]:
         if (name := stored_name(value)) is None:
             what = getattr(value, "__name__", None) or f"a {type(value).__name__}"
             raise TypeError(
@@ -200,10 +200,9 @@ class Unpacker:
                 import pandas
 
                 left, right, closed = _listed(content)
-                dates = isinstance(left, datetime.datetime)
-                return pandas.Interval(
-                    *(map(pandas.Timestamp, (left, right)) if dates else (left, right)), closed
-                )
+                if isinstance(left, datetime.datetime):
+                    left, right = pandas.Timestamp(left), pandas.Timestamp(right)
+                return pandas.Interval(left, right, closed)
             case "sparse":
                 return _sparse(*_listed(content))
         raise ValueError(f"it holds a value of the unknown type {tag!r}")
@@ -240,9 +239,9 @@ def _upgraded(kind: Kind, fields: Fields) -> Fields:
         if is_fitted or stored not in state
     }
     fields = defaults | fields
-    upgrade = (
-        find(kind.from_format_1) if isinstance(kind.from_format_1, str) else kind.from_format_1
-    )
+    upgrade = kind.from_format_1
+    if isinstance(upgrade, str):
+        upgrade = find(upgrade)
     return fields if upgrade is None else upgrade(fields)
 
 
@@ -250,7 +249,7 @@ def _built(name: str, kind: Kind, fields: Fields) -> object:
     arguments, state, optional = map(attributes, (kind.arguments, kind.state, kind.optional))
     has_state = not arguments or not fields.keys() <= arguments.keys()
     expected = arguments.keys() | state.keys() if has_state else arguments.keys()
-    if odd := (fields.keys() - optional.keys()) ^ expected:
+    if odd := (fields.keys() - optional.keys()) ^ expected:  # in one, and not in the other
         raise ValueError(f"its {name} lacks, or should not have, {', '.join(sorted(odd))}")
     cls = find(kind.place)
     if state and not arguments:

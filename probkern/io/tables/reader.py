@@ -72,10 +72,10 @@ def read_table(
     >>> sheet.columns, sheet.header_line, len(sheet)
     (['day', 'visits'], 2, 2)
     """
-    return read_holding((), path, sheet, encoding, delimiter, decimal)
+    return read_sheet((), path, sheet, encoding, delimiter, decimal)
 
 
-def read_holding(
+def read_sheet(
     columns: Sequence[str],
     path: FilePath,
     sheet: str | None,

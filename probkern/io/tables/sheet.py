@@ -117,7 +117,7 @@ class Sheet:
             f"{self.name} is an output of `probkern label`. Do not fit on it as it stands: where "
             f"pk_{name}_status is 'filled', {name!r} is a guess, and the pk_ columns give it away."
             for name in self.columns
-            if self._has(f"pk_{name}_status")
+            if has_column(self, f"pk_{name}_status")
         ]
         for note in notes:
             warnings.warn(note, stacklevel=2)
@@ -149,12 +149,9 @@ class Sheet:
             for spelling in (self._spelling, UNICODE)
         }
 
-    def _has(self, column: str) -> bool:
-        return any(spelling.fold(column) in names for spelling, names in self._by_name.items())
-
     def _places(self, columns: list[str]) -> tuple[list[int], list[str]]:
         """Where these columns stand in the file once the new ones are appended, and the new ones."""
-        added = [column for column in columns if not self._has(column)]
+        added = [column for column in columns if not has_column(self, column)]
         places = [
             self._source.width + added.index(column)
             if column in added
@@ -162,3 +159,17 @@ class Sheet:
             for column in columns
         ]
         return places, added
+
+
+def has_column(sheet: Sheet, column: str) -> bool:
+    """Whether `Sheet.position` would find it."""
+    return any(spelling.fold(column) in names for spelling, names in sheet._by_name.items())
+
+
+def spelling_of(sheet: Sheet) -> Spelling:
+    """The rules by which two of its cells are one value."""
+    return sheet._spelling
+
+
+def raw_table_of(sheet: Sheet) -> RawTable:
+    return sheet._raw

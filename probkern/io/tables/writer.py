@@ -13,7 +13,7 @@ from typing import IO
 
 from .edit_text import edit_text
 from .edits import Edits, Value, defused
-from .sheet import Sheet
+from .sheet import Sheet, has_column
 from .workbooks.addresses import MAX_ROWS
 from .workbooks.edit import as_number, edit_workbook, has_macros, reporting_damage
 from .workbooks.ranges import narrow_ranges
@@ -85,7 +85,9 @@ def write_new_table(rows: Iterable[Sequence[Value]], path: str, file: IO[bytes])
 def _merged(sheet: Sheet, edits: Edits) -> Iterator[list[Value]]:
     """The header and the rows, with the edits made."""
     columns = sheet.columns + sheet._places(edits.columns)[1]
-    places = [sheet.position(c) if sheet._has(c) else columns.index(c) for c in edits.columns]
+    places = [
+        sheet.position(c) if has_column(sheet, c) else columns.index(c) for c in edits.columns
+    ]
     yield [*columns]
     for i in range(len(sheet)):
         row = sheet.cells[i].tolist() + [""] * (len(columns) - len(sheet.columns))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._run.checks import listing
 from ..._run.types import TableLike
-from ...bounds.marginals import Marginals
+from ...bounds.marginals import Marginals, domain_of, knowledge_of
 from ...bounds.results import Cell
 from ...bounds.rows import bound_rows
 from ...columns.frames import raw_columns
@@ -119,9 +119,9 @@ def bound_from_tables(marginals: Marginals, X: TableLike) -> TableSupport:
             unbounded[row] = UnknownState(name, values[codes[row]])
         coded.append(np.where(states == _UNKNOWN, _MISSING, states))
     codes = np.column_stack(coded)
-    domain = marginals._solver.domain
+    domain = domain_of(marginals)
     features, target = [domain.variable(name) for name in found], domain.variable(marginals.target)
-    lower, upper = bound_rows(marginals._knowledge, features, codes, target, False, "auto")
+    lower, upper = bound_rows(knowledge_of(marginals), features, codes, target, False, "auto")
     for row in np.flatnonzero(np.isnan(lower[:, 0])).tolist():
         unbounded.setdefault(row, RuledOut())
     lower, upper = np.nan_to_num(lower), np.nan_to_num(upper)

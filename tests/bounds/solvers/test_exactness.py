@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import probkern as pk
 from probkern._core.bounds.flow import minimum_cut
+from probkern.bounds.facts.notation import query_as_events
 from probkern.bounds.solvers import program, solver
 from tests.bounds.oracle import (
     KINDS,
@@ -79,7 +80,7 @@ def test_flows_agree_with_the_full_program():
     for seed, kind in itertools.product(range(250), KINDS[:3]):
         problem = random_problem(seed, kind)
         m = pk.Marginals(problem.tables)
-        query, evidence = m._events(problem.query, problem.given)
+        query, evidence = query_as_events(problem.query, problem.given, m._solver.domain)
         tables = m._solver.relevant({*query, *evidence})
         pieces = solver.split(tables, m._solver.domain.sizes, query, evidence, not evidence)
         found = m._solver._without_program(tables, pieces)

@@ -17,7 +17,7 @@ from python_calamine import CalamineWorkbook
 import probkern as pk
 from probkern.cli import main
 from probkern.io.tables.edits import Edits
-from probkern.io.tables.reader import read_holding
+from probkern.io.tables.reader import read_sheet
 from probkern.io.tables.writer import choose_writer
 from tests.io.damage import members_of, zipped
 
@@ -245,7 +245,7 @@ def test_per_cent_formats(tmp_path):
             page.write_row(r, 0, ["x", 0.07], book.add_format({"num_format": code}))
 
     (path := tmp_path / "book.xlsx").write_bytes(workbook(extra, [["a", "share"]]))
-    shown = read_holding((), path, None, None, None, None, percent_signs=True)
+    shown = read_sheet((), path, None, None, None, None, percent_signs=True)
     assert shown.cells.T.tolist() == [["x"] * 6, ["7%"] * 3 + ["0.07"] * 3]
     assert pk.read_table(path).to_dict()["share"].tolist() == [0.07] * 6
 

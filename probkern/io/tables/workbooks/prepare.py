@@ -104,10 +104,10 @@ def _span(xml: str) -> _Span:
         stop = xml.find("row>", start + _CHUNK)
         stop = len(xml) if stop < 0 else stop
         if found := _ADDRESS.findall(xml, start, stop):
-            rows = max(rows, *(int(number[:20]) for number in {number for _, number in found}))
-            columns = max(
-                columns, *(column_of(c[:9]) + 1 for c in {letters for letters, _ in found})
-            )
+            letters, numbers = map(set, zip(*found, strict=True))
+            # Cut short, an absurd address is still past the limit, and is cheap to read.
+            rows = max(rows, *(int(number[:20]) for number in numbers))
+            columns = max(columns, *(column_of(column[:9]) + 1 for column in letters))
             values += len(found)
         start = stop
     if rows > MAX_ROWS or columns > MAX_COLUMNS:

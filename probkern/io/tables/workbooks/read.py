@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...._run.checks import listing
 from ....columns.spelling import fold
+from ...archives import ZIP_MARK
 from ..records import Record
 from .addresses import read_area
 from .parts import PART_DAMAGE, Package
@@ -15,7 +16,6 @@ from .plain_xml import attribute, tags
 from .prepare import prepared, unreadable
 from .special_cells import Place, cells_without_value, percent_cells
 
-_ZIP_MARK = b"PK\x03\x04"
 _XLS_MARK = b"\xd0\xcf\x11\xe0"
 _HEADER_RECORDS = 10
 
@@ -28,12 +28,12 @@ class Worksheet(NamedTuple):
 
 
 def is_workbook(data: bytes) -> bool:
-    return data.startswith((_ZIP_MARK, _XLS_MARK))
+    return data.startswith((ZIP_MARK, _XLS_MARK))
 
 
 def is_xlsx(data: bytes) -> bool:
     """Whether a workbook that was read is of the one type whose XML can be searched and edited."""
-    return data.startswith(_ZIP_MARK) and Package(data).is_xlsx
+    return data.startswith(ZIP_MARK) and Package(data).is_xlsx
 
 
 def read_worksheet(
@@ -51,7 +51,7 @@ def read_worksheet(
             "the sheet as CSV."
         ) from None
 
-    if data.startswith(_ZIP_MARK):
+    if data.startswith(ZIP_MARK):
         data = prepared(data, name, sheet)
     worksheets = []
     try:
