@@ -1,8 +1,9 @@
 """What every kernel learner shares: its input checks, its default kernel and its scaling."""
 
+import copy
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Self
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +27,8 @@ from .outliers import shifted
 from .targets import as_column, as_numbers, classes_in
 
 _BLOCK_VALUES = 2**23  # kernel values that prediction holds at a time
+
+_E = TypeVar("_E", bound="KernelEstimator")
 
 
 class KernelEstimator(BaseEstimator):
@@ -211,3 +214,17 @@ class KernelLearner(KernelEstimator):
         for span in self._spans(X, stored):
             rows = self._as_kernel_input(X[span])
             yield rows, self._against(rows, stored)
+
+
+def matrix_and_names(estimator: KernelEstimator, X: MatrixLike) -> tuple[Matrix, list[Hashable]]:
+    """X as a fitted estimator reads it, and the names of its columns: 0, 1, … if they had none."""
+    matrix = estimator._check_input(X, reset=False)
+    labels = getattr(estimator, "feature_names_in_", getattr(estimator, "_column_labels", None))
+    return matrix, list(range(matrix.shape[1])) if labels is None else labels.tolist()
+
+
+def without_column_names(estimator: _E) -> _E:
+    """A shallow copy that takes a bare matrix with no warning, though it was fitted on a frame."""
+    bare = copy.copy(estimator)
+    bare.__dict__.pop("feature_names_in_", None)
+    return bare

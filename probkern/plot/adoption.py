@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from ..graphs.cascades.inputs import in_order
 from ..graphs.cascades.model import CascadeModel
 from ..kernels.graph.kernel import graph_of
-from .canvas import GREY, INK, LIGHT_BLUE, MOST_NAMES, ORANGE, axes, literal
-from .layouts import layout_of, places_of
+from .canvas import DARK_GREY, GREY, INK, LIGHT_BLUE, MOST_NAMES, ORANGE, axes
+from .layouts import arcs_of, node_area, node_places, write_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,27 +60,26 @@ def cascade(
     size = model.final_size(adopters, times)
     network = graph_of(model.kernel_)
     nodes = network.nodes
-    arcs = np.c_[network.sources(), network.targets].astype(np.int64)
-    places = layout_of(len(nodes), arcs) if pos is None else places_of(pos, nodes)
+    places = node_places(network, pos)
     ax = axes(ax, (6, 4.4))
     from matplotlib.collections import LineCollection
 
-    lines = places[arcs]
+    lines = places[arcs_of(network)]
     halves = np.stack([lines.mean(axis=1), lines[:, 1]], axis=1)
     widths = 5 * np.asarray(network.values)
     ax.add_collection(LineCollection(list(lines), colors="#cccccc", linewidths=0.4, zorder=0))
     ax.add_collection(LineCollection(list(halves), colors=INK, linewidths=widths, zorder=1))
-    area = float(np.clip(9000 / len(nodes), 4, 300))
-    ax.scatter(places[:, 0], places[:, 1], s=area, c=GREY, edgecolors="#777777")
+    area = node_area(len(nodes))
+    ax.scatter(places[:, 0], places[:, 1], s=area, c=GREY, edgecolors=DARK_GREY)
     for group, colour, label in (
         (adopters, ORANGE, "adopted"),
         (likeliest, LIGHT_BLUE, "likeliest next"),
     ):
         x, y = places[[network.columns[node] for node in group]].T
-        ax.scatter(x, y, s=max(area, 30), c=colour, edgecolors="#777777", label=label)
+        ax.scatter(x, y, s=max(area, 30), c=colour, edgecolors=DARK_GREY, label=label)
     if len(nodes) <= MOST_NAMES:
-        for node, (x, y) in zip(nodes, places, strict=True):
-            ax.text(x, y, literal(node), ha="center", va="center", fontsize=7)
+        for node, place in zip(nodes, places, strict=True):
+            write_name(ax, node, place)
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False, markerscale=0.7)
     ax.set_title(
         f"Final size: about {size.estimate:,.0f} (90% interval: {size.lower:,} to {size.upper:,})"

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 
 def figure_size(n_groups: int) -> tuple[float, float]:
-    return 6.5, 2 + 0.15 * n_groups if n_groups <= MOST_NAMES else 5
+    height = 2 + 0.15 * n_groups if n_groups <= MOST_NAMES else 5
+    return 6.5, height
 
 
 def groups(result: GroupBounds, *, ax: "Axes | None" = None) -> "Axes":

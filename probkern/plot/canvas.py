@@ -9,6 +9,7 @@ INK = "#1f5f8b"
 ORANGE = "#f4b266"
 LIGHT_BLUE = "#a8d0e6"
 GREY = "#e8e8e8"
+DARK_GREY = "#777777"
 MOST_NAMES = 60  # more nodes than this are drawn without their names
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..kernels.cascades.kernel import CascadeKernel
 from ..kernels.graph.kernel import graph_of
-from .canvas import MOST_NAMES, ORANGE, axes, literal
-from .layouts import layout_of, places_of
+from .canvas import DARK_GREY, MOST_NAMES, ORANGE, axes, literal
+from .layouts import edges_of, node_area, node_places, write_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,9 +51,7 @@ def reach(
     row = kernel.encode([seeds])
     nodes = kernel.nodes
     network = graph_of(kernel)
-    arcs = np.c_[network.sources(), network.targets].astype(np.int64)
-    edges = np.unique(np.sort(arcs, axis=1), axis=0)
-    places = layout_of(len(nodes), edges) if pos is None else places_of(pos, nodes)
+    edges, places = edges_of(network), node_places(network, pos)
     chances = kernel.reach(row)[0]
     ax = axes(ax, (6, 4.4))
     from matplotlib.collections import LineCollection
@@ -61,7 +59,7 @@ def reach(
     ax.add_collection(
         LineCollection(list(places[edges]), colors="#bbbbbb", linewidths=0.6, zorder=1)
     )
-    size = float(np.clip(9000 / len(nodes), 4, 300))
+    size = node_area(len(nodes))
     shaded = ax.scatter(
         places[:, 0],
         places[:, 1],
@@ -70,32 +68,36 @@ def reach(
         cmap="Blues",
         vmin=0,
         vmax=1,
-        edgecolors="#777777",
+        edgecolors=DARK_GREY,
     )
     ringed = places[row[0] > 0]
     ax.scatter(
         ringed[:, 0], ringed[:, 1], s=1.3 * size + 30, c="none", edgecolors=ORANGE, linewidths=2.5
     )
     if len(nodes) <= MOST_NAMES:
-        for node, (x, y), chance in zip(nodes, places, chances, strict=True):
-            colour = "white" if chance > 0.6 else "black"
-            ax.text(x, y, literal(node), ha="center", va="center", fontsize=7, color=colour)
+        for node, place, chance in zip(nodes, places, chances, strict=True):
+            write_name(ax, node, place, "white" if chance > 0.6 else "black")
     elif len(ringed) <= _MOST_SEEDS_NAMED:
-        for seed in np.flatnonzero(row[0]):
-            # Each name is on the side away from the nearest other seed, so that the two do not meet.
-            offsets = places[seed] - ringed
-            away = offsets[np.argsort(np.hypot(*offsets.T))[:2][-1]]
-            ax.annotate(
-                literal(nodes[seed]),
-                places[seed],
-                xytext=(0, 15 if away[1] >= 0 else -15),
-                textcoords="offset points",
-                ha="center",
-                va="center",
-                fontsize=8,
-                bbox={"boxstyle": "round,pad=0.15", "facecolor": ORANGE, "edgecolor": "none"},
-            )
+        _name_seeds(ax, [nodes[seed] for seed in np.flatnonzero(row[0])], ringed)
     ax.figure.colorbar(shaded, ax=ax, label="chance of being reached", shrink=0.8)
     ax.set_title(f"Expected spread: {chances.sum():,.1f}")
     ax.set_axis_off()
     return ax
+
+
+def _name_seeds(ax: "Axes", seeds: list[Hashable], places: np.ndarray) -> None:
+    """Each name is on the side away from the nearest other seed, so that the two do not meet."""
+    for seed, place in zip(seeds, places, strict=True):
+        offsets = place - places
+        by_distance = np.argsort(np.hypot(*offsets.T))  # the seed itself comes first
+        nearest = by_distance[1] if len(seeds) > 1 else 0
+        ax.annotate(
+            literal(seed),
+            place,
+            xytext=(0, 15 if offsets[nearest, 1] >= 0 else -15),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            fontsize=8,
+            bbox={"boxstyle": "round,pad=0.15", "facecolor": ORANGE, "edgecolor": "none"},
+        )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..linking.decisions import Decision
-from .canvas import axes, literal
+from .canvas import MOST_NAMES, axes, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,8 +43,10 @@ def attention(decisions: Iterable[Decision], *, ax: "Axes | None" = None) -> "Ax
                 raise ValueError("These decisions are of several documents. Draw one at a time.")
     rows = list(dict.fromkeys(decisions))
     columns = sorted(foci)
-    if not 0 < len(rows) <= 60:
-        raise ValueError(f"A plot takes from 1 to 60 decisions, got {len(rows):,}. Pass a slice.")
+    if not 0 < len(rows) <= MOST_NAMES:
+        raise ValueError(
+            f"A plot takes from 1 to {MOST_NAMES} decisions, got {len(rows):,}. Pass a slice."
+        )
     weights = np.zeros((len(rows), max(len(columns), 1)))
     for row, decision in zip(weights, rows, strict=True):
         for focus in decision.attended:

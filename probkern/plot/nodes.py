@@ -7,7 +7,7 @@ import numpy as np
 
 from ..graphs.nodes.classifier import NodeClassifier, whole_graph
 from .canvas import MOST_NAMES, axes, literal
-from .layouts import layout_of, places_of
+from .layouts import edges_of, node_area, node_places, write_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,9 +50,7 @@ def node_classes(
         raise ValueError(
             f"There are colours for {_MOST_CLASSES} classes, and not for {n_classes:,}."
         )
-    arcs = np.c_[graph.sources(), graph.targets].astype(np.int64)
-    edges = np.unique(np.sort(arcs, axis=1), axis=0)
-    places = layout_of(n_nodes, edges) if pos is None else places_of(pos, graph.nodes)
+    edges, places = edges_of(graph), node_places(graph, pos)
     ax = axes(ax, (6, 4.4))
     from matplotlib import colormaps
     from matplotlib.collections import LineCollection
@@ -66,13 +64,13 @@ def node_classes(
     ax.add_collection(
         LineCollection(list(places[edges]), colors="#bbbbbb", linewidths=width, zorder=1)
     )
-    area = float(np.clip(9000 / n_nodes, 4, 300))
+    area = node_area(n_nodes)
     for group, marker, outline in ((~is_labelled, "o", "#999999"), (is_labelled, "s", "black")):
         x, y = places[group].T
         ax.scatter(x, y, area, colours[group], marker=marker, edgecolors=outline, linewidths=0.7)
     if n_nodes <= MOST_NAMES:
-        for node, (x, y) in zip(graph.nodes, places, strict=True):
-            ax.text(x, y, literal(node), ha="center", va="center", fontsize=7)
+        for node, place in zip(graph.nodes, places, strict=True):
+            write_name(ax, node, place)
     patches, names = [Patch(color=colour) for colour in palette], map(literal, model.classes_)
     ax.legend(patches, list(names), loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     ax.set_title(f"{n_nodes:,} nodes, from the labels of {is_labelled.sum():,} (squares)")

@@ -1,6 +1,5 @@
 """Pictures of a fitted Gaussian process: which columns matter, and what it predicts along one."""
 
-import warnings
 from collections.abc import Hashable, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, cast
@@ -15,7 +14,8 @@ from .._run.types import MatrixLike, TableLike
 from ..columns.cells import Cells
 from ..columns.design.matrix import Design
 from ..columns.frames import Frame
-from ..learners.gp.base import GPLearner
+from ..learners.base import matrix_and_names, without_column_names
+from ..learners.gp.base import GPLearner, design_of
 from ..learners.gp.regressor import GPRegressor
 from ..learners.targets import as_numbers, target_columns
 from .canvas import INK, axes, literal
@@ -69,7 +69,7 @@ def relevances(gp: GPLearner, *, k: int = 20, ax: "Axes | None" = None) -> "Axes
     ax.set(xlabel="relevance", xlim=(0, None), ylim=(len(shown) - 0.4, -0.6))
     if others:
         ax.set_title(
-            f"{len(others):,} more, with {sum(map(shares.__getitem__, others)):.0%} in all"
+            f"{len(others):,} more, with {sum(shares[name] for name in others):.0%} in all"
         )
     return ax
 
@@ -123,21 +123,20 @@ def prediction(
     check_flag(include_noise, "include_noise")
     each = getattr(gp, "estimators_", [gp])
     rows: Frame | np.ndarray
-    if (design := each[0]._design) is None:
+    if (design := design_of(each[0])) is None:
         name, along, rows = _matrix_rows(each[0], cast(MatrixLike, X), column)
+        each = list(map(without_column_names, each))  # X's were checked, and `rows` has none
     else:
         name = _most_relevant(gp, design) if column is None else _named(column, design.names)
         along, rows = _table_rows(design, cast(TableLike, X), name)
     targets = _targets(y, along.row_places.size, len(each))
-    with warnings.catch_warnings():  # X's names were checked, before it became a matrix
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
-        bands = [_band(one, rows, include_noise) for one in each]
+    bands = [_band(one, rows, include_noise) for one in each]
 
     ax = axes(ax, (6, 3.6))
     for i, ((target, observed), band) in enumerate(zip(targets.items(), bands, strict=True)):
-        colour, of_what = (
-            (INK, "") if len(each) == 1 else (f"C{i}", f" of {_label(target, 'target')}")
-        )
+        colour, of_what = INK, ""
+        if len(each) > 1:
+            colour, of_what = f"C{i}", f" of {_label(target, 'target')}"
         _draw_band(ax, along, band, colour, f"prediction{of_what}, with 95% band")
         if observed is not None:
             size = float(np.clip(3000 / observed.size, 1, 12))
@@ -186,9 +185,7 @@ def _table_rows(design: Design, X: TableLike, name: Hashable) -> tuple[Sweep, Fr
 def _matrix_rows(
     gp: GPRegressor, X: MatrixLike, column: Hashable | None
 ) -> tuple[Hashable, Sweep, np.ndarray]:
-    matrix = gp._check_input(X, reset=False)
-    labels = getattr(gp, "feature_names_in_", getattr(gp, "_column_labels", None))
-    names = list(range(matrix.shape[1])) if labels is None else labels.tolist()
+    matrix, names = matrix_and_names(gp, X)
     if column is None and len(names) > 1:
         raise ValueError(f"Say which column to draw along: one of {listing(names, 30)}.")
     name = names[0] if column is None else _named(column, names)

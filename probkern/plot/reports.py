@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..selective.report import Report
-from .canvas import INK, ORANGE, axes
+from .canvas import DARK_GREY, INK, ORANGE, axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,7 +39,7 @@ def precision_coverage(report: Report, *, ax: "Axes | None" = None) -> "Axes":
         marker="." if report.curve.shape[1] < 20 else "",
         label="held-out estimate",
     )
-    ax.axhline(report.precision, color="#777777", linestyle="--", label="target")
+    ax.axhline(report.precision, color=DARK_GREY, linestyle="--", label="target")
     if report.overall.accepted:
         ax.plot(
             report.overall.coverage, report.overall.precision, "o", color=ORANGE, label="accepted"

@@ -39,6 +39,20 @@ def test_bars_span_the_intervals_and_outer_ones_are_dashed():
     assert [line.get_linestyle() for line in lines] == ["-", "-", "--"]
 
 
+def test_a_relaxation_is_dashed_as_any_outer_bound_is():
+    relaxed = pk.Interval(0.2, 0.6, "relaxation")
+    assert pk.plot.intervals(relaxed).lines[0].get_linestyle() == "--"
+
+
+def test_an_unbounded_ratio_runs_to_the_edge():
+    m = pk.Marginals({("a",): [0.5, 0.5], ("y",): [0.8, 0.2]})
+    ratio = m.bounds("P(y=1 | a=1) / P(y=1 | a=0)")
+    assert ratio.upper == np.inf
+    ax = pk.plot.intervals([ratio, (2, 3)])
+    assert list(ax.lines[0].get_xdata()) == [ratio.lower, ax.get_xlim()[1]]
+    assert ax.get_xlim()[1] > 3
+
+
 def test_plain_pairs_keep_their_names_and_stay_in_view():
     ax = pk.plot.intervals(pd.Series({"loss": (-0.4, 0.1), "gain": (3, 45)}))
     assert [label.get_text() for label in ax.get_yticklabels()] == ["loss", "gain"]

@@ -118,6 +118,11 @@ class GPLearner(KernelLearner):
         return alone.observing(solver.targets[own], others / solver.variances[own])
 
 
+def design_of(gp: GPLearner) -> Design | None:
+    """How it reads a table's columns; None unless it was fitted with ``kernel="auto"``."""
+    return gp._design
+
+
 def _features(design: Design, frame: Frame) -> np.ndarray:
     notices: list[ColumnNotice] = []
     matrix = design.matrix(frame, notices)
