@@ -85,6 +85,14 @@ def test_the_image_example_takes_any_size(shape, monkeypatch, capsys):
     assert capsys.readouterr().out.count("100.0%") == 4
 
 
+@pytest.mark.parametrize("labels", [[0.5, 2.5], [True, False, True], ["only"] * 2])
+def test_the_image_example_recalls_a_few_images_and_their_mirror_images(labels):
+    fit = runpy.run_path(str(ROOT / "examples" / "cifar10.py"))["fit"]
+    X = np.random.default_rng(0).random((len(labels), 6, 9))
+    model = fit(list(X), labels, kernel="RBF")
+    assert model.predict(np.concatenate([X, X[:, :, ::-1]])).tolist() == labels * 2
+
+
 @pytest.mark.parametrize("command", sorted({" ".join(line.split()) for line in COMMANDS}))
 def test_the_manuals_commands(command, treebank):
     for folder in (".", "examples/flu"):

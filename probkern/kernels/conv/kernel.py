@@ -23,6 +23,7 @@ class ConvKernel(PriorKernel[Matrix, list[np.ndarray]]):
 
     For one network, two inputs are compared by the mean product of their last pooled maps. Filters
     are N(0, 2 / their size), or in the first layer may come from data: see `with_patches`.
+    Its `RandomFeatures` are those maps, flattened from (draws, down, across, channels).
 
     Parameters
     ----------
