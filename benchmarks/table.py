@@ -40,6 +40,8 @@ MEASURES = {
     "relative width": -1,
     "% right": 1,
     "% AUC": 1,
+    "% word F1": 1,
+    "% sentence F1": 1,
     "% accepted": 1,
     "% precision": 1,
     "% held": 1,

@@ -1,4 +1,4 @@
-"""Our tagger and its peers, alike in use: `tag` gives guesses, which are accepted, and any warning."""
+"""Our tagger and its peers, alike in use: `tag` gives guesses and which are accepted."""
 
 import tempfile
 from collections import Counter, defaultdict
@@ -39,7 +39,7 @@ class CRF:
             accepted.append(
                 [self.model.marginal(t, i) >= TARGET for i, t in enumerate(guesses[-1])]
             )
-        return guesses, accepted, False
+        return guesses, accepted
 
 
 class HMM:
@@ -82,18 +82,19 @@ class HMM:
             p = alpha * beta
             guesses.append([self.names[t] for t in p.argmax(axis=1)])
             accepted.append(p.max(axis=1) >= TARGET * p.sum(axis=1))
-        return guesses, accepted, False
+        return guesses, accepted
 
 
 class Ours:
     method = "calibrated"
 
-    def __init__(self, sentences, tags, raw):
-        self.model = pk.Tagger(TARGET, method=self.method).fit(sentences, tags, unlabelled=raw)
+    def __init__(self, sentences, tags, raw, lexicon=None):
+        self.model = pk.Tagger(TARGET, method=self.method)
+        self.model.fit(sentences, tags, unlabelled=raw, lexicon=lexicon)
 
     def tag(self, text):
         result = self.model.label(text)
-        return result.guesses, result.accepted, result.warnings != self.model.report_.warnings
+        return result.guesses, result.accepted
 
 
 class Bounds(Ours):

@@ -134,7 +134,9 @@ def _checked_dictionary(
     return dictionary, notices
 
 
-def _test_raw(cut: HeldOutCut, scorer: _Scorer, only_fold: dict[str, int], goal: Goal) -> Tested:
+def _test_raw(
+    cut: HeldOutCut, scorer: _Scorer, only_fold: dict[str, int], lexicon: Lexicon, goal: Goal
+) -> Tested:
     """`only_fold` has the one fold with each tagged word, or −1 if there are several."""
     guesses, scores = scorer(cut.text, cut.folds)
     scores = joint_scores(scores, cut.chances, goal)
@@ -142,7 +144,12 @@ def _test_raw(cut: HeldOutCut, scorer: _Scorer, only_fold: dict[str, int], goal:
     folds = np.array([only_fold.get(normal(form), -2) for form in cut.text.forms])[cut.text.words]
     is_unseen = (folds == -2) | (folds == cut.folds)
     kept = cut.truths >= 0
-    return Tested(held.take(kept), is_unseen[kept], punctuation_in(cut.text)[kept])
+    return Tested(
+        held.take(kept),
+        is_unseen[kept],
+        punctuation_in(cut.text)[kept],
+        profile(cut.text, is_unseen, kept, lexicon),
+    )
 
 
 def _outcome_of_bounds(tables: WordTables, n_tested: int, goal: Goal) -> Outcome:
@@ -243,19 +250,20 @@ def fit(
             alone = thresholds
             thresholds, outcome = passing_all(tests, n_tags, goal, Source.TAGGED_SENTENCES)
             least = np.where(thresholds > alone, thresholds, 0)
-    as_given = Tested(held, is_rare[tested], punctuation_in(text)[tested])
+    drawn_words = words[draws.learnt_as]
+    in_one_draw = _alone(drawn_words, draws.text.sentence_of, draws.is_counted)
+    drawn_profile = profile(draws.text, in_one_draw, is_tested, lexicon)
+    as_given = Tested(held, is_rare[tested], punctuation_in(text)[tested], drawn_profile)
     given = calibration_of(as_given, thresholds, outcome, names, notices)
 
     by_rules = given._replace(report=with_notices(given.report, [CutByRules()]))
     from_raw = dict.fromkeys(RAW_CUTS, by_rules)
     for cut, own in raw_runs.held_out().items():
-        as_cut = _test_raw(own, scorer, only_fold, goal)
+        as_cut = _test_raw(own, scorer, only_fold, lexicon, goal)
         from_raw[cut] = _calibrate_raw(
             as_cut, least, given, names, [*notices, *raw_runs.notices], goal
         )
 
-    drawn_words = words[draws.learnt_as]
-    in_one_draw = _alone(drawn_words, draws.text.sentence_of, draws.is_counted)
     fitted = Fitted(
         goal=goal,
         lexicon=lexicon,
@@ -265,7 +273,7 @@ def fit(
         thresholds=thresholds,
         seen=[vocabulary[i] for i in np.unique(words[is_tagged])],
         sampled=[vocabulary[i] for i in np.unique(drawn_words)],
-        profile=profile(draws.text, in_one_draw, is_tested, lexicon),
+        profile=given.profile,
         # With few words the tests leave a wide margin of their own, and the folds differ much by chance.
         caution=2 * min(tested.size / 8_000, 1.0),
         without_punctuation=given.without_punctuation,

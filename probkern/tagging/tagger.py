@@ -281,15 +281,17 @@ def fitted_parts(tagger: Tagger) -> Fitted:
 
 def calibration_for(tagger: Tagger, cut: Cut) -> Calibration:
     fitted = fitted_parts(tagger)
-    given = Calibration(fitted.thresholds, tagger.report_, fitted.without_punctuation)
+    given = Calibration(
+        fitted.thresholds, tagger.report_, fitted.without_punctuation, fitted.profile
+    )
     return fitted.raw.get(cut, given)
 
 
 def report_for(tagger: Tagger, cut: Cut, profile: np.ndarray) -> Report:
     """The tagger's report for a text with this profile. A distribution shift withdraws the guarantee."""
-    fitted, report = fitted_parts(tagger), calibration_for(tagger, cut).report
-    shift = find_shift(fitted.profile, profile, fitted.lexicon)
-    return report if shift is None else withdrawn(report, shift)
+    tested = calibration_for(tagger, cut)
+    shift = find_shift(tested.profile, profile, fitted_parts(tagger).lexicon)
+    return tested.report if shift is None else withdrawn(tested.report, shift)
 
 
 def with_audit(
@@ -298,7 +300,7 @@ def with_audit(
     """A copy whose thresholds are set on these sentences, which it has not learnt from."""
     fitted = fitted_parts(tagger)
     cut = furthest(map(cut_of, sentences))
-    found, profile = audited(fitted, calibration_for(tagger, cut), tagger.classes_, sentences, tags)
+    found = audited(fitted, calibration_for(tagger, cut), tagger.classes_, sentences, tags)
     result = copy.copy(tagger)
     result.report_ = found.report
     # Given words are no harder than the same text raw, but an audit of given words says nothing of cuts.
@@ -309,7 +311,7 @@ def with_audit(
         thresholds=found.thresholds,
         without_punctuation=found.without_punctuation,
         raw=dict.fromkeys(RAW_CUTS, for_raw),
-        profile=profile,
+        profile=found.profile,
     )
     return result
 

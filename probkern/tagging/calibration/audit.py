@@ -62,8 +62,8 @@ def audited(
     names: np.ndarray,
     sentences: Sequence[Sequence[str]],
     tags: Sequence[Sequence[str | None]],
-) -> tuple[Calibration, np.ndarray]:
-    """The calibration on the audit, and its profile. A tag is None if it is not to be tested."""
+) -> Calibration:
+    """A tag is None if it is not to be tested."""
     goal, n_tags = fitted.goal, names.size
     index = {None: _KEPT} | {name: t for t, name in enumerate(names)}
     ours = _as_cut_by(fitted, sentences)
@@ -83,7 +83,12 @@ def audited(
     if not np.isfinite(thresholds).any():
         outcome = explain_no_threshold(held, goal, Unit.WORDS)
     is_unseen = ~decisions.is_among(fitted.seen)
-    tested = Tested(held, is_unseen[is_tested], punctuation_in(decisions.text)[is_tested])
+    tested = Tested(
+        held,
+        is_unseen[is_tested],
+        punctuation_in(decisions.text)[is_tested],
+        decisions.profile(is_tested),
+    )
     found = calibration_of(tested, thresholds, outcome, names.tolist(), ())
     # The audit takes the sample's place as the test, and sees the errors of any tokeniser.
     lasting = [
@@ -92,4 +97,4 @@ def audited(
         if not isinstance(notice, CutByRules | NoRawText | PartlyTagged)
     ]
     report = audited_report(replace(before.report, _notices=lasting), found.report)
-    return found._replace(report=report), decisions.profile(is_tested)
+    return found._replace(report=report)

@@ -54,6 +54,9 @@ def profile(text: Text, unseen: np.ndarray, among: np.ndarray, lexicon: Lexicon)
     counts = np.bincount(cells, minlength=n_sentences * (other + 1)).astype(float)
     counts = counts.reshape(n_sentences, other + 1)
     sizes = counts.sum(axis=1)
+    if lexicon.dictionary is not None:  # a word that the user's lexicon lists is as good as seen
+        is_listed = np.array([normal(form) in lexicon.dictionary.classes for form in text.forms])
+        unseen = unseen & ~is_listed[text.words]
     counts[:, 0] = np.bincount(sentence_of, unseen[among], minlength=n_sentences)
     return cluster_sums(counts[:, :other], sizes)
 

@@ -14,6 +14,9 @@ from ...selective.report import ConfusedClass, Notice, Report, make_report
 from ...selective.wording import Unit
 from ..sentences import Text, is_punctuation
 
+# A tokeniser is surer of its spans than it should be. This power ranked words best on dev splits.
+_CUT_POWER = 3
+
 Outcome = Guarantee | NoThreshold | LowBounds
 
 
@@ -21,6 +24,7 @@ class Calibration(NamedTuple):
     thresholds: np.ndarray  # the least score to accept, for each predicted tag
     report: Report
     without_punctuation: Figures | None  # None in a model file of format 1
+    profile: np.ndarray  # of the words that were tested, for the test of distribution shift
 
 
 class Tested(NamedTuple):
@@ -29,6 +33,7 @@ class Tested(NamedTuple):
     held: HeldOut
     is_unseen: np.ndarray
     is_punctuation: np.ndarray
+    profile: np.ndarray
 
 
 def punctuation_in(text: Text) -> np.ndarray:
@@ -37,7 +42,7 @@ def punctuation_in(text: Text) -> np.ndarray:
 
 def joint_scores(scores: np.ndarray, cut_chances: np.ndarray, goal: Goal) -> np.ndarray:
     """Rank words by their spans and tags together. Under "bounds", a low bound rules a word out."""
-    joint = scores * cut_chances
+    joint = scores * cut_chances**_CUT_POWER
     return np.where(scores >= goal.precision, joint, 0.0) if goal.by_bounds else joint
 
 
@@ -82,4 +87,6 @@ def calibration_of(
             "unseen words": figures_of(held.take(tested.is_unseen)),
         },
     )
-    return Calibration(thresholds, report, figures_of(held.take(~tested.is_punctuation)))
+    return Calibration(
+        thresholds, report, figures_of(held.take(~tested.is_punctuation)), tested.profile
+    )

@@ -34,7 +34,7 @@ _OWN_VALUES = {
 }
 _BESIDE_VALUES = {"word": 0.6, "shape": 0.5, "coarse": 0.35, "fine": 0.35, "last 2": 0.3}
 _OWN_VECTOR, _BESIDE_VECTOR, _AFFIX = 1.4, 0.6, 0.5
-_OWN_LISTED, _BESIDE_LISTED = 1.5, 0.3
+_OWN_LISTED, _BESIDE_LISTED = 1.0, 0.3
 _BESIDE_TAGS = 16  # the commonest of the user's lexicon
 FAR, JOINT = 0.5, 0.8
 

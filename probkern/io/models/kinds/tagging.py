@@ -106,7 +106,7 @@ KINDS = {
     "tag_dictionary": Kind("probkern.tagging.dictionary:TagDictionary", "classes allowed tags"),
     "tag_calibration": Kind(
         "probkern.tagging.calibration.thresholds:Calibration",
-        arguments="thresholds report without_punctuation",
+        arguments="thresholds report without_punctuation profile",
     ),
     "tokeniser": Kind(
         f"{_TOKENISATION}.tokeniser:LearntTokeniser",
