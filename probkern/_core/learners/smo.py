@@ -20,7 +20,7 @@ _VALUES_IN_A_ROUND = 2**26  # a fraction of a second, after which Ctrl-C can act
 def _key(value: float, place: int) -> int:
     """An integer that sorts as the value does, and ends in its place. Their maximum vectorises."""
     bits = np.float64(value).view(np.int64)
-    return ((bits ^ ((bits >> 63) & (2**63 - 1))) & ~_PLACE) | place
+    return int(((bits ^ ((bits >> 63) & (2**63 - 1))) & ~_PLACE) | place)
 
 
 @jit
@@ -131,7 +131,8 @@ def improve(
             order[n - n_idle] = t
     # Unsigned places spare numba its test for negative ones.
     places, state = np.empty(n, np.uint64), np.empty((4, n))
-    for k, t in enumerate(order):
+    for k in range(n):
+        t = order[k]
         places[k] = rows[t]
         state[0, k], state[1, k], state[2, k], state[3, k] = (
             gamma[t], residuals[t], lower[t], upper[t],
@@ -147,6 +148,7 @@ def improve(
         if change:
             for t in range(n_idle):
                 idle[t] -= change * K[places[k], idle_places[t]]
-    for k, t in enumerate(order):
+    for k in range(n):
+        t = order[k]
         gamma[t], residuals[t] = state[0, k], state[1, k]
     return True
