@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable
 from itertools import pairwise
 from typing import Literal
 
-from ...tagging.tokenisation.rules import END, UNSPACED
+from ...tagging.sentences import is_punctuation
+from ...tagging.tokenisation.rules import END, UNSPACED, Rules
 from ...tagging.tokenisation.tokeniser import Tokeniser
 from .conllu import GLOBAL_COLUMNS, METADATA, UNIVERSAL_TAGS
 from .word_lists import fields_of
@@ -130,7 +131,21 @@ def _is_word_list(head: list[str], lines: list[str]) -> bool:
     )
 
 
+def _fills_a_width(head: list[str]) -> bool:
+    """Whether lines break, mostly at no sign, just where the next stretch would not have fitted."""
+    lines = [line.rstrip() for line in head]
+    width = max(map(len, lines), default=0)
+    pairs = [
+        (line, following.split()[0]) for line, following in pairwise(lines) if line and following
+    ]
+    is_full = (len(line) + 1 + len(stretch) > 0.9 * width for line, stretch in pairs)
+    is_open = (not is_punctuation(line[-1]) for line, _ in pairs)
+    return 20 <= width <= 132 and _most(is_full, 0.8, 8) and _most(is_open, 0.5)
+
+
 def _is_prose(head: list[str], lines: list[str], tokeniser: Tokeniser) -> bool:
+    if not isinstance(tokeniser, Rules) and _fills_a_width(head):  # the rules go by capitals
+        return True
     several = tokeniser.holds_several([" ".join(line.split()) for line in lines])
     # A line that was wrapped is long, has no final stop, and goes on in lower case.
     wrapped = (

@@ -15,6 +15,7 @@ _HEADER = re.compile(
     r"(?i)(words?|tokens?|forms?|lemmas?)\W+(tags?|labels?|[ux]?pos([ _]?tags?)?)\W*"
 )
 _BETWEEN_TAGS = re.compile(r"[,;|/]")
+_JSON = re.compile(r'[\[\s]*\{\s*"[^"]*"\s*:')
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 
 
@@ -61,6 +62,8 @@ def read_lexicon(
         ]
     if lines and _HEADER.fullmatch(lines[0][1].strip(' "')):
         del lines[0]
+    if _JSON.match("".join(text for _, text in lines[:3])):
+        raise ValueError(f"{name} looks like JSON. Give a word and its possible tags on each line.")
     separator = _separator([text for _, text in lines[:400]])
     entries: dict[str, list[str]] = defaultdict(list)
     for number, text in lines:
@@ -75,6 +78,10 @@ def read_lexicon(
                 "line. Tagged sentences go in `train`."
             )
         entries[word] += _tags_in(others, known)
+    if 2 * sum(word in known for word in entries) > len(entries) and not any(
+        tag in known for tags in entries.values() for tag in tags
+    ):
+        raise ValueError(f"{name} has each tag before its word. Put the word first on each line.")
     if not any(entries.values()):
         raise ValueError(f"{name} has no tags. Give a word and its possible tags on each line.")
     return dict(entries), source.notes

@@ -26,8 +26,8 @@ _ADDRESS = re.compile(
     r"(?:https?://|www\.)[!#-&(-;=?-~]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII
 )
 # What the rules say of a gap, and the log-odds of a boundary that this gives before any learning.
-_JOINED, _PARTED, _IN_ADDRESS, _NO_VIEW = range(4)
-_LOG_ODDS = np.array([-2, 3, -10, 0], np.float32)
+_JOINED, _PARTED, _IN_ADDRESS, _NO_VIEW, _IN_COMPOUND = range(5)
+_LOG_ODDS = np.array([-2, 3, -10, 0, -0.7], np.float32)
 
 
 class Writing(NamedTuple):
@@ -38,8 +38,13 @@ class Writing(NamedTuple):
     spaces_in_words: list[int]  # the `kind_pairs` of the spaces that were seen inside a word
 
 
+def _before_clitic(characters: Characters) -> np.ndarray:
+    """The gaps like that in "do|n't", where a word may end in any language."""
+    return np.roll(characters.kinds, -1) == Kind.APOSTROPHE
+
+
 def learn_writing(characters: Characters, is_boundary: np.ndarray) -> Writing:
-    meetings = is_boundary & characters.between_letters
+    meetings = is_boundary & characters.between_letters & ~_before_clitic(characters)
     unspaced = (meetings & ~characters.spaced).sum() / max(int(meetings.sum()), 1)
     inner = np.unique(characters.kind_pairs[characters.spaced & ~is_boundary])
     return Writing(bool(unspaced > 0.03), bool(unspaced > 0.75), inner.tolist())
@@ -82,6 +87,8 @@ def _views_of_rules(characters: Characters, is_unspaced: np.ndarray) -> np.ndarr
     ]
     in_text[cuts] = _PARTED
     views = in_text[characters.places]
+    is_letter = characters.kinds <= Kind.CASELESS
+    views[(views == _JOINED) & (is_letter != np.roll(is_letter, 1))] = _IN_COMPOUND
     views[is_unspaced | np.roll(is_unspaced, 1)] = _PARTED
     views[(is_unspaced | np.roll(is_unspaced, 1)) & characters.between_letters] = _NO_VIEW
     views[characters.spaced] = _PARTED
@@ -104,7 +111,7 @@ class Units:
             spaced = spaced & ~(characters.between_letters & is_unspaced & np.roll(is_unspaced, 1))
         in_number = (kinds == Kind.DIGIT) & (np.roll(kinds, 1) == Kind.DIGIT)
         in_word = characters.between_letters & ~is_unspaced & ~np.roll(is_unspaced, 1)
-        in_word &= np.roll(kinds, -1) != Kind.APOSTROPHE  # as in "do|n't"
+        in_word &= ~_before_clitic(characters)
         is_inner = in_number if writing.parts_letters else in_number | in_word
         self.starts = np.flatnonzero(characters.spaced | ~(characters.attached | is_inner))
         self.stops = np.r_[self.starts[1:], characters.size]
@@ -115,7 +122,7 @@ class Units:
         self.is_forced = characters.at_edge[self.starts] | (self.spaced & ~may_join)
         self.views = _views_of_rules(characters, is_unspaced)[self.starts]
         self.views[characters.spaced[self.starts] & ~self.spaced] = _NO_VIEW
-        if writing.parts_letters:
+        if writing.is_unspaced:
             self.views[(in_word & ~spaced)[self.starts] & (self.views == _JOINED)] = _NO_VIEW
         # The chain skips the units that are words for certain.
         self.open = np.flatnonzero(~(self.is_forced & np.roll(self.is_forced, -1)))
