@@ -183,6 +183,14 @@ def _best_and_margin(
     return guesses, scores
 
 
+def _caution(n_tested: int, dictionary: TagDictionary | None) -> float:
+    """With few words the tests leave a wide margin of their own, and the folds differ much by chance.
+
+    A lexicon makes the model bolder on words that the sample lacks, which new documents have more of.
+    """
+    return 2 * min(max(n_tested / 8_000, 0.0 if dictionary is None else 0.6), 1.0)
+
+
 def fit(
     sentences: Sequence[Sequence[str]],
     tags: Sequence[Sequence[str | None]],
@@ -217,7 +225,9 @@ def fit(
     raw_runs = RawRuns(sentences, sample, folds, listed)
     # The statistics of the raw text take one thread about as long as the tokenisers take another.
     lexicon, *_ = map_blocks(
-        call, [partial(build_lexicon, raw), *raw_runs.jobs], brief=raw.words.size < 2_000
+        call,
+        [partial(build_lexicon, raw, exact=goal.by_bounds), *raw_runs.jobs],
+        brief=raw.words.size < 2_000,
     )
     assert isinstance(lexicon, Lexicon)
     lexicon = replace(lexicon, dictionary=dictionary)
@@ -274,8 +284,7 @@ def fit(
         seen=[vocabulary[i] for i in np.unique(words[is_tagged])],
         sampled=[vocabulary[i] for i in np.unique(drawn_words)],
         profile=given.profile,
-        # With few words the tests leave a wide margin of their own, and the folds differ much by chance.
-        caution=2 * min(tested.size / 8_000, 1.0),
+        caution=_caution(tested.size, dictionary),
         without_punctuation=given.without_punctuation,
         raw=from_raw,
     )

@@ -17,7 +17,10 @@ def matching(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[int, int]
     return [(a + k, b + k) for a, b, size in blocks for k in range(size)]
 
 
-def _share_letters(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+def may_be_one_sentence(ours: Sequence[str], theirs: Sequence[str], n_shared: int) -> bool:
+    """Whether two tokenisations share half their words, or most of their letters."""
+    if 2 * n_shared >= len(ours):
+        return True
     a, b = Counter("".join(ours)), Counter("".join(theirs))
     return (a & b).total() >= 0.8 * max(a.total(), b.total())
 
@@ -72,13 +75,12 @@ class GoldCounts:
         words: Sequence[str],
         guesses: Sequence[str | None],
         accepted: Sequence[bool],
-        gold_words: Sequence[str],
         truths: Sequence[str | None],
         pairs: Sequence[tuple[int, int]],
         *,
         covers_cuts: bool,
-    ) -> bool:
-        """Count a sentence, and say whether the gold one can be the same. `pairs` are the shared words."""
+    ) -> None:
+        """Count a sentence. `pairs` are the places of the words that it shares with the gold one."""
         found = {i: truths[j] for i, j in pairs}
         if not covers_cuts:
             self._n_unmatched += len(words) - len(pairs)
@@ -87,7 +89,6 @@ class GoldCounts:
             if guess is not None and is_scored:
                 is_seen = normal(word) in self._seen
                 self._counts[found.get(i), guess, accepted[i], is_seen, is_punctuation(word)] += 1
-        return 2 * len(pairs) >= len(words) or _share_letters(words, gold_words)
 
     def figures(self) -> GoldFigures:
         outcomes = {_Outcome(*key): n for key, n in self._counts.items()}

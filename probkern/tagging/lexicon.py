@@ -98,8 +98,10 @@ def _neighbours(ring: np.ndarray, groups: np.ndarray) -> sparse.csr_array:
     return sparse.hstack(sides, format="csr")
 
 
-def _top_eigenvectors(gram: np.ndarray, n: int) -> np.ndarray:
-    """About the first n, by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
+def _top_eigenvectors(gram: np.ndarray, n: int, exact: bool) -> np.ndarray:
+    """The first n: exactly, or by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
+    if exact:
+        return linalg.eigh(gram, subset_by_index=(max(len(gram) - n, 0), len(gram) - 1))[1][:, ::-1]
     width = min(n + _SPARE_DIMENSIONS, len(gram))
     start = uniforms(np.uint64(0), np.uint64(0), np.uint64(0), len(gram) * width) - 0.5
     basis = start.reshape(-1, width).astype(np.float32)
@@ -109,13 +111,13 @@ def _top_eigenvectors(gram: np.ndarray, n: int) -> np.ndarray:
     return basis @ np.linalg.eigh(basis.T @ gram @ basis)[1][:, : -n - 1 : -1]
 
 
-def _embed(counts: sparse.csr_array) -> np.ndarray:
+def _embed(counts: sparse.csr_array, exact: bool) -> np.ndarray:
     """Unit rows from the singular vectors of the scaled square roots of the counts."""
     M = counts.sqrt()
     left, right = (sparse.diags_array((M.sum(axis=axis) + 1e-9) ** -0.5) for axis in (1, 0))
-    M = (left @ M @ right).astype(np.float32)
+    M = (left @ M @ right).astype(np.float64 if exact else np.float32)
     wanted = min(_DIMENSIONS + 1, max(M.shape[0], 2))
-    E = M @ _top_eigenvectors((M.T @ M).toarray(), wanted)[:, 1:]  # the first is frequency
+    E = M @ _top_eigenvectors((M.T @ M).toarray(), wanted, exact)[:, 1:]  # the first is frequency
     return E / (np.linalg.norm(E, axis=1, keepdims=True) + 1e-9)
 
 
@@ -140,7 +142,9 @@ def _cluster(E: np.ndarray, counts: np.ndarray, k: int) -> np.ndarray:
     return _nearest(E, centres)
 
 
-def _word_vectors(words: list[str], counts: np.ndarray, ring: np.ndarray) -> np.ndarray:
+def _word_vectors(
+    words: list[str], counts: np.ndarray, ring: np.ndarray, exact: bool
+) -> np.ndarray:
     """A unit vector for each of the commonest words, from its neighbours."""
     # A neighbour counts as itself if it is common, and otherwise by its last two letters.
     endings = Counter(word[-2:] for word in words[_CONTEXT_WORDS:]).most_common(_CONTEXT_ENDINGS)
@@ -151,10 +155,10 @@ def _word_vectors(words: list[str], counts: np.ndarray, ring: np.ndarray) -> np.
     ]
     pairs = _neighbours(ring, np.array(groups))
     # Rare words gain from a second pass, in which a neighbour counts by its cluster too.
-    coarse = _cluster(_embed(pairs[: 4 * _MOST_VECTORS]), counts, _CONTEXT_CLUSTERS)
+    coarse = _cluster(_embed(pairs[: 4 * _MOST_VECTORS], exact), counts, _CONTEXT_CLUSTERS)
     coarse = np.r_[coarse, np.full(len(words) - coarse.size, -1)]
     pairs = sparse.hstack([pairs, _neighbours(ring, coarse)], format="csr")
-    return _embed(pairs[: 4 * _MOST_VECTORS])
+    return _embed(pairs[: 4 * _MOST_VECTORS], exact)
 
 
 def _capitals(text: Text, uses: np.ndarray, word_of_form: np.ndarray) -> np.ndarray:
@@ -167,7 +171,8 @@ def _capitals(text: Text, uses: np.ndarray, word_of_form: np.ndarray) -> np.ndar
     return np.where(cased > 0, np.round(3 * upper / np.maximum(cased, 1)), -1)
 
 
-def build_lexicon(text: Text) -> Lexicon:
+def build_lexicon(text: Text, *, exact: bool = False) -> Lexicon:
+    """Approximate vectors do for a chain's features. `exact` is for bounds, which are stated by cluster."""
     normals = [*map(normal, text.forms)]
     uses = np.bincount(text.ring(), minlength=len(text.forms))
     totals: Counter[str] = Counter()
@@ -179,7 +184,7 @@ def build_lexicon(text: Text) -> Lexicon:
     counts = np.array([totals[word] for word in words])
 
     n = min(np.count_nonzero(counts >= 2), _MOST_VECTORS)
-    E = _word_vectors(words, counts, word_of_form[text.ring()])[:n]
+    E = _word_vectors(words, counts, word_of_form[text.ring()], exact)[:n]
     trust = counts[:n] / (counts[:n] + 1.0)
     clusters = np.transpose([_cluster(E, counts, k) for k in CLUSTERS])
     words = words[:_MOST_WORDS]

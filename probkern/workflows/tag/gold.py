@@ -8,7 +8,7 @@ from ...io.corpora.corpus import CorpusFile
 from ...io.corpora.misc_items import History
 from ...tagging.decisions import Decisions
 from ...tagging.fitting import Fitted
-from ...tagging.gold import GoldCounts, matching
+from ...tagging.gold import GoldCounts, matching, may_be_one_sentence
 from ...tagging.tokenisation.rules import Rules
 from ...tagging.tokenisation.tokens import Cut, Token, n_letters, word_keys, words_in
 
@@ -32,15 +32,17 @@ class _Stretch:
         self.n_letters += sum(n_letters(token.surface) for token in tokens)
 
 
-def _shared_words(ours: _Stretch, gold: _Stretch) -> list[tuple[int, int]]:
-    """By their spans, if the two spell one text."""
+def _shared_words(ours: _Stretch, gold: _Stretch) -> list[tuple[int, int]] | None:
+    """By their spans, if the two spell one text. None if they are plainly different texts."""
     our_text, gold_text = (
         "".join("".join(token.surface for token in own.tokens).split()) for own in (ours, gold)
     )
-    if our_text != gold_text:
-        return matching(words_in(ours.tokens), words_in(gold.tokens))
-    places = {key: j for j, key in enumerate(word_keys(gold.tokens))}
-    return [(i, places[key]) for i, key in enumerate(word_keys(ours.tokens)) if key in places]
+    if our_text == gold_text:
+        places = {key: j for j, key in enumerate(word_keys(gold.tokens))}
+        return [(i, places[key]) for i, key in enumerate(word_keys(ours.tokens)) if key in places]
+    words, gold_words = words_in(ours.tokens), words_in(gold.tokens)
+    pairs = matching(words, gold_words)
+    return pairs if may_be_one_sentence(words, gold_words, len(pairs)) else None
 
 
 class GoldFile:
@@ -66,11 +68,10 @@ class GoldFile:
                 continue
             gold = self._next(block.line)
             pairs = matching(block.words, gold.words)
-            truths = gold.tags(self._file.reading.column)
-            if not self.counts.add(
-                block.words, ours, accepted[s], gold.words, truths, pairs, covers_cuts=False
-            ):
+            if not may_be_one_sentence(block.words, gold.words, len(pairs)):
                 raise self._different(block.line, gold.line)
+            truths = gold.tags(self._file.reading.column)
+            self.counts.add(block.words, ours, accepted[s], truths, pairs, covers_cuts=False)
 
     def _score_raw(self, block: Block, guesses: list[str | None], accepted: list[bool]) -> None:
         """Sentences that were found in running text wait until the two files end one together."""
@@ -84,15 +85,11 @@ class GoldFile:
             if len(ours.tags) > _MOST_WORDS_APART:
                 raise self._different(ours.line, gold.line)
             return
-        words, gold_words, pairs = (
-            words_in(ours.tokens),
-            words_in(gold.tokens),
-            _shared_words(ours, gold),
-        )
-        if not self.counts.add(
-            words, ours.tags, self._accepted, gold_words, gold.tags, pairs, covers_cuts=True
-        ):
+        pairs = _shared_words(ours, gold)
+        if pairs is None:
             raise self._different(ours.line, gold.line)
+        words = words_in(ours.tokens)
+        self.counts.add(words, ours.tags, self._accepted, gold.tags, pairs, covers_cuts=True)
         self._ours, self._gold, self._accepted = _Stretch(), _Stretch(), []
 
     def _are_apart(self, block: Block) -> bool:
