@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -18,33 +17,32 @@ from ..selective.guarantee import Goal, Guarantee, Source
 from ..selective.held_out import HeldOut, top_two
 from ..selective.report import Notice, Report, with_notices
 from ..selective.wording import Unit
-from .calibration.raw_text import RAW_CUTS, HeldOutCut, RawRuns
+from .calibration.raw_text import RAW_CUTS, RawRuns, calibrate_raw
 from .calibration.sample import Sample, choose_sample, sentence_key
 from .calibration.shift import profile
 from .calibration.thresholds import (
+    SEVERAL,
     Calibration,
     Outcome,
     Tested,
-    above_zero,
     calibration_of,
-    joint_scores,
     passing_all,
     punctuation_in,
+    unseen_in,
 )
 from .chain.crf import Chains, fit_chains
 from .chain.features import design
 from .dictionary import TagDictionary, lists_the_sample
 from .lexicon import Lexicon, build_lexicon
 from .notices import CutByRules, LexiconFromSample, UnmatchedLexicon
-from .sentences import Text, as_text, normal
+from .sentences import Text, as_text, concatenated, normal
 from .tokenisation.tokeniser import Tokeniser
 from .tokenisation.tokens import Cut
 from .word_bounds import WordTables, count_tables, held_out_bounds, lowered_for
 
 MOST_RAW_WORDS = 3_000_000
 
-# The guess and the score for each word of a text, by models that did not learn from the word's fold.
-_Scorer = Callable[[Text, np.ndarray], tuple[np.ndarray, np.ndarray]]
+_Scored = tuple[np.ndarray, np.ndarray]  # the guess and the score for each word of a text
 
 
 class Fitted(NamedTuple):
@@ -108,11 +106,13 @@ def _as_applied(
     having been learnt. A copied tag makes this test too easy, so it may only raise a threshold.
     """
     text, draws = sample.text, sample.draws
-    X = design(text, lexicon, chains.vocabulary)
-    learnt, _ = chains.consensus(X, text, np.full(text.words.size, -1))
-    learnt_guesses, _, learnt_scores = top_two(learnt[draws.learnt_as].astype(float))
-    guesses = np.where(draws.is_repeat, learnt_guesses, guesses[draws.learnt_as])
-    scores = np.where(draws.is_repeat, learnt_scores, scores[draws.learnt_as])
+    guesses, scores = guesses[draws.learnt_as], scores[draws.learnt_as]
+    lengths = draws.text.lengths[draws.is_repeat[draws.text.starts[:-1]]]
+    repeats = Text(text.forms, draws.text.words[draws.is_repeat], np.r_[0, np.cumsum(lengths)])
+    repeats = repeats.part(0, lengths.size)
+    X = design(repeats, lexicon, chains.vocabulary)
+    learnt, _ = chains.consensus(X, repeats, np.full(repeats.words.size, -1))
+    guesses[draws.is_repeat], _, scores[draws.is_repeat] = top_two(learnt.astype(float))
     return HeldOut.of(draws.items, draws.tags, guesses, scores).take(draws.tags >= 0)
 
 
@@ -134,53 +134,11 @@ def _checked_dictionary(
     return dictionary, notices
 
 
-def _test_raw(
-    cut: HeldOutCut, scorer: _Scorer, only_fold: dict[str, int], lexicon: Lexicon, goal: Goal
-) -> Tested:
-    """`only_fold` has the one fold with each tagged word, or −1 if there are several."""
-    guesses, scores = scorer(cut.text, cut.folds)
-    scores = joint_scores(scores, cut.chances, goal)
-    held = HeldOut.of(cut.text.sentence_of, cut.truths, guesses, scores)
-    folds = np.array([only_fold.get(normal(form), -2) for form in cut.text.forms])[cut.text.words]
-    is_unseen = (folds == -2) | (folds == cut.folds)
-    kept = cut.truths >= 0
-    return Tested(
-        held.take(kept),
-        is_unseen[kept],
-        punctuation_in(cut.text)[kept],
-        profile(cut.text, is_unseen, kept, lexicon),
-    )
-
-
 def _outcome_of_bounds(tables: WordTables, n_tested: int, goal: Goal) -> Outcome:
     lower = tables.lower.max(axis=1)
     if lower.max() >= goal.precision:
         return Guarantee.of(goal, Source.TAGGED_SENTENCES)
     return explain_low_bounds(lower, tables.counts, n_tested, goal.precision, Unit.WORDS)
-
-
-def _calibrate_raw(
-    tested: Tested,
-    least: np.ndarray,
-    given: Calibration,
-    names: list[str],
-    notices: list[Notice],
-    goal: Goal,
-) -> Calibration:
-    """No threshold is under `least`."""
-    held = tested.held.take(tested.held.scores > 0) if goal.by_bounds else tested.held
-    by_test = goal._replace(method="calibrated")
-    thresholds, outcome = passing_all([held], len(names), by_test, Source.RAW_SENTENCES)
-    thresholds = above_zero(np.maximum(thresholds, least))
-    found = calibration_of(tested, thresholds, outcome, names, notices)
-    return found._replace(report=replace(found.report, suspects=given.report.suspects))
-
-
-def _best_and_margin(
-    chains: Chains, lexicon: Lexicon, text: Text, folds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    guesses, _, scores = top_two(chains.held_out(text, folds, lexicon).astype(float))
-    return guesses, scores
 
 
 def _caution(n_tested: int, dictionary: TagDictionary | None) -> float:
@@ -189,6 +147,74 @@ def _caution(n_tested: int, dictionary: TagDictionary | None) -> float:
     A lexicon makes the model bolder on words that the sample lacks, which new documents have more of.
     """
     return 2 * min(max(n_tested / 8_000, 0.0 if dictionary is None else 0.6), 1.0)
+
+
+def _only_folds(sample: Sample, fold_of_word: np.ndarray) -> dict[str, int]:
+    """For each tagged word in normal form: the one fold that has it, or `SEVERAL`."""
+    forms = [*map(normal, sample.text.forms)]
+    is_tagged = sample.tags >= 0
+    found: dict[str, int] = {}
+    for form, fold in zip(
+        sample.text.words[is_tagged].tolist(), fold_of_word[is_tagged].tolist(), strict=True
+    ):
+        if found.setdefault(forms[form], fold) != fold:
+            found[forms[form]] = SEVERAL
+    return found
+
+
+def _lexicon_beside(raw_runs: RawRuns, raw: Text, goal: Goal) -> Lexicon:
+    """The statistics of the raw text take one thread about as long as the tokenisers take another."""
+    jobs: list[Callable[[], Lexicon | None]] = [
+        partial(build_lexicon, raw, exact=goal.by_bounds),
+        *raw_runs.jobs,
+    ]
+    lexicon, *_ = map_blocks(lambda job: job(), jobs, brief=raw.words.size < 2_000)
+    assert isinstance(lexicon, Lexicon)
+    return lexicon
+
+
+def _score_held_out(
+    asked: Sequence[tuple[Text, np.ndarray]],
+    sample: Sample,
+    lexicon: Lexicon,
+    chains: Chains | None,
+    goal: Goal,
+) -> list[_Scored]:
+    """Score texts by models that did not learn from each word's fold. The first is the sample's own."""
+    texts, folds = zip(*asked, strict=True)
+    text, all_folds = concatenated(texts), np.concatenate(folds)
+    if chains is None:
+        tested, truths = sample.draws.tested
+        counted = sample.text, tested, truths, folds[0][tested]
+        guesses, scores = held_out_bounds(
+            *counted, text, all_folds, lexicon, len(sample.names), goal
+        )
+    else:
+        guesses, _, scores = top_two(chains.held_out(text, all_folds, lexicon).astype(float))
+    edges = np.cumsum([own.size for own in folds[:-1]], dtype=int)
+    return list(zip(np.split(guesses, edges), np.split(scores, edges), strict=True))
+
+
+def _thresholds(
+    held: HeldOut, scored: _Scored, sample: Sample, lexicon: Lexicon, chains: Chains, goal: Goal
+) -> tuple[np.ndarray, Outcome, np.ndarray]:
+    """Also the least thresholds for raw text: those that the test of duplicates raised."""
+    test = partial(passing_all, n_tags=len(sample.names), goal=goal, source=Source.TAGGED_SENTENCES)
+    alone, outcome = test([held])
+    thresholds = alone
+    if sample.draws.is_repeat.any():
+        thresholds, outcome = test([held, _as_applied(sample, lexicon, chains, *scored)])
+    return thresholds, outcome, np.where(thresholds > alone, thresholds, 0)
+
+
+def _drawn_words(sample: Sample, lexicon: Lexicon) -> tuple[list[str], np.ndarray]:
+    """The normal forms of the random sample, and its profile."""
+    draws = sample.draws
+    vocabulary, word_of_form = factorise([*map(normal, draws.text.forms)], "words")
+    words = word_of_form[draws.text.words]
+    in_one_draw = _alone(words, draws.text.sentence_of, draws.is_counted)
+    sampled = [vocabulary[i] for i in np.unique(words)]
+    return sampled, profile(draws.text, in_one_draw, draws.is_tested, lexicon)
 
 
 def fit(
@@ -204,75 +230,41 @@ def fit(
     text, draws, names, n_tags = sample.text, sample.draws, sample.names, len(sample.names)
     folds = np.arange(sample.places.size) % (10 if sample.tags.size <= 30_000 else 5)
     fold_of_word = folds[text.sentence_of]
-    vocabulary, word_of_form = factorise([*map(normal, text.forms)], "words")
-    words = word_of_form[text.words]
-    is_tagged = sample.tags >= 0
-    is_rare = _alone(words, fold_of_word, is_tagged)
-    only_fold = dict(
-        zip(
-            map(vocabulary.__getitem__, words[is_tagged].tolist()),
-            np.where(is_rare, fold_of_word, -1)[is_tagged].tolist(),
-            strict=True,
-        )
-    )
-
+    only_folds = _only_folds(sample, fold_of_word)
     notices = sample.notices
     if dictionary is not None:
-        rare = {word for word, fold in only_fold.items() if fold >= 0}
+        rare = {word for word, fold in only_folds.items() if fold != SEVERAL}
         dictionary, more = _checked_dictionary(dictionary, sample, rare, raw)
         notices = [*notices, *more]
-    listed = [] if dictionary is None else list(dictionary.classes)
-    raw_runs = RawRuns(sentences, sample, folds, listed)
-    # The statistics of the raw text take one thread about as long as the tokenisers take another.
-    lexicon, *_ = map_blocks(
-        call,
-        [partial(build_lexicon, raw, exact=goal.by_bounds), *raw_runs.jobs],
-        brief=raw.words.size < 2_000,
-    )
-    assert isinstance(lexicon, Lexicon)
-    lexicon = replace(lexicon, dictionary=dictionary)
 
-    is_tested = draws.is_counted & (draws.tags >= 0)
-    tested = draws.learnt_as[is_tested]
-    truths = draws.tags[is_tested]
+    raw_runs = RawRuns(sentences, sample, folds, list(dictionary.classes) if dictionary else [])
+    lexicon = replace(_lexicon_beside(raw_runs, raw, goal), dictionary=dictionary)
+    tested, truths = draws.tested
     tables = count_tables(text, tested, truths, raw, lexicon, n_tags, goal)
     if not draws.is_counted.all():  # the duplicates may be natural after all
         tables = lowered_for(tables, draws.text, draws.tags, lexicon, goal.delta)
+    chains = None if goal.by_bounds else fit_chains(text, sample.tags, folds, n_tags, lexicon)
 
-    scorer: _Scorer
-    chains = None
-    if goal.by_bounds:
-        counted = text, tested, truths, fold_of_word[tested]
-        scorer = partial(held_out_bounds, *counted, lexicon=lexicon, n_tags=n_tags, goal=goal)
-    else:
-        chains = fit_chains(text, sample.tags, folds, n_tags, lexicon)
-        scorer = partial(_best_and_margin, chains, lexicon)
-    guesses, scores = scorer(text, fold_of_word)
-    held = HeldOut.of(draws.items[is_tested], truths, guesses[tested], scores[tested])
-    least = np.zeros(n_tags)  # for raw text
+    as_cut = raw_runs.held_out()
+    asked = [(text, fold_of_word), *((own.text, own.folds) for own in as_cut.values())]
+    scored, *scored_raw = _score_held_out(asked, sample, lexicon, chains, goal)
+    held = HeldOut.of(draws.items[draws.is_tested], truths, *(own[tested] for own in scored))
     if chains is None:
-        thresholds = np.full(n_tags, goal.precision)
+        thresholds, least = np.full(n_tags, goal.precision), np.zeros(n_tags)
         outcome = _outcome_of_bounds(tables, tested.size, goal)
     else:
-        thresholds, outcome = passing_all([held], n_tags, goal, Source.TAGGED_SENTENCES)
-        if draws.is_repeat.any():
-            tests = [held, _as_applied(sample, lexicon, chains, guesses, scores)]
-            alone = thresholds
-            thresholds, outcome = passing_all(tests, n_tags, goal, Source.TAGGED_SENTENCES)
-            least = np.where(thresholds > alone, thresholds, 0)
-    drawn_words = words[draws.learnt_as]
-    in_one_draw = _alone(drawn_words, draws.text.sentence_of, draws.is_counted)
-    drawn_profile = profile(draws.text, in_one_draw, is_tested, lexicon)
-    as_given = Tested(held, is_rare[tested], punctuation_in(text)[tested], drawn_profile)
+        thresholds, outcome, least = _thresholds(held, scored, sample, lexicon, chains, goal)
+    sampled, drawn_profile = _drawn_words(sample, lexicon)
+    is_unseen = unseen_in(text, fold_of_word, only_folds)
+    as_given = Tested(held, is_unseen[tested], punctuation_in(text)[tested], drawn_profile)
     given = calibration_of(as_given, thresholds, outcome, names, notices)
 
     by_rules = given._replace(report=with_notices(given.report, [CutByRules()]))
     from_raw = dict.fromkeys(RAW_CUTS, by_rules)
-    for cut, own in raw_runs.held_out().items():
-        as_cut = _test_raw(own, scorer, only_fold, lexicon, goal)
-        from_raw[cut] = _calibrate_raw(
-            as_cut, least, given, names, [*notices, *raw_runs.notices], goal
-        )
+    raw_notices = [*notices, *raw_runs.notices]
+    for (cut, own), (guesses, scores) in zip(as_cut.items(), scored_raw, strict=True):
+        as_raw = own.tested(guesses, scores, only_folds, lexicon, goal)
+        from_raw[cut] = calibrate_raw(as_raw, least, given, names, raw_notices, goal)
 
     fitted = Fitted(
         goal=goal,
@@ -281,8 +273,8 @@ def fit(
         chains=chains,
         tables=tables,
         thresholds=thresholds,
-        seen=[vocabulary[i] for i in np.unique(words[is_tagged])],
-        sampled=[vocabulary[i] for i in np.unique(drawn_words)],
+        seen=list(only_folds),
+        sampled=sampled,
         profile=given.profile,
         caution=_caution(tested.size, dictionary),
         without_punctuation=given.without_punctuation,

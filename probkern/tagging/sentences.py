@@ -163,6 +163,13 @@ def as_text(sentences: Sentences) -> Text:
     return Text([*map(str, index)], np.array(words, np.int64), np.array(starts))
 
 
+def concatenated(texts: Sequence[Text]) -> Text:
+    index: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+    words = [np.array([*map(index.__getitem__, text.forms)])[text.words] for text in texts]
+    lengths = np.concatenate([text.lengths for text in texts])
+    return Text([*index], np.concatenate(words), np.r_[0, np.cumsum(lengths)])
+
+
 def _is_absent(value: object) -> bool:
     return not isinstance(value, Sized) and is_missing(value)
 

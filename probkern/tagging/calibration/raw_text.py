@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ...selective.guarantee import Goal, Source
+from ...selective.held_out import HeldOut
 from ...selective.report import Notice
+from ..lexicon import Lexicon
 from ..notices import NoRawText
 from ..sentences import Text, as_text
 from ..tokenisation.learning import RawSample, Written, raw_texts
@@ -15,6 +19,17 @@ from ..tokenisation.rules import learn_rules
 from ..tokenisation.tokeniser import Tokeniser
 from ..tokenisation.tokens import Cut, Token, Words, n_letters, text_of, word_keys
 from .sample import Sample
+from .shift import profile
+from .thresholds import (
+    Calibration,
+    Tested,
+    above_zero,
+    calibration_of,
+    joint_scores,
+    passing_all,
+    punctuation_in,
+    unseen_in,
+)
 
 RAW_CUTS = (Cut.WORDS, Cut.SENTENCES)
 _TOKENISER_FOLDS = 5  # each holds out whole folds of the tagger
@@ -33,6 +48,41 @@ class HeldOutCut(NamedTuple):
     folds: np.ndarray
     chances: np.ndarray
     truths: np.ndarray  # −1 for a word with no tag, and the number of tags for one cut wrongly
+
+    def tested(
+        self,
+        guesses: np.ndarray,
+        scores: np.ndarray,
+        only_folds: Mapping[str, int],
+        lexicon: Lexicon,
+        goal: Goal,
+    ) -> Tested:
+        text, kept = self.text, self.truths >= 0
+        scores = joint_scores(scores, self.chances, goal)
+        is_unseen = unseen_in(text, self.folds, only_folds)
+        return Tested(
+            held=HeldOut.of(text.sentence_of, self.truths, guesses, scores).take(kept),
+            is_unseen=is_unseen[kept],
+            is_punctuation=punctuation_in(text)[kept],
+            profile=profile(text, is_unseen, kept, lexicon),
+        )
+
+
+def calibrate_raw(
+    tested: Tested,
+    least: np.ndarray,
+    given: Calibration,
+    names: list[str],
+    notices: list[Notice],
+    goal: Goal,
+) -> Calibration:
+    """No threshold is under `least`. The suspect tags are those found on the given words."""
+    held = tested.held.take(tested.held.scores > 0) if goal.by_bounds else tested.held
+    by_test = goal._replace(method="calibrated")
+    thresholds, outcome = passing_all([held], len(names), by_test, Source.RAW_SENTENCES)
+    thresholds = above_zero(np.maximum(thresholds, least))
+    found = calibration_of(tested, thresholds, outcome, names, notices)
+    return found._replace(report=replace(found.report, suspects=given.report.suspects))
 
 
 def truths_of(

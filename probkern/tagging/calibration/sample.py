@@ -29,6 +29,15 @@ class Draws(NamedTuple):
     is_repeat: np.ndarray  # whether it is in a duplicate of the sentence that is learnt from
     is_counted: np.ndarray  # False in an accidental copy
 
+    @property
+    def is_tested(self) -> np.ndarray:
+        return self.is_counted & (self.tags >= 0)
+
+    @property
+    def tested(self) -> tuple[np.ndarray, np.ndarray]:
+        """The places of those words in the training text, and their tags."""
+        return self.learnt_as[self.is_tested], self.tags[self.is_tested]
+
 
 class Sample(NamedTuple):
     """The training text, of distinct sentences in a random order, and the draws that test it."""

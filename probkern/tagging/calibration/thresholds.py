@@ -1,6 +1,6 @@
 """From held-out predictions to acceptance thresholds and a report, for words that may be cut wrongly."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,10 +12,11 @@ from ...selective.guarantee import Goal, Guarantee, Source
 from ...selective.held_out import HeldOut, class_thresholds
 from ...selective.report import ConfusedClass, Notice, Report, make_report
 from ...selective.wording import Unit
-from ..sentences import Text, is_punctuation
+from ..sentences import Text, is_punctuation, normal
 
 # A tokeniser is surer of its spans than it should be. This power ranked words best on dev splits.
 _CUT_POWER = 3
+SEVERAL = -1  # in place of a fold
 
 Outcome = Guarantee | NoThreshold | LowBounds
 
@@ -38,6 +39,13 @@ class Tested(NamedTuple):
 
 def punctuation_in(text: Text) -> np.ndarray:
     return np.array([*map(is_punctuation, text.forms)])[text.words]
+
+
+def unseen_in(text: Text, folds: np.ndarray, only_folds: Mapping[str, int]) -> np.ndarray:
+    """Whether no other fold has each word. `only_folds` has the fold of each word, or `SEVERAL`."""
+    absent = SEVERAL - 1
+    found = np.array([only_folds.get(normal(form), absent) for form in text.forms])[text.words]
+    return (found == absent) | (found == folds)
 
 
 def joint_scores(scores: np.ndarray, cut_chances: np.ndarray, goal: Goal) -> np.ndarray:

@@ -24,6 +24,7 @@ _DIMENSIONS = (None, 64, 64, 16, 16)
 _PASSES, _AVERAGED_PASSES = 6, 2
 _LEAST_VISITS = 1_200  # of sentences, since a small sample needs more passes
 _SNAPSHOTS = 4  # of the weights, in each pass that is averaged
+_BRIEF_WORDS = 30_000  # up to which training is too quick to show its progress
 Finish = Callable[[np.ndarray, slice], np.ndarray]
 
 
@@ -89,8 +90,8 @@ def _train(
     found = found[:, :n_tags]
     found[:n_tags] = pairs / _TRANSITION
     edges = X.edges.tolist()
-    for (_, own, _), first, stop in zip(scores.vectors, edges, edges[1:], strict=False):
-        found[own][: stop - first] = vectors[:n_tags, first:stop].T
+    for (_, rows, _), first, stop in zip(scores.vectors, edges, edges[1:], strict=False):
+        found[rows][: stop - first] = vectors[:n_tags, first:stop].T
     return found
 
 
@@ -161,6 +162,7 @@ def fit_chains(
         return _train(scores, features, tags, text.starts, np.flatnonzero(folds != fold), n_tags)
 
     weights: list[np.ndarray] = []
-    for span in progress(spans(n_folds, threads), "Fitting"):
+    at_once = threads if tags.size > _BRIEF_WORDS else n_folds
+    for span in progress(spans(n_folds, at_once), "Fitting"):
         weights += map_blocks(train_without, range(span.start, span.stop), brief=tags.size < 500)
     return Chains(vocabulary, np.stack(weights, axis=2))
