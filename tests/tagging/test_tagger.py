@@ -170,3 +170,9 @@ def test_the_least_data_and_none():
     assert pk.Tagger().fit([["a"], ["b"]], [["X"], ["Y"]]).label([["c"]]).tags == [[None]]
     with pytest.raises(NotFittedError):
         pk.Tagger().predict([["a"]])
+
+
+def test_very_long_sentences_are_learnt_from(tagger):
+    sentences, tags = corpus(600, 2)
+    joined = ([np.concatenate(own[i::3]).tolist() for i in range(3)] for own in (sentences, tags))
+    assert pk.Tagger().fit(*joined).score(TEXT, TRUTH) > tagger.score(TEXT, TRUTH) - 0.02

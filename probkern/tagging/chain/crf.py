@@ -24,6 +24,7 @@ _DIMENSIONS = (None, 64, 64, 16, 16)
 _PASSES, _AVERAGED_PASSES = 6, 2
 _LEAST_VISITS = 1_200  # of sentences, since a small sample needs more passes
 _SNAPSHOTS = 4  # of the weights, in each pass that is averaged
+_LONGEST_STEP = 160  # words
 _BRIEF_WORDS = 30_000  # up to which training is too quick to show its progress
 Finish = Callable[[np.ndarray, slice], np.ndarray]
 
@@ -157,9 +158,13 @@ def fit_chains(
     )
 
     features = _features_of(scores, X.places)
+    # A sentence is one step of the training, so a very long one is taken in parts.
+    positions = np.arange(tags.size) - text.starts[text.sentence_of]
+    firsts = np.flatnonzero(positions % _LONGEST_STEP == 0)
+    starts, folds = np.r_[firsts, tags.size], folds[text.sentence_of[firsts]]
 
     def train_without(fold: int) -> np.ndarray:
-        return _train(scores, features, tags, text.starts, np.flatnonzero(folds != fold), n_tags)
+        return _train(scores, features, tags, starts, np.flatnonzero(folds != fold), n_tags)
 
     weights: list[np.ndarray] = []
     at_once = threads if tags.size > _BRIEF_WORDS else n_folds

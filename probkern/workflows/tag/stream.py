@@ -2,7 +2,7 @@
 
 import codecs
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import compress
 from typing import NamedTuple
 
@@ -58,7 +58,7 @@ class TagStream:
         text: CorpusFile,
         gold: CorpusFile | None,
         n_suggestions: int,
-        drawn: Container[int],
+        drawn: Collection[int],
         *,
         retag: bool,
         guess_all: bool,
@@ -118,7 +118,8 @@ class TagStream:
         )
         self._profile += decisions.profile()
         self.cut = furthest([self.cut, *decisions.cuts])
-        if not isinstance(self._fitted.tokeniser, Rules):
+        # An audit covers the cuts of the rules too, if the next run knows of them.
+        if self._drawn or not isinstance(self._fitted.tokeniser, Rules):
             for block in batch:
                 mark_cut(block)
         self._list_sentences(batch, histories, decisions)

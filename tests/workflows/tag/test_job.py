@@ -153,3 +153,22 @@ def test_bad_arguments_are_refused_before_any_work(options, error, message):
     with pytest.raises(error, match=message):
         tag(**options)
     assert not Path("out.conllu").exists()
+
+
+def test_an_audit_sees_the_errors_of_the_rules():
+    """The rules leave a hyphenated pair whole, and the person parts it."""
+    Path("text.txt").write_text("".join(f"the-{' '.join(words)}\n" for words in TEXT))
+    tag(audit=60)
+    drawn = Path("out.conllu").read_text()
+    blocks = drawn.split("\n\n")
+    for s in (s for s, block in enumerate(blocks) if "=audit" in block):
+        pairs = [("the", "DET"), ("-", "PUNCT"), *zip(TEXT[s], TRUTH[s], strict=True)]
+        lines = [
+            f"{i}\t{w}\t_\t{t}" + "\t_" * 5 + "\tPkUposStatus=audit"
+            for i, (w, t) in enumerate(pairs, 1)
+        ]
+        blocks[s] = "\n".join([*blocks[s].splitlines()[:3], *lines])
+    Path("answered.conllu").write_text("\n\n".join(blocks))
+    summary = tag("answered.conllu")
+    n_rightly_cut = sum(figures.size for figures in summary.report.by_class.values())
+    assert summary.report.overall.size - n_rightly_cut == summary.n_audited == 60
