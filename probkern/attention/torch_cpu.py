@@ -134,9 +134,8 @@ class Attend(Function):
         tangent = of_u + _as_scores(z, beta) * of_beta
         if ctx.value:
             return (z * tangent).sum(-1), None
-        through_scores = _pull_back_in_torch(z, tangent, beta, False)[
-            0
-        ]  # the Jacobian is symmetric
+        # The Jacobian is symmetric.
+        through_scores = _pull_back_in_torch(z, tangent, beta, False)[0]
         return through_scores + _free_shares(z, beta)[1] * of_k.to(z.dtype)[..., None], None
 
 

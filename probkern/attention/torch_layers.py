@@ -8,7 +8,8 @@ from .functions import check_shape, multifocal_attention
 from .optional_torch import Module, Tensor, require_torch, torch
 
 # Models write "masked" as −10,000 or less, and bfloat16 rounds that to −9,984.
-_MASKED_GAP = 9000.0
+_MASKING_ENTRY = -9000.0
+_MASKED_GAP = 4500.0  # half as far, which leaves room for the scores to differ
 
 
 def scaled_dot_product_attention(
@@ -35,8 +36,8 @@ def scaled_dot_product_attention(
         Of shapes (..., L, E), (..., S, E) and (..., S, V). Their leading dimensions broadcast.
     attn_mask : torch.Tensor, optional
         Broadcasts to (..., L, S). A boolean one is True where a key takes part. A floating one is added
-        to the scores, and leaves out a key whose entry is 9,000 or more below the largest in its row.
-        A query with no key gets zeros.
+        to the scores. An entry of −9,000 or less leaves its key out, if it puts that key's score more
+        than 4,500 below the query's best. A query with no key gets zeros.
     dropout_p : float, default=0.0
         The chance of dropping each weight. It applies on every call, so pass 0 outside training.
     is_causal : bool, default=False
@@ -145,12 +146,19 @@ def _masked(scores: Tensor, mask: "Tensor | None", is_causal: bool) -> Tensor:
     if mask.dtype == torch.bool:
         return torch.where(mask & _causal(scores, 0) if is_causal else mask, scores, -math.inf)
     bias = torch.where(_causal(scores, 0), mask, -math.inf) if is_causal else mask
-    bias = bias.to(scores.dtype)
-    if not torch.jit.is_tracing() and bias.numel() == 0:
-        return scores + bias
-    # Soft-max gives a very low score nothing, but here it would get what is left of K.
-    gaps = bias.detach().amax(-1, keepdim=True) - bias.detach()
-    return scores + torch.where(gaps >= _MASKED_GAP, -math.inf, bias)
+    return _biased(scores, bias.to(scores.dtype))
+
+
+def _biased(scores: Tensor, bias: Tensor) -> Tensor:
+    """The sum, with −inf where the bias stands for a mask, or that key would get what is left of K.
+
+    A low entry is no mask if its whole row is as low, or if the scores make up for it.
+    """
+    biased = scores + bias
+    if not torch.jit.is_tracing() and biased.numel() == 0:
+        return biased
+    is_far = biased < biased.detach().amax(-1, keepdim=True) - _MASKED_GAP
+    return torch.where(is_far & (bias <= _MASKING_ENTRY), -math.inf, biased)
 
 
 class MultifocalAttention(Module):

@@ -1,13 +1,19 @@
 """Blocks shared among threads: Python's own, or those of torch's OpenMP."""
 
+import _thread
+import importlib
 import multiprocessing
+import operator
+import sys
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
 
 import probkern as pk
 from probkern._run.blocks import spans
+from probkern.attention import threads
 from probkern.attention.threads import Team, for_each
 
 
@@ -43,11 +49,43 @@ def test_an_error_stops_the_work_and_comes_through(team, error):
     assert len(begun) <= team.size
 
 
+def test_an_interrupt_just_before_the_callback_comes_through():
+    def parallel(task, data, *_):
+        # No Python code runs between the two calls, so the callback is the first to see the signal.
+        list(map(operator.call, [_thread.interrupt_main, partial(task, data)]))
+
+    with pytest.raises(KeyboardInterrupt):
+        threads._on_openmp(lambda: None, 2, parallel)
+
+
+@pytest.mark.parametrize("granted", [0, 1])
+def test_openmp_may_give_fewer_threads(monkeypatch, granted):
+    def parallel(task, data, *_):
+        for _ in range(granted):
+            task(data)
+
+    monkeypatch.setattr(threads, "_openmp_is_safe", lambda: True)
+    monkeypatch.setattr(threads, "_openmp_of", lambda _: parallel)
+    test_each_block_is_done_once(Team(4, "a library"))
+
+
+def test_openmp_is_left_alone_while_python_exits(monkeypatch):
+    monkeypatch.setattr(sys, "is_finalizing", lambda: True)
+    assert not threads._openmp_is_safe()
+
+
+def meet_after_a_late_import(team):
+    """A module that the child is the first to import knows nothing of the parent."""
+    importlib.reload(threads)
+    meet(team)
+
+
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_the_child_of_a_fork_has_threads_too(team):
     meet(team)
-    child = multiprocessing.get_context("fork").Process(target=meet, args=[team], daemon=True)
+    context = multiprocessing.get_context("fork")
+    child = context.Process(target=meet_after_a_late_import, args=[team], daemon=True)
     child.start()
     child.join(60)
     assert child.exitcode == 0

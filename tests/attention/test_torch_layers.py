@@ -82,6 +82,19 @@ def test_a_very_low_entry_of_a_mask_gets_none_of_k(torch, dtype):
     assert torch.equal(weights(torch.zeros(7), is_causal=True), expected)
 
 
+def test_a_large_bias_is_not_taken_for_a_mask(torch):
+    points, value = 100 * torch.randn(7, 8, dtype=torch.float64), torch.eye(7, dtype=torch.float64)
+    # With this bias the scores are minus half the squared distances, so each point picks itself.
+    bias = -0.5 * points.square().sum(-1)
+    assert bias.max() - bias.min() > 9000
+    found = pk.scaled_dot_product_attention(points, points, value, bias, scale=1.0)
+    torch.testing.assert_close(found, value)
+
+    forced = torch.tensor([1e5, 0, 0, 0, 0, -1e4, -INF])
+    found = pk.scaled_dot_product_attention(0 * points, points, value, forced, k=3)
+    assert np.allclose(found, [1, 0.5, 0.5, 0.5, 0.5, 0, 0])
+
+
 def test_torchs_causal_bias_and_no_keys(torch):
     from torch.nn.attention.bias import causal_lower_right
 
