@@ -13,7 +13,7 @@ R = TypeVar("R")
 def interruptible(function: Callable[P, R], *arguments: P.args, **keywords: P.kwargs) -> R:
     """Make the call on another thread, since signals are handled only between the main one's calls.
 
-    The function must release the GIL, as ours, HiGHS, Clarabel, libsvm and `numpy.linalg` do, and
+    The function must release the GIL, as ours, HiGHS, Clarabel and `numpy.linalg` do, and
     `scipy.linalg` does not. After Ctrl-C it runs on unseen, so it must change nothing that is kept.
     """
     if threading.current_thread() is not threading.main_thread():

@@ -14,7 +14,7 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
-from ..._run.checks import check_confidence, check_positive
+from ..._run.checks import check_confidence, check_number, check_positive
 from ..._run.state import all_or_nothing
 from ..._run.types import Matrix, MatrixLike
 from ...kernels.base import PriorKernel
@@ -45,7 +45,7 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
     class_weight : dict or "balanced", optional
         Multiplies `C` for each class.
     tol : float, default=1e-9
-        The solver's tolerance. The default makes a weight of 2 equal to a repeated row.
+        The solver's tolerance, at most 2. The default makes a weight of 2 equal to a repeated row.
 
     Attributes
     ----------
@@ -99,7 +99,9 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         -------
         self
         """
-        C, tol = check_positive(self.C, "C"), check_positive(self.tol, "tol")
+        C = check_positive(self.C, "C")
+        # With no support vector at all, the margins are violated by 2.
+        tol = check_number(self.tol, "tol", "above 0 and at most 2", lambda v: 0 < v <= 2)
         X, y = self._check_training(X, y)
         weights = check_weights(sample_weight, y.size)
         kept = np.flatnonzero(weights)
@@ -113,8 +115,10 @@ class SVMClassifier(ClassifierMixin, KernelLearner):
         K, level = unit_gram(self.kernel_, X, typical)
         K = np.ascontiguousarray(K, float)
         prices = C * weights * self._class_weights(codes, weights)[codes]
+        if not np.bincount(codes, prices).all():
+            raise ValueError(f"C={C!r} times the weights rounds to 0 for a whole class: raise C.")
         pairs = list(pairs_of(codes, self.classes_.size))
-        machines = [solve_pair(K, pair, prices, float(tol)) for pair in pairs]
+        machines = [solve_pair(K, pair, prices, tol) for pair in pairs]
         support = self._set_coefficients(codes, pairs, machines)
         self._vectors = X[support]
         self.support_ = kept[support]

@@ -62,6 +62,11 @@ def test_bad_parameters():
     X, y = [[0.0], [1.0]], [0, 1]
     with pytest.raises(ValueError, match="C must be"):
         pk.SVMClassifier(C=0).fit(X, y)
+    with pytest.raises(ValueError, match="tol must be above 0 and at most 2"):
+        pk.SVMClassifier(tol=5).fit(X, y)
+    assert pk.SVMClassifier(tol=2).fit(X, y).predict(X).tolist() == y
+    with pytest.raises(ValueError, match="rounds to 0 for a whole class"):
+        pk.SVMClassifier(C=1e-200, class_weight={1: 1e-200}).fit(X, y)
     with pytest.raises(ValueError, match="negative at row 1"):
         pk.SVMClassifier().fit(X, y, sample_weight=[1, -1])
     with pytest.raises(ValueError, match="confidence"):
