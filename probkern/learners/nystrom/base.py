@@ -27,6 +27,7 @@ from ..targets import as_array, as_column
 from . import mixed_precision, moments
 from .centres import topped_up
 from .cross import ShiftedCross, cross
+from .mixed_precision import Deflation
 from .solving import Problem
 from .tally import gathered, is_complete, lines_of, statistics
 
@@ -61,6 +62,7 @@ class NystromLearner(KernelLearner):
     ridge: float | None
     random_state: int
     _dtypes = (np.float64, np.float32)
+    _needs_every_digit = True  # as targets with little noise do, and classes do not
     _centres: Matrix  # float32 if the kernel with float32 rows may be computed in float32
     _gram: np.ndarray | None = None  # of the centres, held only during one call of `_learn`
     _scales: np.ndarray  # on each centre's kernel: 1, but for an outlier
@@ -129,8 +131,14 @@ class NystromLearner(KernelLearner):
             centres, tallied = _given_centres(self, first.shape[1]), False
         self._set_centres(centres)
         self._n_outputs = self._begin(y, classes)
+        m, deflation = centres.shape[0], None
+        is_large = m >= mixed_precision.FEWEST_CENTRES and rows.starts[-1] >= 2 * m
+        # Rounding is judged on the centres, so they must be a fair sample of these very rows.
+        is_sample = self.centers is None and not tallied
+        if is_large and is_sample and not self._needs_every_digit:
+            deflation = self._choose_precision(centres)
         self._sums, self._tally, self._extreme = self._pass(
-            rows, y, tallied=tallied, as_given=centres
+            rows, y, tallied=tallied, deflation=deflation
         )
 
     def _go_on(self, rows: Partitions, y: Partitions) -> None:
@@ -162,19 +170,19 @@ class NystromLearner(KernelLearner):
         return self._pass(rows, y, tallied=tallied).plus(old._replace(extreme=self._extreme))
 
     def _pass(
-        self, rows: Partitions, y: Partitions, *, tallied: bool, as_given: Matrix | None = None
+        self,
+        rows: Partitions,
+        y: Partitions,
+        *,
+        tallied: bool,
+        deflation: Deflation | None = None,
     ) -> Totals:
-        """The first pass has the centres `as_given`, and may keep them in float32."""
-        m = self._centres.shape[0]
-        directions = None
-        if m >= mixed_precision.FEWEST_CENTRES and rows.starts[-1] >= 2 * m:
-            directions = self._choose_precision(as_given)
-        return rows.map(_totals_of, (self._light(), tallied, directions), y).reduce(Totals.plus)
+        return rows.map(_totals_of, (self._light(), tallied, deflation), y).reduce(Totals.plus)
 
-    def _choose_precision(self, as_given: Matrix | None) -> np.ndarray | None:
+    def _choose_precision(self, as_given: Matrix) -> Deflation | None:
         """Use float32 where the centres differ enough for its rounding not to matter.
 
-        The result is the directions for `DeflatedSums`, or None for sums in float64.
+        The result is None if the sums must be in float64.
         """
         self._gram = self._centres_gram()
         least, low = mixed_precision.novelties(self._gram)
@@ -191,7 +199,7 @@ class NystromLearner(KernelLearner):
             error = np.sqrt(np.mean((rounded - self._gram[some][:32]) ** 2))
             if error < 1e-3 * min(low, 10 * least):
                 self._centres = as_given
-        return mixed_precision.strong_directions(sample, least, low, self._centres.dtype)
+        return mixed_precision.deflation(sample, least, low, self._centres.dtype)
 
     def _require_memory(self, m: int) -> None:
         what = f"{type(self).__name__} with {m:,} centres"
@@ -390,15 +398,15 @@ def _complete(
 
 
 def _totals_of(
-    shared: tuple[NystromLearner, bool, np.ndarray | None], X: MatrixLike, y: np.ndarray
+    shared: tuple[NystromLearner, bool, Deflation | None], X: MatrixLike, y: np.ndarray
 ) -> Totals:
-    model, tallied, directions = shared
+    model, tallied, deflation = shared
     spare = 2 + model._n_outputs
     sums = np.zeros((model._centres.shape[0] + spare,) * 2)
     dtype, deflated = np.dtype(np.float64), None
-    if directions is not None:
+    if deflation is not None:
         dtype = model._centres.dtype
-        deflated = mixed_precision.DeflatedSums(sums, directions, dtype)
+        deflated = mixed_precision.DeflatedSums(sums, deflation, dtype)
     tally = None
     extreme = 0.0
     for span, rows, Z in model._tiles(X, "Summing over the rows", spare=spare, dtype=dtype):

@@ -214,6 +214,8 @@ class NystromClassifier(ClassifierMixin, NystromLearner):
     True
     """
 
+    _needs_every_digit = False
+
     def __init__(
         self,
         kernel: Kernel | None = None,
