@@ -6,6 +6,7 @@ replaced: it stands for what users have stored.
 
 import json
 from copy import copy
+from itertools import product
 from pathlib import Path
 
 import networkx as nx
@@ -14,6 +15,8 @@ import pandas as pd
 from sklearn.gaussian_process import kernels
 
 import probkern as pk
+from probkern.tagging.tagger import with_audit
+from probkern.tagging.tokenisation.tokens import Token, Words, words_in
 from tests.io import stored_learnt
 
 FOLDER = Path(__file__).parent / "stored"
@@ -55,6 +58,22 @@ def labelled(model):
 def tagged(model):
     result = model.label([model.split("The dogs runs, a cat run.")])
     return [result.accepted, result.scores, result.bounds]
+
+
+def from_raw_text():
+    """With a lexicon that draws both of its warnings, and a sentence that shows no raw text."""
+    sentences, tags = [["dogs", "run"]], [["N", "V"]]
+    for noun, verb in product(["dog", "cat", "sea lion", "owl"], ["runs", "naps"]):
+        tokens = [Token("au", ("à", "le")), Token(noun, (noun,)), Token(verb, (verb,), False)]
+        tokens.append(Token(":", (":",)))
+        sentences.append(Words(words_in(tokens), tokens, shows_spaces=True))
+        tags.append(["P", "D", "N", "V", "X"])
+    return pk.Tagger(0.6).fit(sentences, tags, lexicon={"dogs": "n", "run": ["n", "v"], "owl": "n"})
+
+
+def tagged_raw(model):
+    result = model.label(model.split_text("Au sea lion naps: au bee runs: www.a.org 猫"))
+    return [np.concatenate(own) for own in (result.accepted, result.scores)]
 
 
 def on_graph():
@@ -163,6 +182,11 @@ MODELS = {
     "labeller_svm": (lambda: pk.Labeller(0.9, estimator=pk.SVMClassifier()).fit(ROWS, y), labelled),
     "tagger": (lambda: pk.Tagger(0.6).fit(SENTENCES, TAGS), tagged),
     "tagger_bounds": (lambda: pk.Tagger(0.6, method="bounds").fit(SENTENCES, TAGS), tagged),
+    "tagger_raw": (from_raw_text, tagged_raw),
+    "tagger_audited": (
+        lambda: with_audit(pk.Tagger(0.6).fit(SENTENCES, TAGS), SENTENCES, TAGS),
+        tagged,
+    ),
     "labeller_tables": (
         lambda: pk.Labeller(0.6, method="bounds", marginals=marginals()).fit(),
         lambda model: model.label([[1, 1], [0, 1]]).bounds,
