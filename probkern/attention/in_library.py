@@ -43,7 +43,8 @@ def _by_compiled_code(
             return library.cast(cast(Tensor, setting), torch.float64)
         if isinstance(setting, np.ndarray):
             return torch.from_numpy(np.array(setting, float))
-        return torch.full((), setting, dtype=torch.float64, device="cpu")
+        # Given to `torch.full`, each new number would have the graph compiled again.
+        return torch.ones((), dtype=torch.float64, device="cpu") * float(setting)
 
     if torch_cpu.readable(u, k, beta):
         result, valid = torch_cpu.Attend.apply(u, as_tensor(k), as_tensor(beta), value)
@@ -64,7 +65,7 @@ def _by_array_operations(
 
     def converted(setting: Setting) -> Tensor:
         if isinstance(setting, int | float):
-            return library.full(min(setting, largest), u)
+            return library.full(float(setting) if setting < largest else largest, u)
         if isinstance(setting, np.ndarray):
             dtype = np.float64 if u.dtype == xp.float64 else np.float32
             setting = np.array(np.minimum(setting, largest, dtype=float), dtype)

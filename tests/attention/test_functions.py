@@ -290,13 +290,14 @@ def test_the_manuals_torch_sample():
 def test_a_bad_row_gets_nan_while_traced(name):
     library = pytest.importorskip(name)
     array = library.tensor if name == "torch" else library.numpy.array
+    whole = library.jit if name == "jax" else lambda f: f  # one compilation, not many
     u, k = array([[1, np.nan, 3, 2], [0.0, 0, 0, 0], [0, 1, 2, 3]]), array([2.0, 2, -1])
     for f in (pk.multifocal_attention, pk.soft_top_k):
-        found = np.asarray(library.vmap(partial(f, beta=INF))(u, k))
+        found = np.asarray(whole(library.vmap(partial(f, beta=INF)))(u, k))
         assert np.isnan(found[[0, 2]]).all()
         assert np.isfinite(found[1]).all()
     if name == "jax":
-        assert library.grad(lambda beta: pk.soft_top_k(u[1], 2, beta=beta))(1.0) < 0
+        assert whole(library.grad(lambda beta: pk.soft_top_k(u[1], 2, beta=beta)))(1.0) < 0
 
 
 def test_frames_and_masked_arrays_of_scores():

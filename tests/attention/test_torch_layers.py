@@ -172,6 +172,16 @@ def test_a_graph_serves_other_shapes_with_the_same_gradients(torch, make, learnt
         torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
 
 
+def test_a_schedule_for_beta_is_not_compiled_at_each_step(torch):
+    layer, arguments = pk.MultifocalAttention(2), [x.detach() for x in inputs(torch)]
+    torch.compiler.reset()
+    made = torch.compile(layer, fullgraph=True, backend="aot_eager")
+    with torch._dynamo.config.patch(recompile_limit=2):
+        for beta in (1.5, 2.5, 3.5):
+            layer.beta = beta
+            torch.testing.assert_close(made(*arguments), layer(*arguments))
+
+
 def test_a_checkpoint_gives_the_same_gradients(torch):
     from torch.utils.checkpoint import checkpoint
 
