@@ -52,7 +52,7 @@ def library_of(array: object) -> Library | None:
             is_torch=True,
             is_compiling=torch.compiler.is_compiling(),
             has_sizes=not torch.jit.is_tracing(),
-            full=lambda number, x: x.new_ones(()) * number,
+            full=lambda number, x: torch.ones((), dtype=x.dtype, device=x.device) * number,
             like=lambda values, other: (
                 values.to(other.device)
                 if isinstance(values, torch.Tensor)
