@@ -102,7 +102,7 @@ class ConvKernel(PriorKernel[Matrix, list[np.ndarray]]):
         first, contrast = self._layers()[0], check_flag(contrast, "contrast")
         patch, fitted = planar(first.patch), copy.copy(self)
         if check_flag(cluster, "cluster"):
-            count = self.n_draws * first.channels
+            count = self._sample_size * first.channels
             fitted.patches = centroids(images, patch, contrast, self.random_state, count)
         else:
             fitted.patches = whiten(images, patch, contrast, self.random_state)

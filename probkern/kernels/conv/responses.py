@@ -33,7 +33,7 @@ class Direct:
     ) -> None:
         self._patch, self._stride, self._grid, self._floor = patch, stride, grid, floor
         self._channels, self._dtype = images.shape[3], images.dtype
-        self._terms = np.empty(0)
+        self._terms: np.ndarray = np.empty(0)
         self._products, self._responses = _Room(images.dtype), _Room(images.dtype)
 
     def bank(self, filters: np.ndarray) -> np.ndarray:
