@@ -17,7 +17,7 @@ from .chain.features import design
 from .fitting import Fitted
 from .sentences import Text, as_text, normal
 from .tokenisation.rules import Rules
-from .tokenisation.tokens import Cut, cut_of, is_cut_at_spaces, tokens_of
+from .tokenisation.tokens import Cut, cut_of, furthest, is_cut_at_spaces, tokens_of
 
 BATCH_WORDS = 100_000
 _BATCH_SENTENCES = 1_000
@@ -134,11 +134,6 @@ def _rank_by_bounds(fitted: Fitted, text: Text, known: np.ndarray) -> _Ranked:
     return best, chances, chances[:, 0]
 
 
-def furthest(cuts: Iterable[Cut]) -> Cut:
-    """The one with the most guesswork, whose report stands for a text that has them all."""
-    return max(set(cuts), key=lambda cut: cut.value, default=Cut.GIVEN)
-
-
 def _cuts_and_chances(
     fitted: Fitted, sentences: Sequence[Sequence[str]], text: Text
 ) -> tuple[list[Cut], np.ndarray]:
@@ -146,7 +141,8 @@ def _cuts_and_chances(
     chances = np.ones(text.words.size)
     raw = [s for s, cut in enumerate(cuts) if cut is not Cut.GIVEN]
     if isinstance(fitted.tokeniser, Rules):
-        for s in raw:
+        ends_at_spaces = not any(" " in word for word in fitted.seen)
+        for s in raw if ends_at_spaces else ():
             if is_cut_at_spaces(tokens_of(sentences[s])):  # the rules had nothing to do
                 cuts[s] = Cut.GIVEN
         return cuts, chances

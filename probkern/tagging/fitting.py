@@ -146,7 +146,7 @@ def _caution(n_tested: int, dictionary: TagDictionary | None) -> float:
 
     A lexicon makes the model bolder on words that the sample lacks, which new documents have more of.
     """
-    return 2 * min(max(n_tested / 8_000, 0.0 if dictionary is None else 0.6), 1.0)
+    return 2 * min(n_tested / 8_000, 1.0) if dictionary is None else 2.0
 
 
 def _only_folds(sample: Sample, fold_of_word: np.ndarray) -> dict[str, int]:

@@ -21,14 +21,14 @@ from .calibration.audit import audited
 from .calibration.raw_text import RAW_CUTS
 from .calibration.shift import find_shift
 from .calibration.thresholds import Calibration
-from .decisions import Decisions, decide, furthest
+from .decisions import Decisions, decide
 from .dictionary import Entries, make_dictionary
 from .fitting import Fitted
 from .notices import CutsNotAudited
 from .sentences import Sentences, TagLists, as_text, checked, read_tags
 from .tags import Tags
 from .tokenisation.running_text import split_paragraphs
-from .tokenisation.tokens import Cut, cut_of
+from .tokenisation.tokens import Cut, cut_of, furthest
 from .word_bounds import sequence_bounds, tag_bounds
 
 _REACH = {"word": 0, "neighbours": 1, "sentence": 10**9}
@@ -203,7 +203,10 @@ class Tagger(BaseEstimator):
         return sum(right) / len(right)
 
     def split(self, sentence: str) -> list[str]:
-        """Split a sentence into words, the way that the tagged sentences are tokenised."""
+        """Split a sentence into words, the way that the tagged sentences are tokenised.
+
+        Pass the list on as it is: a copy or a slice of it counts as rightly tokenised.
+        """
         if not isinstance(sentence, str):
             raise TypeError(
                 f"split takes one sentence as a string, got a {type(sentence).__name__}."

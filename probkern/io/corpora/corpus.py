@@ -26,7 +26,7 @@ from .formats import (
     likeliest_format,
     unsupported_format,
 )
-from .misc_items import read_history
+from .misc_items import History, read_history
 from .notes import Choice, ReadingNote
 from .plain_text import read_plain
 from .word_lists import read_slash, read_two_columns
@@ -178,6 +178,16 @@ def _trust_recorded_spaces(sentences: list[Words]) -> None:
             words.shows_spaces = True
 
 
+def as_checked(block: Block, history: History) -> Words:
+    """The words of CoNLL-U, for a tokeniser to learn from only if a person stands behind their cuts."""
+    words = block.written()
+    if all(history.tags):  # who tags every word accepts its cut
+        words.cut = Cut.GIVEN
+    elif history.touched:  # rules may have cut it, and they leave no comment
+        words.is_checked = False
+    return words
+
+
 def read_whole(file: CorpusFile) -> Corpus:
     corpus = Corpus(
         sentences=[],
@@ -190,12 +200,8 @@ def read_whole(file: CorpusFile) -> Corpus:
     for block in file:
         if block.fields:
             history = read_history(block, file.reading.column)
-            words = block.written() if file.format == "conllu" else block.sentence()
-            if isinstance(words, Words) and all(
-                history.tags
-            ):  # who tags every word accepts its cut
-                words.cut = Cut.GIVEN
-            corpus.sentences.append(words)
+            is_conllu = file.format == "conllu"
+            corpus.sentences.append(as_checked(block, history) if is_conllu else block.sentence())
             corpus.tags.append(history.tags)
             corpus.suggested.append(history.touched)
             corpus.lines.append(block.line)

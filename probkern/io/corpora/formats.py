@@ -107,7 +107,9 @@ def _is_conllu(head: list[str], lines: list[str], name: str) -> bool:
         return _most(map(_is_word_line, lines), 0.5)
     # With nothing but comments, they are the text unless they are CoNLL-U's, or more may follow.
     comments = [line for line in head if line.strip()]
-    return not comments or len(head) == HEAD_LINES or any(map(METADATA.match, comments))
+    if not comments:  # blank lines would be written back as they are, and are no valid CoNLL-U
+        return not head or len(head) == HEAD_LINES
+    return len(head) == HEAD_LINES or any(map(METADATA.match, comments))
 
 
 def _is_slash(lines: list[str], known: Collection[str]) -> bool:

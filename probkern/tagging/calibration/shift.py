@@ -17,6 +17,7 @@ from ..sentences import Text, normal
 _COMMON = 30
 # Two parts of one treebank differ somewhat, so a difference must be large as well as certain.
 _UNSEEN_FACTOR, _COMMON_FACTOR = 1.6, 3.5
+_UNSEEN_FACTOR_TO_NOTE = 1.25
 
 
 class Difference(NamedTuple):
@@ -61,22 +62,34 @@ def profile(text: Text, unseen: np.ndarray, among: np.ndarray, lexicon: Lexicon)
     return cluster_sums(counts[:, :other], sizes)
 
 
-def find_shift(labelled: np.ndarray, other: np.ndarray, lexicon: Lexicon) -> ShiftedText | None:
-    """Compare the profile of the labelled sentences with that of another text."""
+def _differences(
+    labelled: np.ndarray, other: np.ndarray, lexicon: Lexicon, unseen_factor: float
+) -> tuple[Difference, ...]:
     labelled_counts, _, _, n_labelled, _ = labelled
     counts, _, _, n, _ = other
     if not (n_labelled[0] and n[0]):
-        return None
+        return ()
     labelled_shares, shares = labelled_counts / n_labelled, counts / n
-    factors = np.r_[_UNSEEN_FACTOR, np.full(_COMMON, _COMMON_FACTOR)]
+    factors = np.r_[unseen_factor, np.full(_COMMON, _COMMON_FACTOR)]
     is_large = np.maximum(labelled_shares, shares) > factors * np.minimum(labelled_shares, shares)
     is_large[0] &= shares[0] > labelled_shares[0]  # fewer unseen words do no harm
     least_expected = (labelled_counts + counts) / (n_labelled + n) * np.minimum(n_labelled, n)
     z = clustered_z_scores(labelled, other)
     certain = significant(2 * special.ndtr(-z), z.size).tolist()
-    differences = tuple(
+    return tuple(
         Difference(lexicon.words[i] if i else None, shares[i], labelled_shares[i])
         for i in sorted(certain, key=lambda i: -z[i])  # the p-values can all be 0
         if is_large[i] and least_expected[i] >= 5
     )
+
+
+def find_shift(labelled: np.ndarray, other: np.ndarray, lexicon: Lexicon) -> ShiftedText | None:
+    """Compare the profile of the labelled sentences with that of another text."""
+    differences = _differences(labelled, other, lexicon, _UNSEEN_FACTOR)
     return ShiftedText(differences) if differences else None
+
+
+def more_unseen(labelled: np.ndarray, other: np.ndarray, lexicon: Lexicon) -> Difference | None:
+    """A rise in unseen words that is worth telling, even if too small to withdraw the guarantee."""
+    differences = _differences(labelled, other, lexicon, _UNSEEN_FACTOR_TO_NOTE)
+    return next((difference for difference in differences if difference.word is None), None)

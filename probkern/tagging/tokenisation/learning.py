@@ -19,7 +19,6 @@ from .tokens import (
     Token,
     Words,
     as_written,
-    cut_of,
     is_cut_at_spaces,
     pieces_of,
     text_of,
@@ -28,6 +27,8 @@ from .tokens import (
 from .word_ends import Units, WordList, learn_writing
 
 FEWEST_SENTENCES = 5
+_SPACED_WORDS = 0.08  # the share of words with a space inside, past which that is the script's way
+_CLOSING, _OPENING = ",.:;!?…)]”»", "([“«"
 Written = tuple[Token, ...]
 
 
@@ -49,13 +50,31 @@ def _without_spaces(tokens: Sequence[Token]) -> Written:
     return (*inner, tokens[-1])
 
 
+def _has_spaces_in_words(sentences: Sequence[Sequence[str]]) -> bool:
+    words = [word for sentence in sentences[:200] for word in sentence]
+    return sum(" " in word for word in words) > _SPACED_WORDS * len(words)
+
+
+def _with_spaces(tokens: Sequence[Token]) -> Written:
+    """Half of all sentences are written as people do, and half with their signs set apart too."""
+    if len(tokens) % 2:
+        return tuple(tokens)
+    inner = (
+        token._replace(space_after=token.surface not in _OPENING and after.surface not in _CLOSING)
+        for token, after in pairwise(tokens)
+    )
+    return (*inner, tokens[-1])
+
+
+def _is_usable(sentence: Sequence[str]) -> bool:
+    if isinstance(sentence, Words) and not (sentence.cut is Cut.GIVEN and sentence.is_checked):
+        return False
+    return len(sentence) > 0 and not any(map(str.isspace, sentence))
+
+
 def raw_texts(sentences: Sequence[Sequence[str]]) -> dict[int, Written]:
     """The sentences whose raw text is known, by their places. Empty if they are too few to learn from."""
-    usable = {
-        s: sentence
-        for s, sentence in enumerate(sentences)
-        if len(sentence) and cut_of(sentence) is Cut.GIVEN and not any(map(str.isspace, sentence))
-    }
+    usable = {s: sentence for s, sentence in enumerate(sentences) if _is_usable(sentence)}
     found = {
         s: tuple(written.tokens)
         for s, sentence in usable.items()
@@ -63,8 +82,12 @@ def raw_texts(sentences: Sequence[Sequence[str]]) -> dict[int, Written]:
     }
     if all(map(is_cut_at_spaces, found.values())):
         found = {}
-        if _is_in_unspaced_script([*usable.values()]):
-            found = {s: _without_spaces(tokens_of(sentence)) for s, sentence in usable.items()}
+    # Rules cannot find the words of these scripts, but their raw text is plain from the words alone.
+    others = {s: tokens_of(sentence) for s, sentence in usable.items() if s not in found}
+    if others and _is_in_unspaced_script([*usable.values()]):
+        found |= {s: _without_spaces(tokens) for s, tokens in others.items()}
+    elif others and _has_spaces_in_words([*usable.values()]):
+        found |= {s: _with_spaces(tokens) for s, tokens in others.items()}
     return found if len(set(map(text_of, found.values()))) >= FEWEST_SENTENCES else {}
 
 

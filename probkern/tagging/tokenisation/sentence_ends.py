@@ -12,6 +12,8 @@ from .rules import END, PLAIN_RULES
 PENALTY = 0.2
 STEPS = np.ones((2, 2), np.float32)  # one gap says nothing about the next
 _BY_RULE, _OTHERWISE = 3.0, -2.0  # the log-odds of an end, before any learning
+# Above this probability a sentence ends. It is under a half, since the model misses more than it adds.
+_LIKELY, _LIKELY_UNMARKED = 0.4, 0.3
 _LONGEST = 3_000  # characters, at which a sentence is cut whatever the text says
 _CLOSING = "\"'”’»)]」』）》"
 _REACH = 30  # characters that the rules are shown on each side of a gap
@@ -46,9 +48,11 @@ class Gaps:
 
     def __init__(self, characters: Characters, endings: Endings, is_unspaced: bool) -> None:
         self.characters = characters
+        self._likely = _LIKELY_UNMARKED if endings.are_unmarked else _LIKELY
         before = np.roll(characters.kinds, 1)
         follows_sign = (before > Kind.DIGIT) & (before != Kind.OPENING)
-        may_end = characters.spaced & (follows_sign | endings.are_unmarked)
+        is_capital = characters.kinds == Kind.UPPER  # as after a heading
+        may_end = characters.spaced & (follows_sign | is_capital | endings.are_unmarked)
         # Full stops that are not Latin serve nothing else, and often have no space after them.
         codes = np.unique(characters.codes[characters.codes > 0x500]).tolist()
         stops = [code for code in codes if END.match(chr(code)) and chr(code) != "…"]
@@ -61,29 +65,33 @@ class Gaps:
 
     def _by_rule(self) -> np.ndarray:
         text, places = self.characters.text, self.characters.places
+        follows_sign = self.characters.kinds[self.at - 1] > Kind.DIGIT
+        at = self.at[follows_sign]
         found = []
-        for stop, start in zip(
-            (places[self.at - 1] + 1).tolist(), places[self.at].tolist(), strict=True
-        ):
+        for stop, start in zip((places[at - 1] + 1).tolist(), places[at].tolist(), strict=True):
             chunk = text[max(stop - _REACH, 0) : stop].split()[-1]
             following = text[start : start + _REACH].split()[0]
             is_cut_short = start == stop and following[0] in _CLOSING
             found.append(not is_cut_short and PLAIN_RULES.ends_sentence(chunk, following))
-        return np.array(found, bool)
+        by_rule = np.zeros(self.at.size, bool)
+        by_rule[follows_sign] = found
+        return by_rule
 
     def positions(self) -> Positions:
         characters, at = self.characters, self.at
         kinds, spaced, hashes = characters.kinds, characters.spaced, characters.hashes
         by_rule = self._by_rule()
         chunks = np.flatnonzero(spaced | characters.at_edge)
-        first = chunks[np.searchsorted(chunks, at) - 1]
+        # The stretches between spaces: two before the gap, and one after it.
+        earlier, first = (chunks[np.searchsorted(chunks, at) - back] for back in (2, 1))
         stop = chunks[np.searchsorted(chunks, at, "right")]
         # Beyond the ends of its own paragraph, a gap sees only the edge.
         own = characters.text_at(at)
         lowest, highest = characters.starts[own] - 1, characters.stops[own] + 1
         left = [hashes(np.maximum(at - size, lowest), at) for size in range(1, 7)]
         right = [hashes(at, np.minimum(at + size, highest)) for size in range(1, 7)]
-        mark = left[0] * (kinds[at - 1] > Kind.DIGIT)
+        follows_sign = kinds[at - 1] > Kind.DIGIT
+        mark = left[0] * follows_sign
         following = mixed(kinds[at], right[0] * (kinds[at] > Kind.DIGIT))
         columns = [
             mixed(by_rule),
@@ -99,6 +107,11 @@ class Gaps:
             mixed(np.log2(stop - at).astype(int), mark),
             hashes(first, at),
             mixed(hashes(at, stop), kinds[at]),
+            mixed(hashes(first, at), kinds[at]),
+            mixed(hashes(at, stop), kinds[at], follows_sign),
+            mixed(kinds[first], kinds[at - 1], kinds[at], kinds[at + 1]),
+            mixed(kinds[earlier], kinds[first], kinds[at], kinds[stop], follows_sign),
+            mixed(kinds[first], kinds[at], kinds[stop - 1], kinds[stop], follows_sign),
             *left[1:],
             *right,
         ]
@@ -109,7 +122,7 @@ class Gaps:
     def ends(self, marginals: np.ndarray) -> list[list[int]]:
         """Where each sentence stops in its paragraph, the last included."""
         characters = self.characters
-        chosen = self.at[marginals[:, 1] > 0.5]
+        chosen = self.at[marginals[:, 1] > self._likely]
         firsts = np.searchsorted(chosen, characters.starts).tolist()
         found = []
         for i, (start, stop) in enumerate(zip(characters.starts, characters.stops, strict=True)):

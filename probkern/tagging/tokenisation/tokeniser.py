@@ -1,5 +1,6 @@
 """A learnt tokeniser: it finds sentences and words, and says how sure it is of each word."""
 
+import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -52,7 +53,8 @@ class LearntTokeniser:
         return found
 
     def split(self, sentences: Sequence[str], cut: Cut) -> list[Words]:
-        units = Units(Characters(sentences), self.writing)
+        composed = [unicodedata.normalize("NFC", sentence) for sentence in sentences]
+        units = Units(Characters(composed), self.writing)
         marginals = self.word_chain.marginals(units.positions(self.lists), word_ends.STEPS)
         return self.sentences_from(units, marginals, cut, self.fingerprint)
 

@@ -1,5 +1,6 @@
 """A sentence as it was written: its tokens, its spaces, and where each word stands among them."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -21,6 +22,11 @@ class Cut(Enum):
     GIVEN = auto()  # none: it came as words
     WORDS = auto()  # it came as one string
     SENTENCES = auto()  # it was found in running text
+
+
+def furthest(cuts: Iterable[Cut]) -> Cut:
+    """The one with the most guesswork, which stands for a text that has them all."""
+    return max(set(cuts), key=lambda cut: cut.value, default=Cut.GIVEN)
 
 
 class Chances(NamedTuple):
@@ -47,15 +53,18 @@ class Words(list[str]):
         self.cut = cut
         self.shows_spaces = shows_spaces  # False if the tokens' spaces are only a default
         self.chances = chances
+        self.is_checked = (
+            True  # False if its cuts count as given, but an earlier run may have made them
+        )
 
     @classmethod
     def of(cls, tokens: Sequence[Token], cut: Cut, chances: Chances | None = None) -> "Words":
         return cls(words_in(tokens), tokens, cut, chances=chances)
 
     def with_words(self, words: Iterable[str]) -> "Words":
-        return Words(
-            words, self.tokens, self.cut, shows_spaces=self.shows_spaces, chances=self.chances
-        )
+        result = copy.copy(self)
+        result[:] = words
+        return result
 
 
 def words_in(tokens: Iterable[Token]) -> list[str]:

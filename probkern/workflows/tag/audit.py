@@ -8,7 +8,7 @@ import numpy as np
 from ...io.corpora.corpus import CorpusFile
 from ...io.corpora.misc_items import Mark, read_history
 from ...selective.audit import draw
-from ...tagging.tokenisation.tokens import Cut, Words
+from ...tagging.tokenisation.tokens import Cut, Words, furthest
 
 
 @dataclass
@@ -29,16 +29,15 @@ def read_audit(text: CorpusFile) -> Audit:
     cut = Cut.GIVEN
     for block in text:
         history = read_history(block, text.reading.column)
-        # If a person parts one of the audit's sentences, the second half has no comments.
-        if block.cut is not Cut.GIVEN or not history.is_audit or any(block.comments()):
-            cut = block.cut
+        cut = furthest([cut, block.cut])
         if history.is_audit:
-            words = block.written()
-            words.cut = cut
-            audit.sentences.append(words)
+            audit.sentences.append(block.written())
             marked = zip(history.tags, history.marks, strict=True)
             audit.tags.append([tag if mark is Mark.AUDITED else None for tag, mark in marked])
             audit.is_waiting |= Mark.AUDIT in history.marks
+    # The audit stands for the rest of the text, even where a person has checked its cuts and said so.
+    for words in audit.sentences:
+        words.cut = cut
     return audit
 
 

@@ -8,7 +8,14 @@ from dataclasses import dataclass, field, replace
 from ..._run.checks import check_flag, check_integer
 from ..._run.types import FilePath
 from ...io.corpora.conllu import UNIVERSAL_TAGS
-from ...io.corpora.corpus import CorpusFile, Reading, check_options, open_corpus, read_whole
+from ...io.corpora.corpus import (
+    CorpusFile,
+    Reading,
+    as_checked,
+    check_options,
+    open_corpus,
+    read_whole,
+)
 from ...io.corpora.formats import DESCRIPTIONS, Format
 from ...io.corpora.lexicon_file import read_lexicon
 from ...io.corpora.misc_items import Status, check_tags, check_writable, read_history
@@ -36,6 +43,7 @@ from .summary import (
     LearntFromText,
     NotUniversal,
     ReadAs,
+    SomewhatUnlike,
     Suspect,
     TagSummary,
     UnknownTags,
@@ -278,7 +286,7 @@ def _fit(
         # A tag that the training files lack may be a slip. It is kept and reported, but not learnt.
         tags = [tag if tag in known else None for tag in history.tags]
         if any(tags) and not history.is_audit:
-            training.sentences.append(block.words)
+            training.sentences.append(as_checked(block, history))
             training.tags.append(tags)
             training.suggested.append(True)
             n_added += len(tags)
@@ -311,6 +319,8 @@ def _summarise(
         tag_notes.append(AuditUsed(n_audited))
     elif shift_in(report) is not None:
         tag_notes.append(AuditAdvised())
+    elif report.promise and (unseen := stream.more_unseen):
+        tag_notes.append(SomewhatUnlike(unseen))
     if stream.unknown_tags:
         tag_notes.append(UnknownTags(stream.unknown_tags))
     not_universal = sorted(set(tagger.classes_) - UNIVERSAL_TAGS)

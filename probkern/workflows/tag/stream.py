@@ -24,12 +24,13 @@ from ...io.corpora.misc_items import (
     rewritten,
 )
 from ...selective.report import Report
+from ...tagging.calibration.shift import Difference, more_unseen
 from ...tagging.calibration.thresholds import punctuation_in
-from ...tagging.decisions import BATCH_WORDS, Decisions, decide, furthest
+from ...tagging.decisions import BATCH_WORDS, Decisions, decide
 from ...tagging.gold import GoldFigures
-from ...tagging.tagger import Tagger, fitted_parts, report_for
+from ...tagging.tagger import Tagger, calibration_for, fitted_parts, report_for
 from ...tagging.tokenisation.rules import Rules
-from ...tagging.tokenisation.tokens import Cut
+from ...tagging.tokenisation.tokens import Cut, furthest
 from .gold import GoldFile
 
 
@@ -87,6 +88,11 @@ class TagStream:
     @property
     def report_(self) -> Report:
         return report_for(self._tagger, self.cut, self._profile)
+
+    @property
+    def more_unseen(self) -> Difference | None:
+        tested = calibration_for(self._tagger, self.cut)
+        return more_unseen(tested.profile, self._profile, self._fitted.lexicon)
 
     @property
     def gold_figures(self) -> GoldFigures | None:

@@ -7,6 +7,7 @@ from ..._run.checks import listing
 from ...io.corpora.formats import DESCRIPTIONS, Format
 from ...selective.figures import Figures
 from ...selective.report import Notice, Report
+from ...tagging.calibration.shift import Difference
 from ...tagging.gold import GoldFigures
 from .stream import Suggestion
 
@@ -110,6 +111,16 @@ class AuditUsed(NamedTuple):
 class AuditAdvised:
     def __str__(self) -> str:
         return "For a promise about this text, draw sentences to tag with `audit=100`."
+
+
+class SomewhatUnlike(NamedTuple):
+    unseen: Difference
+
+    def __str__(self) -> str:
+        return (
+            f"The text is somewhat unlike the tagged sentences ({self.unseen}), which can cost a "
+            "point or two of precision. To test that, draw sentences to tag with `audit=100`."
+        )
 
 
 class WithoutPunctuation(NamedTuple):

@@ -1,3 +1,6 @@
+import re
+import unicodedata
+
 import numpy as np
 import pytest
 
@@ -111,3 +114,32 @@ def test_an_audit_allows_for_errors_that_come_by_the_sentence():
         passed.append([np.isfinite(test(held, 1, goal)[0]) for test in tests])
     by_word, by_sentence = np.mean(passed, axis=0)
     assert by_sentence <= 0.1 < by_word
+
+
+def in_syllables(n, seed):
+    """With a space inside each word that has an ending."""
+    sentences, tags = corpus(n, seed)
+    return [[re.sub("(?<=a)(on|es|ic)$", r" \1é", w) for w in own] for own in sentences], tags
+
+
+def test_words_with_spaces_are_learnt_from_a_sample_with_no_raw_text():
+    tagger = pk.Tagger(0.9).fit(*in_syllables(150, 0))
+    gold, _ = in_syllables(50, 1)
+    for before_stop in (" .", "."):
+        texts = [" ".join(words).replace(" .", before_stop) for words in gold]
+        found = [tagger.split(unicodedata.normalize("NFD", text)) for text in texts]
+        assert found == gold
+        assert "rightly cut" in tagger.label(found).promise
+
+
+def test_rules_that_cut_only_at_spaces_are_still_a_guess_if_a_word_may_have_one():
+    sentences, tags = corpus(100, 0)
+    sentences[0][0] = "New York"
+    tagger = pk.Tagger(0.8).fit(sentences, tags)
+    assert "split into words by rules" in " ".join(tagger.label([tagger.split("a ba .")]).warnings)
+
+
+def test_a_few_sentences_with_raw_text_do_not_hide_an_unspaced_script(sample):
+    sentences = [*sample.sentences[:3], *map(list, sample.sentences[3:60])]
+    tagger = pk.Tagger(0.8).fit(sentences, sample.tags[:60])
+    assert "rightly cut" in tagger.label([tagger.split(raw(GOLD[0]))]).promise

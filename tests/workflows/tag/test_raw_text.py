@@ -136,3 +136,41 @@ def test_a_lexicon_helps_to_cut_as_well_as_to_tag():
     assert summary.n_tagged > without.n_tagged
     with pytest.raises(ValueError, match="cannot go with"):
         tag("text.txt", model="model.zip", lexicon="lexicon.tsv")
+
+
+def test_an_audit_sees_wrong_cuts_though_its_comments_on_them_are_deleted():
+    _, output = tag("other.txt", model="model.zip", audit=60)
+    kept, _ = tag(answered(output))
+    blocks = Path("answered.conllu").read_text("utf-8").split("\n\n")
+    checked = [re.sub("# pk_cut.*\n", "", b) if "=audit" in b else b for b in blocks]
+    Path("checked.conllu").write_text("\n\n".join(checked), encoding="utf-8")
+    deleted, _ = tag("checked.conllu")
+    assert deleted.n_audited == 60
+    assert (deleted.report.overall, deleted.promise) == (kept.report.overall, kept.promise)
+
+
+def test_a_text_that_is_somewhat_unlike_the_sample_gets_a_note():
+    mixed = [*unspaced(1_500, 4), *OTHER_GENRE[:100]]
+    Path("mixed.txt").write_text("\n".join(map(raw, mixed)), encoding="utf-8")
+    summary, _ = tag("mixed.txt")
+    assert summary.promise
+    assert "somewhat unlike" in summary.notes[0]
+    assert "somewhat unlike" not in str(tag("text.txt")[0])
+
+
+def test_white_space_alone_gives_an_empty_output():
+    Path("blank.txt").write_text(" \n\t\n\u3000", encoding="utf-8")
+    assert tag("blank.txt")[1] == ""
+
+
+def test_the_cuts_of_an_earlier_run_teach_no_tokeniser():
+    """As the rules left them: each character is a word, and no comment says that they guessed."""
+    by_rules = [[(sign, [(sign, "_")], False) for sign in raw(tokens)] for tokens in GOLD]
+    earlier = conllu(by_rules).replace("=No", "=No|PkUposCandidates=NOUN:0.5")
+    both = Path("train.conllu").read_text("utf-8") + earlier
+    Path("both.conllu").write_text(both, encoding="utf-8")
+    with_it, without = (
+        pk.read_corpus("text.txt", like=pk.read_corpus(name)).sentences
+        for name in ("both.conllu", "train.conllu")
+    )
+    assert with_it == without
