@@ -241,11 +241,11 @@ class _Training:
             self.lexicon, self.lexicon_notes = read_lexicon(lexicon, encoding, self.tag_set())
 
     def leave_out(self, audit: Iterable[list[str]]) -> None:
-        """No model may learn from the audit, even if its file is a training file too."""
+        """Neither chains nor tokeniser may learn from the audit, even if its file is a training file too."""
         drawn = set(map(tuple, audit))
         for s, words in enumerate(self.sentences):
             if self.suggested[s] and tuple(words) in drawn:
-                self.tags[s] = [None] * len(words)
+                self.sentences[s], self.tags[s] = [], []
 
     def tag_set(self) -> frozenset[str]:
         return frozenset(tag for own in self.tags for tag in own if tag is not None)

@@ -120,7 +120,10 @@ def test_an_audit_brings_the_guarantee_to_another_genre():
     assert len(tag("answered.conllu", model="model.zip", audit=110)[0].to_audit) == 10
 
     # No model learns from the audit, even if it is named as a training file.
-    summary, _ = tag("answered.conllu", train=["train.conllu", "answered.conllu"], precision=0.9)
+    summary, output = tag(
+        "answered.conllu", train=["train.conllu", "answered.conllu"], precision=0.9
+    )
+    assert output == tag("answered.conllu", train="train.conllu", precision=0.9)[1]
     assert summary.report.by_group["unseen words"].size > 0.2 * summary.report.overall.size
     assert "Learnt from" not in str(summary)
 
