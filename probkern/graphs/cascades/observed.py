@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._run.state import cached_property
+from ...priors import uniform
 
 N_FOLDS = 5
 
@@ -55,9 +56,14 @@ class Cascades:
         return self.sizes[self.owners] - self.positions - 1
 
     @cached_property
+    def _fold_of_each_cascade(self) -> np.ndarray:
+        """They are shuffled, or a list whose seeds come in rotation would give each seed one fold."""
+        return np.argsort(uniform(range(self.sizes.size), (), 0, 0)) % N_FOLDS
+
+    @cached_property
     def folds(self) -> np.ndarray:
-        """Its fold, for cross-validation. The cascades are dealt out in turn."""
-        return self.owners % N_FOLDS
+        """Its fold, for cross-validation."""
+        return self._fold_of_each_cascade[self.owners]
 
     @cached_property
     def _sorted_keys(self) -> tuple[np.ndarray, np.ndarray]:
@@ -78,7 +84,7 @@ class Cascades:
 
     def without_fold(self, fold: int) -> "Cascades":
         """Their order of adoption alone."""
-        kept = np.arange(self.sizes.size) % N_FOLDS != fold
+        kept = self._fold_of_each_cascade != fold
         return Cascades(self.n_nodes, self.sizes[kept], self.nodes[self.folds != fold], None)
 
     def totals(self, values: np.ndarray | None = None) -> np.ndarray:

@@ -30,6 +30,15 @@ def test_who_followed_whom_is_learnt_without_any_arc():
     assert model.next_adopters([0], 0) == model.next_adopters(range(150)) == []
 
 
+def test_cascades_that_come_in_rotation_are_learnt_as_in_any_order():
+    rotation = [[0, 1, 2], [33, 32], [0, 4], [5], [2, 0, 7, 3]]
+    model = pk.CascadeModel(nx.karate_club_graph()).fit(rotation * 10)
+    assert set(model.next_adopters([0], 2)) == {1, 4}
+    size = model.final_size([0, 1, 2])
+    assert size.lower == 3
+    assert size.estimate < 3.5
+
+
 def test_the_graph_ranks_the_neighbours_of_a_node_that_was_never_seen():
     pairs = nx.DiGraph((u, u + 100) for u in range(100))
     model = pk.CascadeModel(pairs).fit([[u, u + 100] for u in range(60)])
