@@ -97,6 +97,11 @@ def raw_columns(X: TableLike, what: str) -> tuple[dict[Hashable, object], bool]:
         matrix: np.ndarray = X
     else:
         matrix = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
+    if matrix.ndim == 1 and any(isinstance(value, str) for value in matrix):
+        raise ValueError(
+            f"{what} must be a table, but is a list or a column. "
+            'To pass one column, give it a name: {"text": texts}.'
+        )
     if matrix.ndim != 2:
         raise ValueError(
             f"{what} must be a frame or have shape (rows, columns), got shape {matrix.shape}. "

@@ -21,7 +21,10 @@ def named_columns(rows: Any) -> dict[Hashable, Any] | None:
     if isinstance(rows, Mapping):
         are_lists = all(_is_column(column) for column in rows.values())
         if not are_lists or len({len(column) for column in rows.values()}) != 1:
-            raise ValueError("A dict of rows needs a list of one length for each variable.")
+            raise ValueError(
+                "A dict of rows needs a list of one length for each variable. "
+                "For a single row, pass a list that holds its dict."
+            )
         return dict(rows)
     if isinstance(rows, Sequence) and rows and all(isinstance(row, Mapping) for row in rows):
         names = dict.fromkeys(name for row in rows for name in row)

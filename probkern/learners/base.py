@@ -81,7 +81,8 @@ class KernelEstimator(BaseEstimator):
             if column is None:
                 raise
             raise ValueError(
-                f"X must hold numbers, but has the column {column}: {error}"
+                f"X must hold numbers, but has the column {column}: {error}. Encode it, or use a "
+                'Gaussian process with kernel="auto", which takes a raw table.'
             ) from error
         check_finite(matrix, "X", missing=takes_missing(kernel), rows=rows)
         return sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix

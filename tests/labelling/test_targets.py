@@ -46,6 +46,21 @@ def test_dicts_are_not_read_by_their_keys():
         pk.Labeller().fit(pd.DataFrame(X).to_dict(), ["a", "b"] * 30)
 
 
+@pytest.mark.parametrize("column", [list, np.array, pd.Series, pl.Series])
+def test_a_bare_column_of_texts_is_refused_with_advice_that_works(column):
+    texts, y = column(X["valve"]), ["a", "b", "c"] * 20
+    with pytest.raises(ValueError, match=r'give it a name: \{"text": texts\}'):
+        pk.Labeller().fit(texts, y)
+    assert pk.Labeller(0.6, method="bounds").fit({"text": texts}, y).score({"text": texts}, y) == 1
+
+
+def test_one_row_as_a_dict_is_refused_with_advice_that_works():
+    model, row = fit(["a", "b", "c"] * 20), {"valve": "shut"}
+    with pytest.raises(ValueError, match="pass a list that holds its dict"):
+        model.predict(row)
+    assert model.predict([row]).tolist() == ["b"]
+
+
 def test_classes_that_are_spelt_alike_stay_two_with_a_warning():
     assert (
         "'Red' and 'red ' are taken as two" in fit(["Red", "red ", "blue"] * 20).report_.warnings[0]

@@ -44,7 +44,7 @@ def test_reordered_columns_are_refused(learner, tmp_path):
     [
         (np.ma.array(X, mask=MASK), ValueError, "NaN at row 3, column 1"),
         (np.where(MASK, np.datetime64("NaT"), np.datetime64("2020")), ValueError, "NaN at row 3"),
-        (pd.DataFrame(COLUMNS).assign(b="text"), ValueError, "column 'b'"),
+        (pd.DataFrame(COLUMNS).assign(b="text"), ValueError, "column 'b'.*kernel=.auto."),
         (pd.Series(X[:, 0]), ValueError, "2-dimensional"),
         (pl.LazyFrame(COLUMNS), TypeError, "collect"),
         (COLUMNS, TypeError, "got a dict"),

@@ -99,7 +99,9 @@ class SeedKernel(GraphKernel[RowsT, WeightsT]):
             super()._check_column_order(names, others)
 
     def _check_rows(self, X: SeedsLike, name: str) -> sp.csr_array:
-        advice = "Pass a list of Python sets, or the rows that `encode` returns."
+        advice = (
+            "Pass a list of seed sets, such as [set(seeds)], or the rows that `encode` returns."
+        )
         checked = self._check_encoded(X, name, advice)
         n = self._network.n_nodes
         if checked.shape[1] != n:

@@ -136,3 +136,10 @@ def test_fitting_hyperparameters_does_not_read_the_graph_again():
 def test_only_zero_means_no_arc(graph, message):
     with pytest.raises(ValueError, match=message):
         pk.CascadeKernel(graph)
+
+
+def test_one_bare_list_of_seeds_is_refused_with_advice_that_works():
+    seeds = CHAIN.best_seeds(1)
+    with pytest.raises(ValueError, match=r"such as \[set\(seeds\)\]"):
+        CHAIN.spread(seeds)
+    assert CHAIN.spread([set(seeds)]).tolist() == [6]
