@@ -47,6 +47,13 @@ def treebank():
     return "sample.conllu"
 
 
+def test_the_readme_links_to_every_tutorial_and_to_nothing_that_is_missing():
+    links = set(re.findall(r"\]\((?!https?:)([^)#]+)", (ROOT / "README.md").read_text("utf-8")))
+    assert [link for link in links if not (ROOT / link).exists()] == []
+    tutorials = {f"docs/tutorials/{page.name}" for page in ROOT.glob("docs/tutorials/*.md")}
+    assert tutorials - links <= {"docs/tutorials/index.md"}
+
+
 def run(name, *arguments, monkeypatch):
     monkeypatch.setattr(sys, "argv", [name, *arguments])
     runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
