@@ -1,7 +1,7 @@
 """What raw text says about each word: the company it keeps, its capitals, and its relatives."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import product, repeat
 
@@ -51,9 +51,9 @@ class Lexicon:
         """For each stem, a bit for each affix with which it makes a word."""
         found: dict[str, int] = defaultdict(int)
         for (is_suffix, size), bits in self._affix_groups.items():
-            for letters, stem in _splits(self.words, is_suffix, size):
-                if letters in bits:
-                    found[stem] |= 1 << bits[letters]
+            end, stem = _parts(is_suffix, size)
+            for word in [word for word in self.words if word[end] in bits and len(word) > size + 2]:
+                found[word[stem]] |= 1 << bits[word[end]]
         return dict(found)
 
     def affix_flags(self, words: list[str]) -> np.ndarray:
@@ -64,8 +64,7 @@ class Lexicon:
         flags[:, :n_affixes] = masks[:, None] >> np.arange(n_affixes) & 1
         known = self.index
         for (is_suffix, size), columns in self._affix_groups.items():
-            end = slice(-size, None) if is_suffix else slice(size)
-            stem = slice(-size) if is_suffix else slice(size, None)
+            end, stem = _parts(is_suffix, size)
             made = [
                 i
                 for i, word in enumerate(words)
@@ -81,11 +80,18 @@ class Lexicon:
         return np.minimum(ranks, last)
 
 
-def _splits(words: list[str], is_suffix: bool, size: int) -> Iterator[tuple[str, str]]:
-    """An affix of this size, and the stem of three or more letters that it leaves."""
-    if is_suffix:
-        return ((word[-size:], word[:-size]) for word in words if len(word) > size + 2)
-    return ((word[:size], word[size:]) for word in words if len(word) > size + 2)
+def _parts(is_suffix: bool, size: int) -> tuple[slice, slice]:
+    """Where a word has an affix of this size, and where its stem, which needs three letters."""
+    return (slice(-size, None), slice(-size)) if is_suffix else (slice(size), slice(size, None))
+
+
+def _commonest_affixes(words: list[str], known: Container[str]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for is_suffix, size in product((True, False), (1, 2, 3)):
+        end, stem = _parts(is_suffix, size)
+        made = [word[end] for word in words if word[stem] in known and len(word) > size + 2]
+        counts.update(f"-{letters}" if is_suffix else f"{letters}-" for letters in made)
+    return [affix for affix, _ in counts.most_common(_AFFIXES)]
 
 
 def _neighbours(ring: np.ndarray, groups: np.ndarray) -> sparse.csr_array:
@@ -178,7 +184,7 @@ def build_lexicon(text: Text, *, exact: bool = False) -> Lexicon:
     totals: Counter[str] = Counter()
     for word, count in zip(normals, uses.tolist(), strict=True):
         totals[word] += count
-    words = sorted(totals, key=lambda word: (word != "", -totals[word], word))
+    words = ["", *sorted(sorted(totals.keys() - {""}), key=totals.__getitem__, reverse=True)]
     index = {word: i for i, word in enumerate(words)}
     word_of_form = np.array([index[word] for word in normals])
     counts = np.array([totals[word] for word in words])
@@ -188,16 +194,10 @@ def build_lexicon(text: Text, *, exact: bool = False) -> Lexicon:
     trust = counts[:n] / (counts[:n] + 1.0)
     clusters = np.transpose([_cluster(E, counts, k) for k in CLUSTERS])
     words = words[:_MOST_WORDS]
-    affixes = Counter(
-        f"-{letters}" if is_suffix else f"{letters}-"
-        for is_suffix, size in product((True, False), (1, 2, 3))
-        for letters, stem in _splits(words, is_suffix, size)
-        if stem in index
-    )
     return Lexicon(
         words=words,
         vectors=np.r_[E * trust[:, None], np.zeros((1, E.shape[1]))].astype(np.float16),
         clusters=np.r_[clusters, [CLUSTERS]].astype(np.int16),
         capitals=np.r_[_capitals(text, uses, word_of_form)[:n], -1].astype(np.int8),
-        affixes=[affix for affix, _ in affixes.most_common(_AFFIXES)],
+        affixes=_commonest_affixes(words, index),
     )

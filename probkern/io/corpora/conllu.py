@@ -5,7 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...tagging.sentences import MAX_SENTENCE_WORDS
-from ...tagging.tokenisation.tokens import Cut, Token, Words, spaced_as, text_of, tokens_of
+from ...tagging.tokenisation.tokens import (
+    Cut,
+    Token,
+    Words,
+    is_cut_at_spaces,
+    spaced_as,
+    text_of,
+    tokens_of,
+)
 
 NumberedLines = Iterable[tuple[int, str]]
 
@@ -213,3 +221,13 @@ def mark_cut(block: Block) -> None:
     if block.source is not None and block.cut is not Cut.GIVEN:
         block.lines.insert(len([*block.comments()]), f"{_CUT_COMMENTS[block.cut]}\n")
         block.places = [place + 1 for place in block.places]
+
+
+def seems_cut_by_rules(block: Block) -> bool:
+    """Whether it is as `sentence_block` writes raw text, with no comment on who cut it."""
+    names = [comment.partition(" = ")[0] for comment in block.comments()]
+    return (
+        names == ["# sent_id", "# text"]
+        and {*block.values("lemma"), *block.values("head")} == {"_"}
+        and not is_cut_at_spaces(block.written().tokens)
+    )

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from .tokens import (
     Words,
     as_written,
     is_cut_at_spaces,
+    n_letters,
     pieces_of,
     text_of,
     tokens_of,
@@ -186,18 +187,30 @@ class RawSample:
             [text for text, _ in sentences_in(paragraph, ends)]
             for paragraph, ends in zip(paragraphs, all_ends, strict=True)
         ]
+        owners = self._owners_of(texts, [text for group in found for text in group])
+        units = Units(Characters([*owners]), self._writing)
+        of_characters = np.full(units.characters.size, -2)
+        of_characters[units.characters.kinds != Kind.EDGE] = np.concatenate([*owners.values()])
+        positions = units.positions(self._lists, of_characters)
+        marginals = tokeniser.word_chain.marginals(positions, word_ends.STEPS)
+        words = dict(
+            zip(owners, tokeniser.sentences_from(units, marginals, Cut.WORDS), strict=True)
+        )
+        return {
+            cut: [[words[text] for text in group] for group in own]
+            for cut, own in ((Cut.WORDS, groups), (Cut.SENTENCES, found))
+        }
+
+    def _owners_of(self, texts: Sequence[str], found: Sequence[str]) -> dict[str, np.ndarray]:
+        """The sample's sentence that has each letter of each text. `found` is `texts` cut anew."""
         numbers = [self.numbers[text] for text in texts]
-        owner_of_letter = np.repeat(numbers, self._sizes[numbers])
-        results = {}
-        for cut, own in ((Cut.WORDS, groups), (Cut.SENTENCES, found)):
-            units = Units(Characters([text for group in own for text in group]), self._writing)
-            owners = np.full(units.characters.size, -2)
-            owners[units.characters.kinds != Kind.EDGE] = owner_of_letter
-            positions = units.positions(self._lists, owners)
-            marginals = tokeniser.word_chain.marginals(positions, word_ends.STEPS)
-            sentences = iter(tokeniser.sentences_from(units, marginals, cut))
-            results[cut] = [[next(sentences) for _ in group] for group in own]
-        return results
+        of_letters = np.repeat(numbers, self._sizes[numbers])
+        owners: dict[str, np.ndarray] = {}
+        for own in (texts, found):
+            edges = pairwise(accumulate(map(n_letters, own), initial=0))
+            for text, (start, stop) in zip(own, edges, strict=True):
+                owners.setdefault(text, of_letters[start:stop])
+        return owners
 
 
 def learn_tokeniser(sentences: Sequence[Sequence[str]], lexicon: Collection[str] = ()) -> Tokeniser:

@@ -32,6 +32,7 @@ from ...tagging.tagger import (
     with_audit,
 )
 from ...tagging.tokenisation.learning import learn_tokeniser
+from ...tagging.tokenisation.tokens import Cut
 from ..files import Outputs, as_path, blaming, new_model, stored_model
 from .audit import Audit, draw_sentences, read_audit
 from .stream import TagStream
@@ -39,6 +40,7 @@ from .summary import (
     AuditAdvised,
     AuditUsed,
     AuditWaits,
+    CutEarlier,
     Guessed,
     LearntFromText,
     NotUniversal,
@@ -321,6 +323,8 @@ def _summarise(
         tag_notes.append(AuditAdvised())
     elif report.promise and (unseen := stream.more_unseen):
         tag_notes.append(SomewhatUnlike(unseen))
+    if stream.has_unmarked_cuts and stream.cut is Cut.GIVEN and report.promise:
+        tag_notes.append(CutEarlier())
     if stream.unknown_tags:
         tag_notes.append(UnknownTags(stream.unknown_tags))
     not_universal = sorted(set(tagger.classes_) - UNIVERSAL_TAGS)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._run.progress import progress
-from ...io.corpora.conllu import Block, mark_cut
+from ...io.corpora.conllu import Block, mark_cut, seems_cut_by_rules
 from ...io.corpora.corpus import CorpusFile
 from ...io.corpora.misc_items import (
     Change,
@@ -78,6 +78,7 @@ class TagStream:
         self.guess_all = guess_all
         self._n_blocks = self._n_lines = 0  # written so far
         self.cut = Cut.GIVEN
+        self.has_unmarked_cuts = False  # whether an earlier run seems to have cut the text by rules
         self.to_audit: list[int] = []  # the first line of each sentence that waits for a person
         self.without_punctuation: Counter[Status] = Counter()
         self.counts: Counter[Status] = Counter()
@@ -124,6 +125,10 @@ class TagStream:
         )
         self._profile += decisions.profile()
         self.cut = furthest([self.cut, *decisions.cuts])
+        self.has_unmarked_cuts = self.has_unmarked_cuts or any(
+            history.touched and not all(history.tags) and seems_cut_by_rules(block)
+            for block, history in zip(batch, histories, strict=True)
+        )
         # An audit covers the cuts of the rules too, if the next run knows of them.
         if self._drawn or not isinstance(self._fitted.tokeniser, Rules):
             for block in batch:

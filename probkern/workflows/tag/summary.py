@@ -113,6 +113,15 @@ class AuditAdvised:
         return "For a promise about this text, draw sentences to tag with `audit=100`."
 
 
+@dataclass(frozen=True)
+class CutEarlier:
+    def __str__(self) -> str:
+        return (
+            "The words were taken as rightly cut. If an earlier run cut them from raw text and no "
+            "one has checked them, the promise does not cover its errors."
+        )
+
+
 class SomewhatUnlike(NamedTuple):
     unseen: Difference
 

@@ -38,6 +38,14 @@ def each(pattern, *choices):
     return [pattern.format(*words) for words in product(*map(str.split, choices))]
 
 
+def test_a_heading_ends_before_a_capital():
+    headings = each("{} {}", "Chapter Part Book", "one two three four")
+    prose = each("{} saw {} there|.", "We They You I", "Ann Bob Eve Tom them it us")
+    tokeniser = learnt(map(parsed, [*headings, *prose]))
+    assert not tokeniser.endings.are_unmarked
+    assert tokeniser.sentence_ends(["Part two We saw Eve there."]) == [[8, 26]]
+
+
 CASES = {
     "contractions": (
         each("{} va au=à+le {} avec l'|ami|.", "Il Elle", "parc port lac"),

@@ -177,3 +177,12 @@ def test_the_cuts_of_an_earlier_run_teach_no_tokeniser():
         for name in ("both.conllu", "train.conllu")
     )
     assert with_it == without
+
+
+def test_a_later_run_says_that_it_takes_unmarked_cuts_as_right():
+    note = "taken as rightly cut"
+    first = Path("first.conllu").read_text("utf-8")
+    Path("unmarked.conllu").write_text(re.sub("# pk_cut.*\n", "", first), encoding="utf-8")
+    assert note in str(tag("unmarked.conllu")[0])
+    assert note not in str(tag("first.conllu")[0])
+    assert note not in str(tag("gold.conllu", model="model.zip", retag=True)[0])
