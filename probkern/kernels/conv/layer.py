@@ -145,7 +145,10 @@ def apply(layer: ConvLayer, images: np.ndarray, filters: np.ndarray, floor: floa
     grid = positions(layer, images.shape[1:])
     shape = output_shape(layer, images.shape[1:])
     places = math.prod(grid)
-    together = min(n, max(1, 512 // places))
+    per_image = places * max(size, n_draws * layer.channels)
+    together = min(
+        n, max(1, 512 // places, _CACHED // per_image)
+    )  # few calls, so threads seldom wait
     groups = spans(n_draws, max(1, _CACHED // (together * places * layer.channels)))
     method = Winograd if _suits_winograd(layer, images.shape[1:], floor) else Direct
     convolution = method(planar(layer.patch), planar(layer.stride), grid, floor, images)
