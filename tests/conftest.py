@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -21,3 +22,9 @@ def shared():
 @pytest.fixture(scope="session")
 def reference(shared):
     return lambda name: json.loads((shared / "reference" / f"{name}.json").read_text())
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _ctrl_c_interrupts():
+    """A shell starts a background job with SIGINT ignored, and the tests of Ctrl-C would then hang."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
