@@ -51,7 +51,7 @@ def cascade(
     >>> import networkx as nx, probkern as pk
     >>> model = pk.CascadeModel(nx.path_graph(5)).fit(20 * [[0, 1]] + 20 * [[0, 1, 2, 3]])
     >>> pk.plot.cascade(model, [0]).get_title()
-    'Final size: about 3 (90% interval: 2 to 4)'
+    'Final size: about 3 (90% interval: 2 to 5)'
     """
     if not isinstance(model, CascadeModel):
         raise TypeError(f"cascade takes a CascadeModel, got {type(model).__name__}.")
