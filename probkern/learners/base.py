@@ -22,7 +22,7 @@ from ..kernels.base import PriorKernel
 from ..kernels.view import KernelView
 from .any_kernel import built_from, leaves, takes_missing, takes_sparse, views
 from .default_kernel import choose_default
-from .frames import check_order, gaps_as_nan, numbered_columns, refuse_unread, unusable_column
+from .frames import check_order, gaps_as_nan, refuse_unread, unchecked_labels, unusable_column
 from .outliers import shifted
 from .targets import as_column, as_numbers, classes_in
 
@@ -59,7 +59,7 @@ class KernelEstimator(BaseEstimator):
         for view in views(kernel):
             X = view.as_rows(X)
         refuse_unread(X)
-        labels = numbered_columns(X)
+        labels = unchecked_labels(X)
         if not reset:
             check_order(labels, getattr(self, "_column_labels", None))
         elif labels is not None:

@@ -39,11 +39,16 @@ def unusable_column(X: object) -> str | None:
     return None
 
 
-def numbered_columns(X: object) -> np.ndarray | None:
-    """A pandas frame's labels, if they are integers. scikit-learn compares only those that are text."""
-    if not nw.dependencies.is_pandas_dataframe(X) or X.columns.dtype.kind not in "iu":
-        return None
-    return np.array(X.columns)
+def unchecked_labels(X: object) -> np.ndarray | None:
+    """A frame's column labels, where scikit-learn may not compare them with those of `fit`.
+
+    It ignores labels that are integers, and its version 1.6 cannot read those of a recent polars.
+    """
+    if nw.dependencies.is_polars_dataframe(X):
+        return np.array(X.columns)
+    if nw.dependencies.is_pandas_dataframe(X) and X.columns.dtype.kind in "iu":
+        return np.array(X.columns)
+    return None
 
 
 def check_order(labels: np.ndarray | None, fitted: np.ndarray | None) -> None:
