@@ -104,13 +104,8 @@ def prediction():
 
 
 def sampling():
-    prior = {"frequency": pk.Normal(shape=1), "phase": pk.Normal(std=9.0)}
-    k = pk.ModelKernel(
-        lambda X, W: np.cos(X @ W["frequency"].T + W["phase"]),
-        prior,
-        tune="frequency.std",
-        n_draws=512,
-    )
+    prior = {"frequency": pk.Normal(std=5.0, shape=1), "phase": pk.Normal(std=9.0)}
+    k = pk.ModelKernel(lambda X, W: np.cos(X @ W["frequency"].T + W["phase"]), prior, n_draws=512)
     X, frequencies = 4 * pk.Beta(shape=1).sample(60), np.linspace(0, 10, 200)
     y = np.sin(5 * X[:, 0]) + 0.1 * pk.Normal().sample(60, stream=1)
     gp, (left, right) = pk.GPRegressor(k).fit(X, y), panels(2)

@@ -246,6 +246,26 @@ def test_parts_of_a_prior_are_set_by_name_and_not_shared_with_clones():
     assert type(pk.ModelKernel(linear, (pk.Normal(), pk.Beta())).sample()) is tuple
 
 
+def test_rounding_does_not_strand_tuning_on_a_low_bump():
+    def wave(X, W):
+        return np.cos(X @ W["frequency"].T + W["phase"])
+
+    prior = {"frequency": pk.Normal(shape=(1,)), "phase": stats.uniform(0, 2 * np.pi)}
+    kernel = pk.ModelKernel(wave, prior, tune="frequency.std", n_draws=512)
+    rng = np.random.default_rng(0)
+    rows = rng.uniform(0, 4, (60, 1))
+    y = np.sin(5 * rows[:, 0]) + 0.1 * rng.normal(size=60)
+    on_grid = max(
+        pk.GPRegressor(kernel.clone_with_theta([theta]), tune_kernel=False)
+        .fit(rows, y)
+        .log_marginal_likelihood_
+        for theta in np.log(np.geomspace(1.5, 30, 12))
+    )
+    for _ in range(6):
+        tuned = pk.GPRegressor(kernel).fit(rows, y + 1e-13 * rng.normal(size=60))
+        assert tuned.log_marginal_likelihood_ > on_grid - 4
+
+
 def test_tuning_never_ends_under_the_untuned_likelihood():
     def damped(X, W):
         return W["a"] * np.exp(-X * W["r"]) * np.cos(X * W["w"] + W["ph"])

@@ -15,6 +15,7 @@ from ....kernels.gradients import gram_and_pullback
 from ....kernels.view import KernelView
 from ...any_kernel import leaves
 from ...diagnosis import FEWEST_ROWS
+from .hops import past_bumps
 from .objective import Block, Objective, Peak, Pullback, Start
 from .starts import starts_from_data
 
@@ -138,7 +139,9 @@ class Search:
         theta = np.clip(start.theta, *start.bounds.T)
         held = climb(own, Start(theta, np.c_[theta, theta]))
         peak = climb(own, start)
-        return climb(held.own, start) if peak.gain < held.gain < math.inf else peak
+        if peak.gain < held.gain < math.inf:
+            peak = climb(held.own, start)
+        return past_bumps(self.objective, peak, start.bounds)
 
 
 def _with_theta(kernel: Kernel, theta: np.ndarray) -> Kernel:
