@@ -106,7 +106,8 @@ def test_any_spelling_of_the_xml(read, spelling, has_table):
     out, notes = filled(sheet)
     expected = [("town", "kind", "status")]
     expected += [(town, kind or "a", "seen") for _, town, kind in ROWS[1:]]
-    by_calamine = CalamineWorkbook.from_filelike(io.BytesIO(out.getvalue())).get_sheet_by_index(0)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(out.getvalue()))
+    by_calamine = book.get_sheet_by_index(0, load_merged_cells=False)
     assert [tuple(row[1:]) for row in by_calamine.to_python()] == expected
     assert [
         row[1:] for row in openpyxl.load_workbook(out, read_only=True).active.values

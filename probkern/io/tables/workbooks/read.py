@@ -61,7 +61,8 @@ def read_worksheet(
         for title in titles:
             if package and title not in package.worksheets():  # and so it was not measured
                 raise LookupError(f"the sheet {title!r} is missing")
-            rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            parsed = book.get_sheet_by_name(title, load_merged_cells=False)
+            rows = parsed.to_python(skip_empty_area=False)
             worksheets.append(_worksheet(title, rows, package, percent_signs))
     except BaseException as error:
         # A panic in the parser is no Exception, and its class cannot be imported.
