@@ -111,7 +111,7 @@ def _check_tensors(query: Tensor, key: Tensor, value: Tensor, enable_gqa: bool) 
             "query, key and value must have shapes (..., L, E), (..., S, E) and (..., S, V), got "
             f"{tuple(query.shape)}, {tuple(key.shape)} and {tuple(value.shape)}."
         )
-    if enable_gqa and (query.shape[-3] % key.shape[-3] or query.shape[-3] % value.shape[-3]):
+    if enable_gqa and not (_heads_divide(key, query) and _heads_divide(value, query)):
         raise ValueError(
             f"With enable_gqa, the {query.shape[-3]} heads of query must be a multiple of the "
             f"{key.shape[-3]} of key and the {value.shape[-3]} of value."
@@ -121,6 +121,10 @@ def _check_tensors(query: Tensor, key: Tensor, value: Tensor, enable_gqa: bool) 
 def _check_dropout(dropout_p: float) -> None:
     if not 0 <= dropout_p <= 1:
         raise ValueError(f"dropout_p must be from 0 to 1, got {dropout_p!r}.")
+
+
+def _heads_divide(tensor: Tensor, query: Tensor) -> bool:
+    return tensor.shape[-3] > 0 and query.shape[-3] % tensor.shape[-3] == 0
 
 
 def _share_heads(tensor: Tensor, query: Tensor) -> Tensor:

@@ -279,6 +279,7 @@ def test_bad_input(torch):
         (lambda: attend(query, value, key), "must have shapes"),
         (lambda: attend(query[0, 0, 0], key, value), "query must have shape"),
         (lambda: attend(query, key[:, :3], value, enable_gqa=True), "multiple of the 3"),
+        (lambda: attend(query, key[:, :0], value, enable_gqa=True), "multiple of the 0"),
         (lambda: attend(query, key, value, torch.ones(7).long()), "attn_mask must be a boolean"),
         (lambda: attend(query, key, value, torch.ones(7, 5)), r"attn_mask has shape \(7, 5\)"),
         (lambda: attend(query, key, value, dropout_p=2), "dropout_p must be"),
