@@ -64,7 +64,6 @@ class NystromLearner(KernelLearner):
     _dtypes = (np.float64, np.float32)
     _needs_every_digit = True  # as targets with little noise do, and classes do not
     _centres: Matrix  # float32 if the kernel with float32 rows may be computed in float32
-    _gram: np.ndarray | None = None  # of the centres, held only during one call of `_learn`
     _scales: np.ndarray  # on each centre's kernel: 1, but for an outlier
     _sums: np.ndarray
     _tally: np.ndarray | None  # kept if the rows are few, or often repeat
@@ -112,16 +111,19 @@ class NystromLearner(KernelLearner):
         for name in ("_solution", "_uncertainty"):
             self.__dict__.pop(name, None)
         self._ridge = self.ridge
+        gram = None
         if afresh:
-            self._start(rows, targets, classes)
+            gram = self._start(rows, targets, classes)
         else:
             self._go_on(rows, targets)
         if solve:
-            self._solve()
-        self.__dict__.pop("_gram", None)
+            self._solution = self._solved_with(self._centres_gram() if gram is None else gram)
         return self
 
-    def _start(self, rows: Partitions, y: Partitions, classes: ArrayLike | None) -> None:
+    def _start(
+        self, rows: Partitions, y: Partitions, classes: ArrayLike | None
+    ) -> np.ndarray | None:
+        """Pick the centres and sum the rows. Return the centres' Gram matrix, if that was needed."""
         self.__dict__.pop("kernel_", None)  # an earlier fit's must not check these rows
         if self.centers is None:
             centres, tallied = self._pick_centres(rows)
@@ -131,15 +133,17 @@ class NystromLearner(KernelLearner):
             centres, tallied = _given_centres(self, first.shape[1]), False
         self._set_centres(centres)
         self._n_outputs = self._begin(y, classes)
-        m, deflation = centres.shape[0], None
+        m, gram, deflation = centres.shape[0], None, None
         is_large = m >= mixed_precision.FEWEST_CENTRES and rows.starts[-1] >= 2 * m
         # Rounding is judged on the centres, so they must be a fair sample of these very rows.
         is_sample = self.centers is None and not tallied
         if is_large and is_sample and not self._needs_every_digit:
-            deflation = self._choose_precision(centres)
+            gram = self._centres_gram()
+            deflation = self._choose_precision(centres, gram)
         self._sums, self._tally, self._extreme = self._pass(
             rows, y, tallied=tallied, deflation=deflation
         )
+        return gram
 
     def _go_on(self, rows: Partitions, y: Partitions) -> None:
         if rows.starts[-1]:
@@ -179,15 +183,14 @@ class NystromLearner(KernelLearner):
     ) -> Totals:
         return rows.map(_totals_of, (self._light(), tallied, deflation), y).reduce(Totals.plus)
 
-    def _choose_precision(self, as_given: Matrix) -> Deflation | None:
+    def _choose_precision(self, as_given: Matrix, gram: np.ndarray) -> Deflation | None:
         """Use float32 where the centres differ enough for its rounding not to matter.
 
         The result is None if the sums must be in float64.
         """
-        self._gram = self._centres_gram()
-        least, low = mixed_precision.novelties(self._gram)
-        some = slice(None, None, max(1, len(self._gram) // mixed_precision.SAMPLE))
-        sample = self._gram[some] - self._shift * np.reshape(self._scales, (-1, 1))[some]
+        least, low = mixed_precision.novelties(gram)
+        some = slice(None, None, max(1, len(gram) // mixed_precision.SAMPLE))
+        sample = gram[some] - self._shift * np.reshape(self._scales, (-1, 1))[some]
         if (
             isinstance(as_given, np.ndarray)
             and as_given.dtype == np.float32
@@ -196,7 +199,7 @@ class NystromLearner(KernelLearner):
             and 1e-15 < self.kernel_mean_ < 1e15
         ):
             rounded = cross(self.kernel_, as_given[some][:32], as_given) / self.kernel_mean_
-            error = np.sqrt(np.mean((rounded - self._gram[some][:32]) ** 2))
+            error = np.sqrt(np.mean((rounded - gram[some][:32]) ** 2))
             if error < 1e-3 * min(low, 10 * least):
                 self._centres = as_given
         return mixed_precision.deflation(sample, least, low, self._centres.dtype)
@@ -219,7 +222,6 @@ class NystromLearner(KernelLearner):
 
     def _set_centres(self, centres: Matrix) -> None:
         centres = centres.astype(float, copy=False)
-        self.__dict__.pop("_gram", None)
         typical = inliers(centres)
         self._set_kernel(centres, typical)
         if self.kernel is None:  # a few centres cover a smooth kernel better than a step one
@@ -230,7 +232,12 @@ class NystromLearner(KernelLearner):
         self._scales = _damping(diag / self.kernel_mean_)
         some = np.flatnonzero(typical)[:: max(1, diag.size // 256)]
         k = cross(self.kernel_, self._centres[some], self._centres)
-        self._shift = (k / (self.kernel_mean_ / self._scales)).mean(axis=0)
+        self._shift = (k * self._column_scales).mean(axis=0)
+
+    @property
+    def _column_scales(self) -> np.ndarray:
+        """The factor on the kernel with each centre, wherever the model uses it."""
+        return np.broadcast_to(self._scales, self._centres.shape[0]) / self.kernel_mean_
 
     def _as_kernel_input(self, X: Matrix) -> Matrix:
         is_single = X.dtype == self._centres.dtype == np.float32
@@ -255,7 +262,7 @@ class NystromLearner(KernelLearner):
     def _light(self, *, uncertainty: bool = False, named: bool = True) -> Self:
         """The model without its large matrices, for a worker."""
         model = copy.copy(self)
-        unwanted = ["_sums", "_tally", "_gram"]
+        unwanted = ["_sums", "_tally"]
         if not uncertainty:
             unwanted.append("_uncertainty")
         if not named:
@@ -265,8 +272,6 @@ class NystromLearner(KernelLearner):
         return model
 
     def _centres_gram(self) -> np.ndarray:
-        if self._gram is not None:
-            return self._gram
         centres = self._centres.astype(float, copy=False)
         m = centres.shape[0]
         if isinstance(self.kernel_, PriorKernel):
@@ -275,7 +280,7 @@ class NystromLearner(KernelLearner):
             K = np.empty((m, m))
             for span in spans(m, max(1, _TILE_VALUES // m)):
                 K[span] = cross(self.kernel_, centres[span], centres)
-        K /= self.kernel_mean_ / self._scales
+        K *= self._column_scales
         K *= np.reshape(self._scales, (-1, 1))
         return K
 
@@ -287,10 +292,13 @@ class NystromLearner(KernelLearner):
     @cached_property
     def _solution(self) -> moments.Solution:
         check_is_fitted(self, "kernel_mean_")
+        return self._solved_with(self._centres_gram())
+
+    def _solved_with(self, gram: np.ndarray) -> moments.Solution:
         outlier = self._dominant_target()
         problem = Problem(
             sums=self._sums,
-            gram=self._centres_gram(),
+            gram=gram,
             tally=self._tally,
             weights=self._scales**2,
             n_distinct=first_of_each(self._centres).size,
@@ -336,8 +344,7 @@ class NystromLearner(KernelLearner):
             rows = self._as_kernel_input(rows)
             if against is None:
                 centres = self._centres.astype(rows.dtype, copy=False)
-                scales = np.broadcast_to(self._scales, m) / self.kernel_mean_
-                against = ShiftedCross(self.kernel_, centres, scales, self._shift)
+                against = ShiftedCross(self.kernel_, centres, self._column_scales, self._shift)
             k = buffer[: rows.shape[0]]
             against.fill(k, rows)
             yield span, rows, k
