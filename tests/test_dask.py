@@ -125,9 +125,8 @@ def test_marginals_and_their_bounds(sizes):
 
 @pytest.mark.parametrize("tables", [False, True])
 def test_labels_and_one_verdict_for_all_partitions(tables):
-    rows = (
-        TABLE.drop(columns="y").assign(x=y).sort_values("x")
-    )  # each partition alone is a biased sample
+    # Each partition alone is a biased sample.
+    rows = TABLE.drop(columns="y").assign(x=y).sort_values("x")
     if tables:
         labeller = pk.Labeller(
             0.9, method="bounds", marginals=pk.Marginals.from_data(TABLE, target="y")

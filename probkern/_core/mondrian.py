@@ -37,9 +37,8 @@ def mondrian_tile(rows: np.ndarray, columns: np.ndarray, rates: np.ndarray) -> n
     in_fours = rates.size - rates.size % 4
     for i in range(rows.shape[0]):
         out, x = tile[i], rows[i]
-        for d in range(
-            0, in_fours, 4
-        ):  # which saves three in four of the loads and stores of `out`
+        # Four columns at a time save three in four of the loads and stores of `out`.
+        for d in range(0, in_fours, 4):
             r0, r1, r2, r3 = rates[d], rates[d + 1], rates[d + 2], rates[d + 3]
             x0, x1, x2, x3 = x[d], x[d + 1], x[d + 2], x[d + 3]
             y0, y1, y2, y3 = columns[d], columns[d + 1], columns[d + 2], columns[d + 3]

@@ -1,1 +1,1 @@
-"""The inner loops of random trees, nearest neighbours, chain models and L-BFGS."""
+"""The inner loops of random trees, nearest neighbours, chain models, the SVM and L-BFGS."""

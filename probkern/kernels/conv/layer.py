@@ -13,9 +13,8 @@ from ..._run.checks import check_choice, check_flag, check_integer, check_number
 from .responses import Direct, Winograd
 
 _CACHED = 2**18  # values of a product that stay in the cache until they are pooled
-_WINOGRAD_FROM = (
-    48  # values in one column of a patch; with fewer, its extra sums cost what it saves
-)
+# With fewer values in one column of a patch, Winograd's extra sums cost what it saves.
+_WINOGRAD_FROM = 48
 
 
 @dataclass(frozen=True)
@@ -146,9 +145,8 @@ def apply(layer: ConvLayer, images: np.ndarray, filters: np.ndarray, floor: floa
     shape = output_shape(layer, images.shape[1:])
     places = math.prod(grid)
     per_image = places * max(size, n_draws * layer.channels)
-    together = min(
-        n, max(1, 512 // places, _CACHED // per_image)
-    )  # few calls, so threads seldom wait
+    # Images that go together make for few calls, so threads seldom wait.
+    together = min(n, max(1, 512 // places, _CACHED // per_image))
     groups = spans(n_draws, max(1, _CACHED // (together * places * layer.channels)))
     method = Winograd if _suits_winograd(layer, images.shape[1:], floor) else Direct
     convolution = method(planar(layer.patch), planar(layer.stride), grid, floor, images)

@@ -53,9 +53,8 @@ class Words(list[str]):
         self.cut = cut
         self.shows_spaces = shows_spaces  # False if the tokens' spaces are only a default
         self.chances = chances
-        self.is_checked = (
-            True  # False if its cuts count as given, but an earlier run may have made them
-        )
+        # False if its cuts count as given, but an earlier run may have made them.
+        self.is_checked = True
 
     @classmethod
     def of(cls, tokens: Sequence[Token], cut: Cut, chances: Chances | None = None) -> "Words":
@@ -148,9 +147,8 @@ def _parts(surface: str, words: Sequence[str]) -> list[tuple[int, tuple[str, ...
         rest = rest[len(word) :]
     while len(left) > 1 and rest.endswith(word := normal(left[-1])):
         if word == rest:
-            if (
-                leading
-            ):  # the words between are not written, as Hebrew's article after a preposition
+            # The words between are not written, as Hebrew's article after a preposition is not.
+            if leading:
                 size, before = leading.pop()
                 leading.append((size, (*before, *left[:-1])))
                 left = left[-1:]

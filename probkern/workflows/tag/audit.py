@@ -16,9 +16,8 @@ class Audit:
     """The sentences that earlier runs drew."""
 
     sentences: list[Words] = field(default_factory=list)
-    tags: list[list[str | None]] = field(
-        default_factory=list
-    )  # None for those given before the draw
+    # A tag that was given before the draw is None.
+    tags: list[list[str | None]] = field(default_factory=list)
     is_waiting: bool = False  # whether a word has yet to be tagged
 
 
