@@ -146,6 +146,7 @@ def apply_table_to_offsets(
     For an r near the rows, these lose far fewer digits than the cosine does.
     """
     marked = 0
+    starts, xs = np.empty(tile.shape[1], np.uint64), np.empty(tile.shape[1])
     for i in range(tile.shape[0]):
         row, x_square = tile[i], x_squares[i]
         for j in range(row.size):
@@ -153,10 +154,14 @@ def apply_table_to_offsets(
             u = squares / 2 - row[j]
             obtuse = u > 1
             u = 2 - u if obtuse else u
-            if u >= max(near * squares, 2.0**-OCTAVES):
-                row[j] = _look_up(table, u, obtuse)
+            starts[j], x = _locate(u, obtuse)
+            has_digits = (u >= near * squares) & (u >= 2.0**-OCTAVES)
+            xs[j] = x if has_digits else (_OPPOSITE if obtuse else _PARALLEL)
+        for j in range(row.size):
+            if xs[j] >= 0:
+                row[j] = _polynomial(table, starts[j], xs[j])
             else:
-                row[j] = _OPPOSITE if obtuse else _PARALLEL
+                row[j] = xs[j]
                 marked += 1
     return marked
 
