@@ -9,6 +9,7 @@ from pathlib import Path
 
 import joblib
 from common import Figure, Heading
+from threadpoolctl import threadpool_info
 
 START, END = "<!-- This table is written by benchmarks/run.py. -->", "<!-- end -->"
 PACKAGES = [
@@ -107,9 +108,11 @@ def machine() -> str:
 
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    kernels = {library.get("architecture") for library in threadpool_info()} - {None}
+    blas = f" (BLAS kernels for {', '.join(sorted(kernels))})" if kernels else ""
     return (
-        f"Measured on {joblib.cpu_count()} cores of {model[1] if model else platform.machine()}, with "
-        f"Python {platform.python_version()}, {', '.join(map(installed, PACKAGES))}."
+        f"Measured on {joblib.cpu_count()} cores of {model[1] if model else platform.machine()}{blas}, "
+        f"with Python {platform.python_version()}, {', '.join(map(installed, PACKAGES))}."
     )
 
 
