@@ -1,6 +1,7 @@
 import ast
 import inspect
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,21 @@ def run(code, **environment):
     )
     assert result.returncode == 0, result.stderr
     return result.stdout
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Other allocators have other rules.")
+def test_a_loop_of_calls_does_not_fault_its_memory_in_again():
+    code = (
+        "import resource, numpy as np, probkern as pk\n"
+        "scores = np.random.default_rng(0).random((1024, 512), np.float32)\n"
+        "def faults_after(steps):\n"
+        "    for _ in range(steps):\n"
+        "        [pk.multifocal_attention(scores, k) for k in (1, 2, 3)]\n"
+        "    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt\n"
+        "before = faults_after(3)\n"
+        "print((faults_after(20) - before) // 20)"
+    )
+    assert int(run(code)) < 200  # each result has 512 pages
 
 
 def test_import_and_help_load_nothing_heavy():

@@ -10,12 +10,14 @@ from joblib.parallel import SequentialBackend, get_active_backend
 
 from .blas import limiting_this_thread, with_one_blas_thread
 from .interrupts import interruptible
+from .memory import keep_freed_memory
 
 T = TypeVar("T")
 R = TypeVar("R")
 TILE = 504  # rows; a multiple of BLAS's panel sizes, where a power of two would alias in the cache
 
 _worker = threading.local()
+keep_freed_memory()
 
 
 def thread_count() -> int:

@@ -1,12 +1,24 @@
-"""Refuse an allocation that cannot fit, before the system kills the process for it."""
+"""Refuse an allocation that cannot fit before the system kills the process, and reuse freed ones."""
 
 import os
 import re
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 _ALWAYS_FITS = 2**26
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def keep_freed_memory() -> None:
+    """Free one large block, so that glibc reuses the memory of a loop's temporary arrays.
+
+    It keeps twice the largest block yet freed, of up to 32 MiB, and gives the rest back (mallopt(3)).
+    A step that frees a few arrays of one size exceeds that, and the next step must fault them in
+    again. That can triple the time of attention, and add half to that of a Gram matrix.
+    """
+    np.empty(31 * 2**20, np.uint8)  # never touched, so it costs nothing
 
 
 def _left_in_container(limit: Path) -> int:
