@@ -403,7 +403,8 @@ class PriorKernel(Sampler[RowsT, WeightsT], Kernel):
                 K, down.start, across.start, values, row_scale[down], other_scale[across], symmetric
             )
 
-        map_blocks(finish, tiles, brief=n * m * (128 + X.shape[1]) < 3e8)
+        n_values = sum(K[place].size for place in tiles)
+        map_blocks(finish, tiles, brief=n_values * (128 + X.shape[1]) < 3e8)
         return K
 
     def _add_draws(
