@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from common import Figure, Options
 from sklearn import datasets
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
@@ -11,6 +12,8 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 import probkern as pk
+
+SVM_TURNS = 10  # since a fold takes milliseconds
 
 
 def figures(_: Options) -> Iterator[Figure]:
@@ -32,9 +35,13 @@ def figures(_: Options) -> Iterator[Figure]:
         ("Friedman 1", friedman, "r2", pk.GPRegressor(), regressor),
     ]:
         folds = KFold(5, shuffle=True, random_state=0)
-        runs = [cross_validate(model, *data, cv=folds, scoring=metric) for model in (ours, peer)]
-        scores = [abs(run["test_score"].mean()) for run in runs]
-        times = [sorted(run["fit_time"] + run["score_time"])[2] for run in runs]
+        turns = [
+            [cross_validate(model, *data, cv=folds, scoring=metric) for model in (ours, peer)]
+            for _ in range(SVM_TURNS if isinstance(peer, SVC) else 1)
+        ]
+        scores = [abs(run["test_score"].mean()) for run in turns[0]]
+        seconds = [[run["fit_time"] + run["score_time"] for run in turn] for turn in turns]
+        times = np.median(seconds, axis=(0, 2))
         measure = {"neg_log_loss": "log loss", "r2": "R²", "accuracy": "% right"}[metric]
         rival = "`SVC`" if isinstance(peer, SVC) else "scikit-learn's GP"
         case = f"`{type(ours).__name__}`, {name}"

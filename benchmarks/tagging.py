@@ -209,7 +209,7 @@ def speed(treebank: Path, split: str, n: int, stored: Path) -> Iterator[Figure]:
     def fit(method: type[Model]) -> None:
         models[method] = method(*sample, rest.sentences)
 
-    fits = best_times(partial(fit, Ours), partial(fit, CRF), repeats=5 if n <= 500 else 1)
+    fits = best_times(partial(fit, Ours), partial(fit, CRF), repeats=15 if n <= 500 else 1)
     ours, crf = models[Ours].model, models[CRF].model
     pk.save(ours, stored)
     predictions = best_times(
