@@ -57,6 +57,24 @@ def _restore(library: LibController, count: int) -> bool:
     return _set_threads(library, 1) and _set_threads(library, now)
 
 
+# These loops are functions because, directly inside a `with`, Ctrl-C can skip its exit on Python 3.13.0.
+
+
+def _threaded(libraries: list[LibController]) -> dict[LibController, int]:
+    counts = {library: library.num_threads or 1 for library in libraries}
+    return {library: count for library, count in counts.items() if count > 1}
+
+
+def _limited(taken: dict[LibController, int]) -> dict[LibController, int]:
+    """Hold each library to one thread, and give those for which that took effect."""
+    return {library: count for library, count in taken.items() if _set_threads(library, 1)}
+
+
+def _not_restored(taken: dict[LibController, int]) -> dict[LibController, int]:
+    """Restore each library that can be, and give the others."""
+    return {library: count for library, count in taken.items() if not _restore(library, count)}
+
+
 class _Limit:
     """A limit that lasts from its first holder's arrival until its last holder leaves."""
 
@@ -83,15 +101,11 @@ class _Limit:
             self._holders.add(holder)
             if len(self._holders) > 1:
                 return
-            libraries = _libraries(per_thread=self._per_thread)
-            counts = ((library, library.num_threads or 1) for library in libraries)
             # Noted before any change, in case of Ctrl-C.
-            self._taken = {library: count for library, count in counts if count > 1}
+            self._taken = _threaded(_libraries(per_thread=self._per_thread))
             if self._taken:
                 with _making_changes():
-                    for library in list(self._taken):
-                        if not _set_threads(library, 1):
-                            del self._taken[library]
+                    self._taken = _limited(self._taken)
 
     def _leave(self, holder: object) -> None:
         with self._lock:
@@ -103,11 +117,7 @@ class _Limit:
     def _give_back(self, taken: dict[LibController, int]) -> None:
         """A user's limit that began during ours will end by restoring one thread: wait for that."""
         with self._lock, _making_changes():
-            owed = {
-                library: count
-                for library, count in taken.items()
-                if self._holders or not _restore(library, count)
-            }
+            owed = taken if self._holders else _not_restored(taken)
         if owed and not self._per_thread:
             retry = threading.Timer(_RETRY, self._give_back, [owed])
             retry.daemon = True
