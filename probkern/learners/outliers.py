@@ -14,9 +14,8 @@ def shifted(X: Matrix, offset: np.ndarray) -> Matrix:
     if not offset.any():
         return X
     if sparse.issparse(X):
-        return sparse.csr_array(
-            X - sparse.kron(np.ones((X.shape[0], 1)), offset[None], format="csr")
-        )
+        offsets = sparse.kron(np.ones((X.shape[0], 1)), sparse.coo_array(offset[None]), "csr")
+        return sparse.csr_array(X - offsets)
     return X - offset
 
 
